@@ -1,0 +1,1 @@
+"""What Scrubjay keeps: each person's memory, and the database under everything."""

@@ -1,0 +1,68 @@
+"""Every model and embedding request, by day, user, model and purpose."""
+
+from collections import Counter
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+
+from .store.database import Database, Transaction
+from .store.tables import usage
+
+QUOTA_ZONE = ZoneInfo("America/Los_Angeles")  # Google's quotas reset at midnight there.
+BACKGROUND_SHARE = 0.7
+TURN = "turn"  # The purpose under which agent turns are counted, with no model.
+AMOUNTS = ("requests", "tokens_in", "tokens_out")
+KEYS = ("day", "author", "model", "purpose")
+
+
+def quota_day() -> str:
+    return datetime.now(QUOTA_ZONE).date().isoformat()
+
+
+def next_quota_day() -> datetime:
+    return datetime.combine(datetime.now(QUOTA_ZONE).date() + timedelta(days=1), time(), QUOTA_ZONE)
+
+
+class Ledger:
+    """Counts at once in memory, and writes along with the next transaction that calls `save`."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._unsaved: dict[tuple[str, int, str, str], Counter[str]] = {}
+        self._today: Counter[tuple[str, int | str]] = Counter()  # turns by user, requests by model
+        insert = db.upsert(usage)
+        sums = {name: usage.c[name] + insert.excluded[name] for name in AMOUNTS}
+        self._add = insert.on_conflict_do_update(index_elements=KEYS, set_=sums)
+
+    async def load(self) -> None:
+        for row in await self._db.rows(select(usage).where(usage.c.day == quota_day())):
+            self._today[row.day, row.model or row.author] += row.requests
+
+    def record(self, user: int, model: str, purpose: str, tokens_in: int = 0, tokens_out: int = 0) -> None:
+        day = quota_day()
+        self._today[day, model or user] += 1
+        amounts = self._unsaved.setdefault((day, user, model, purpose), Counter())
+        amounts.update(requests=1, tokens_in=tokens_in, tokens_out=tokens_out)
+
+    def record_turn(self, user: int) -> None:
+        self.record(user, "", TURN)
+
+    def turns_today(self, user: int) -> int:
+        return self._today[quota_day(), user]
+
+    def allows_background(self, model: str, daily_quota: int) -> bool:
+        """Whether work that nobody waits for may still use this model today."""
+        return self._today[quota_day(), model] < daily_quota * BACKGROUND_SHARE
+
+    async def save(self, tx: Transaction) -> None:
+        unsaved, self._unsaved = self._unsaved, {}
+        if unsaved:
+            # In one order, so that two transactions cannot deadlock.
+            rows = [dict(zip(KEYS, key, strict=True), **unsaved[key]) for key in sorted(unsaved)]
+            await tx.execute(self._add, rows)
+
+    async def flush(self) -> None:
+        if self._unsaved:
+            async with self._db.transaction() as tx:
+                await self.save(tx)

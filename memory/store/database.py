@@ -1,0 +1,155 @@
+"""One way to read and write, on SQLite and on PostgreSQL."""
+
+import asyncio
+import json
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from typing import Any, TypeAlias
+
+from sqlalchemy import URL, CursorResult, Executable, Row, Table, event, exc, select
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from .tables import marks
+from .tables.base import storable
+
+Record: TypeAlias = Row[*tuple[Any, ...]]
+Values: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
+# Told of a row before and after a committed change. With both missing, any row may have changed.
+Listener: TypeAlias = Callable[[Record | None, Record | None], None]
+
+# The database is down, locked or full: the same work will succeed later.
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
+PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
+VERSION_CHECK_SECONDS = 0.5
+
+
+class Reader:
+    """The reads that a database and a transaction both offer."""
+
+    async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
+        raise NotImplementedError
+
+    async def row(self, query: Executable, values: Values = None) -> Record | None:
+        return next(iter(await self.rows(query, values)), None)
+
+    async def value(self, query: Executable, values: Values = None) -> Any:
+        row = await self.row(query, values)
+        return row and row[0]
+
+
+class Transaction(Reader):
+    def __init__(self, db: "Database", connection: AsyncConnection) -> None:
+        self.db, self.connection = db, connection
+        self.on_commit: list[Callable[[], object]] = []
+
+    async def execute(self, statement: Executable, values: Values = None) -> CursorResult[*tuple[Any, ...]]:
+        return await self.connection.execute(statement, values)
+
+    async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
+        return (await self.execute(query, values)).all()
+
+    async def insert(self, table: Table, **values: Any) -> Record:
+        row = (await self.execute(table.insert().returning(table), values)).one()
+        self.changed(table, None, row)
+        return row
+
+    def after(self, callback: Callable[[], object]) -> None:
+        """Call back once this transaction is committed."""
+        self.on_commit.append(callback)
+
+    def changed(self, table: Table, before: Record | None = None, after: Record | None = None) -> None:
+        """Tell the table's listeners of a change once it is committed. Name no row if many changed."""
+        self.after(lambda: self.db.tell(table, before, after))
+
+
+class Database(Reader):
+    def __init__(self, url: URL, *, announce: bool = False) -> None:
+        """A process other than the worker passes `announce`, so that the worker notices its writes."""
+        self.url, self._announce = url, announce
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._listeners: defaultdict[Table, list[Listener]] = defaultdict(list)
+        # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
+        self._writing = asyncio.Lock() if self.is_sqlite else nullcontext()
+        self.engine = create_async_engine(
+            url,
+            connect_args={"isolation_level": "IMMEDIATE", "timeout": 15} if self.is_sqlite else {"connect_timeout": 10},
+            json_serializer=lambda value: storable(json.dumps(value, ensure_ascii=False)),
+            hide_parameters=True,
+            pool_size=4 if self.is_sqlite else 8,
+            max_overflow=0,
+            pool_use_lifo=True,
+        )
+        if self.is_sqlite:
+            event.listen(self.engine.sync_engine, "connect", _set_pragmas)
+
+    async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
+        async with self.engine.connect() as connection:
+            return (await connection.execute(query, values)).all()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database."""
+        async with self._writing, self.engine.connect() as connection:
+            tx = Transaction(self, connection)
+            yield tx
+            if self._announce:
+                await self._bump_version(tx)
+            try:
+                await connection.commit()
+            except asyncio.CancelledError:
+                self.tell_all()  # It may have gone through.
+                raise
+            for callback in tx.on_commit:
+                callback()
+
+    async def execute(self, statement: Executable, values: Values = None) -> int:
+        """Run one write by itself, and count the rows that it touched."""
+        async with self.transaction() as tx:
+            return (await tx.execute(statement, values)).rowcount
+
+    def upsert(self, table: Table) -> sqlite.Insert:
+        """An insert with the `on_conflict_do_*` methods, which both dialects spell alike."""
+        if self.is_sqlite:
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table)  # type: ignore[return-value]
+
+    def listen(self, table: Table, listener: Listener) -> None:
+        self._listeners[table].append(listener)
+
+    def tell(self, table: Table, before: Record | None, after: Record | None) -> None:
+        for listener in self._listeners[table]:
+            listener(before, after)
+
+    def tell_all(self) -> None:
+        for table in list(self._listeners):
+            self.tell(table, None, None)
+
+    async def notice_other_writers(self) -> None:
+        """Tell every listener whenever the command line or the terminal chat has written."""
+        query, seen = select(marks.c.value).where(marks.c.name == "version"), None
+        while True:
+            if (version := await self.value(query)) != seen:
+                seen = version
+                self.tell_all()
+            await asyncio.sleep(VERSION_CHECK_SECONDS)
+
+    async def _bump_version(self, tx: Transaction) -> None:
+        version = {"value": secrets.token_hex(8)}
+        insert = self.upsert(marks).values(name="version", **version)
+        await tx.execute(insert.on_conflict_do_update(index_elements=["name"], set_=version))
+
+    async def close(self) -> None:
+        await self.engine.dispose()
+
+
+def _set_pragmas(connection: Any, _record: object) -> None:
+    cursor = connection.cursor()
+    for pragma in PRAGMAS:
+        cursor.execute(f"PRAGMA {pragma}")
+    cursor.close()

@@ -1,0 +1,50 @@
+"""Bringing a database to the current schema."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from .database import Database
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+# Read from the file names, so that an ordinary start does not pay for importing Alembic.
+REVISIONS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+class NewerDatabase(Exception):
+    def __str__(self) -> str:
+        return "The database was written by a newer release of Scrubjay, and is untouched. Upgrade Scrubjay."
+
+
+async def current_revision(db: Database) -> str | None:
+    async with db.engine.connect() as connection:
+        return await connection.run_sync(_revision)
+
+
+async def migrate(db: Database, target: str | None = None) -> None:
+    """Upgrade in one transaction, so that a failure or a kill leaves the database as it was."""
+    target = target or REVISIONS[-1]
+    if await current_revision(db) == target:
+        return
+    async with db.engine.begin() as connection:
+        # Of two processes that start together, the second waits here and then finds nothing to do.
+        await connection.exec_driver_sql("BEGIN IMMEDIATE" if db.is_sqlite else "SELECT pg_advisory_xact_lock(7265)")
+        await connection.run_sync(_upgrade, target)
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if revision and revision not in REVISIONS:
+        raise NewerDatabase
+    return revision
+
+
+def _upgrade(connection: Connection, target: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, target)

@@ -1,0 +1,26 @@
+"""Every table. A change here needs a migration: see CONTRIBUTING.md."""
+
+from .agenda import events, schedule
+from .base import metadata
+from .files import files
+from .people import chats, invitations, marks, usage, users
+from .recall import memories
+from .talk import approvals, inbox, outbox, receipts, turns
+
+__all__ = [
+    "approvals",
+    "chats",
+    "events",
+    "files",
+    "inbox",
+    "invitations",
+    "marks",
+    "memories",
+    "metadata",
+    "outbox",
+    "receipts",
+    "schedule",
+    "turns",
+    "usage",
+    "users",
+]

@@ -1,0 +1,24 @@
+"""What happens at a time."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Text
+
+from .base import VOLATILE, Instant, Words, required, scoped_table
+
+schedule = scoped_table(
+    "schedule",
+    required("topic", BigInteger),
+    required("kind", Text),
+    required("text", Words),
+    Column("due", Instant),
+    required("paused", Boolean, False, info=VOLATILE),  # while its author has no access
+    Index(None, "paused", "due"),
+    Index(None, "scope", "due"),
+)
+
+events = scoped_table(
+    "events",
+    required("title", Words),
+    required("starts", Instant),
+    required("ends", Instant),
+    Index(None, "scope", "starts"),
+)

@@ -1,0 +1,46 @@
+"""What all tables share. An instant is a float of seconds since 1970 in UTC, on every database."""
+
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Column, Dialect, Double, Integer, MetaData, Table, Text, TypeDecorator
+from sqlalchemy.schema import SchemaItem
+
+metadata = MetaData(naming_convention={"ix": "ix_%(column_0_N_label)s", "uq": "uq_%(column_0_N_label)s"})
+
+Instant = Double
+Json = JSON(none_as_null=True)
+
+# Column info for what changes by itself, such as a vector filled in later. Undo does not count it as a change.
+VOLATILE = {"volatile": True}
+
+
+def storable(text: str) -> str:
+    """Without NUL, which PostgreSQL refuses, and lone surrogates, which both databases do."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+class Words(TypeDecorator[str]):
+    """Text that came from a person, a model or a file."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and storable(value)
+
+
+def required(name: str, kind: Any, default: Any = None, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default, **options)
+
+
+def scoped_table(name: str, *items: SchemaItem) -> Table:
+    """A table whose rows have an author and a scope: the id of that user's private chat, or of a group."""
+    return Table(
+        name,
+        metadata,
+        Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+        required("scope", BigInteger),
+        required("author", BigInteger, index=True),
+        *items,
+        sqlite_autoincrement=True,  # An id on an old button must never come to name a new row.
+    )

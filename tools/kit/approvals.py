@@ -1,0 +1,50 @@
+"""Calls that wait for a tap by the user who asked."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import select, update
+
+from memory.store.database import Record
+from memory.store.tables import approvals
+
+from .changes import changing
+from .context import Context
+from .errors import ToolError
+from .language import N_, _
+from .messages import Button, Outgoing
+from .tool import Tool
+
+LIFETIME_SECONDS = 24 * 3600
+WAITING = "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
+
+
+async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], summary: str) -> str:
+    """Store the call, show its card, and return what the model should know."""
+    async with changing(ctx) as change:
+        row = await change.tx.insert(
+            approvals,
+            scope=ctx.chat.id,
+            author=ctx.user.id,
+            at=ctx.now.timestamp(),
+            tool=tool.name,
+            arguments=arguments,
+            text=summary,
+        )
+        approve = Button(_(tool.confirm or N_("Confirm")), f"approve:{row.id}")
+        await change.send(Outgoing(summary, [[approve, Button(_("Cancel"), f"decline:{row.id}")]]))
+        return change.done(WAITING)
+
+
+async def settle(ctx: Context, approval_id: int) -> Record | None:
+    """Claim a waiting call for this tap, and return it as it was. None if another tap came first.
+
+    Its `tap` is already set only when this very tap is being handled again after a kill.
+    """
+    async with ctx.db.transaction() as tx:
+        row = await tx.row(select(approvals).where(approvals.c.id == approval_id, ctx.sees(approvals)))
+        if row and row.author != ctx.user.id:
+            raise ToolError(N_("Only the person who asked for that can decide."))
+        if not row or (row.tap is None and datetime.now(UTC).timestamp() - row.at > LIFETIME_SECONDS):
+            raise ToolError(N_("That request has expired, and nothing was done. Ask me again."))
+        await tx.execute(update(approvals).where(approvals.c.id == row.id).values(tap=row.tap or ctx.source))
+    return row if row.tap in (None, ctx.source) else None

@@ -1,0 +1,71 @@
+"""Times as models write them and as people read them."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from babel import Locale
+from babel.core import get_global
+from babel.dates import format_skeleton, format_time
+
+from .context import Context
+from .errors import ToolError
+from .language import N_, language
+
+RELATIVE = re.compile(r"in (\d{1,6}) ?(second|minute|hour)s?\b", re.I)
+
+
+class ZoneUnknown(ToolError):
+    def __init__(self) -> None:
+        super().__init__(
+            N_("Which time zone are you in? Name your city, or share your location."),
+            hint="The time zone is unknown. Ask that, call update_settings with the answer, then repeat this call.",
+        )
+
+
+def zone_of(ctx: Context) -> ZoneInfo:
+    if not ctx.user.zone:
+        raise ZoneUnknown
+    return ctx.user.zone
+
+
+def moment(ctx: Context, text: str) -> datetime:
+    """Read local ISO 8601 or a phrase such as "in 20 minutes"."""
+    if match := RELATIVE.fullmatch(text.strip()):
+        return ctx.now + timedelta(**{f"{match[2].lower()}s": int(match[1])})
+    try:
+        read = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise ToolError(N_("I cannot read “{text}” as a time."), text=text, hint="Use local ISO 8601.") from None
+    return read if read.tzinfo else read.replace(tzinfo=zone_of(ctx))
+
+
+def iso(instant: float, zone: ZoneInfo | None) -> str:
+    """For the model: local time, or UTC marked as such when the zone is unknown."""
+    local = datetime.fromtimestamp(instant, zone or UTC)
+    text = local.isoformat(timespec="seconds" if local.second else "minutes")
+    return text[:-6] if zone else text
+
+
+def in_united_states(zone: ZoneInfo | None) -> bool:
+    return zone is not None and get_global("zone_territories").get(zone.key) == "US"
+
+
+def locale_for(zone: ZoneInfo | None) -> Locale:
+    british = language.get() == "en" and not in_united_states(zone)
+    return Locale.parse("en_GB" if british else language.get())
+
+
+def show_day(day: date, zone: ZoneInfo | None) -> str:
+    skeleton = "MMMEd" if day.year == datetime.now(zone or UTC).year else "yMMMEd"
+    return format_skeleton(skeleton, datetime(day.year, day.month, day.day), locale=locale_for(zone))
+
+
+def show_time(instant: float, zone: ZoneInfo | None) -> str:
+    local = datetime.fromtimestamp(instant, zone or UTC)
+    return format_time(local.time(), "short", locale=locale_for(zone)) + ("" if zone else " UTC")
+
+
+def show(instant: float, zone: ZoneInfo | None) -> str:
+    """For people: "Fri 1 Jan, 18:00", in their language."""
+    return f"{show_day(datetime.fromtimestamp(instant, zone or UTC), zone)}, {show_time(instant, zone)}"

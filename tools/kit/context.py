@@ -1,0 +1,119 @@
+"""What a tool is given: who is asking, where and when, and the services that it may use."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Protocol
+from zoneinfo import ZoneInfo
+
+from pydantic import SecretStr
+from sqlalchemy import ColumnElement, Table
+
+from memory.recall import Memory
+from memory.store.database import Database, Transaction
+from memory.store.scope import Viewer, visible
+
+from .errors import NeedsTap
+from .http import Http
+from .language import _
+from .messages import Chat, Outgoing
+
+
+class Settings(Protocol):
+    """The settings that tools read."""
+
+    open_meteo_url: str
+    open_meteo_geocoding_url: str
+    yahoo_finance_url: str
+    finnhub_url: str
+    finnhub_api_key: SecretStr | None
+    frankfurter_url: str
+    news_url: str
+    wikipedia_url: str
+    searxng_url: str | None
+    file_quota_mb: int
+    caldav_url: SecretStr | None
+    smtp_url: SecretStr | None
+    email_from: str | None
+    home_assistant_url: str | None
+    home_assistant_token: SecretStr | None
+    thermostat_entity: str | None
+    shared_tools: list[str]
+    plugins_dir: Path | None
+    mcp_config: Path | None
+
+
+class Outbox(Protocol):
+    async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None: ...
+
+
+class Researcher(Protocol):
+    async def __call__(self, user: int, purpose: str, body: dict[str, Any]) -> dict[str, Any]:
+        """One Gemini request outside the conversation, with its body and reply as the API spells them.
+
+        A failure is a ToolError, and does not count against the chat model.
+        """
+
+
+@dataclass
+class Services:
+    db: Database
+    settings: Settings
+    http: Http
+    memory: Memory
+    outbox: Outbox
+    research: Researcher | None = None
+
+
+@dataclass
+class User:
+    id: int
+    name: str = ""
+    is_owner: bool = False
+    language: str = "en"  # chosen, or else their app's; it may have no catalogue
+    zone: ZoneInfo | None = None
+    units: str = "metric"
+    home: dict[str, Any] | None = None  # Always none in a group.
+    speak: bool = False
+    learn: bool = True
+    question: dict[str, Any] | None = None
+
+
+@dataclass
+class Context:
+    services: Services
+    user: User
+    chat: Chat
+    now: datetime  # The date of the user's message, which may be long before it is handled.
+    source: int  # The inbox id of that message.
+    key: str  # Names this call, and is the same when it is run again after a kill.
+    mentioned: dict[str, int] = field(default_factory=dict)  # People named in the message, where their id is known.
+    supplied: str = ""  # All that the user and the tools have put into the prompt.
+    scheduled: bool = False  # The turn was begun by the schedule.
+    holds_outside_text: bool = False
+    approved: bool = False
+    returns_outside_text: bool = False  # Set by a tool whose result, this time, holds text from outside.
+
+    @property
+    def db(self) -> Database:
+        return self.services.db
+
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def http(self) -> Http:
+        return self.services.http
+
+    @property
+    def viewer(self) -> Viewer:
+        return Viewer(self.user.id, self.chat.id)
+
+    def sees(self, table: Table) -> ColumnElement[bool]:
+        return visible(table, self.viewer)
+
+    def guard(self, summary: str) -> None:
+        """Stop here for a tap if outside text could be what asked for this."""
+        if self.holds_outside_text and not self.approved:
+            raise NeedsTap(_("Text from outside is in this conversation, so this waits for your tap:") + "\n" + summary)

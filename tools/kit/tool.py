@@ -1,0 +1,100 @@
+"""The decorator that makes a typed function a tool."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypedDict, TypeVar, Unpack, overload
+
+import docstring_parser
+from pydantic import ConfigDict, Field, ValidationError, create_model
+
+from .context import Context
+from .errors import ToolError
+from .schema import plain_schema
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    run: Callable[..., Awaitable[Any]]  # Takes the context, then the checked arguments by name.
+    check: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    example: str = ""  # Something to say that uses it, for /tools.
+    status: str = ""  # Shown while it runs.
+    credit: str = ""  # Added to an answer that used it, where the source's terms ask for that.
+    needs: tuple[str, ...] = ()  # Settings without which it is not offered.
+    owner_only: bool = False
+    approval: bool | Callable[..., Awaitable[str]] = False  # A function, called like `run`, writes the card.
+    confirm: str = ""  # The label of the button that approves it.
+    outside: bool = False  # Its result is text that a stranger may have written.
+    timeout: float = 20
+
+
+class Options(TypedDict, total=False):
+    example: str
+    status: str
+    credit: str
+    needs: tuple[str, ...]
+    owner_only: bool
+    approval: bool | Callable[..., Awaitable[str]]
+    confirm: str
+    outside: bool
+    timeout: float
+
+
+@overload
+def tool(function: Function, /) -> Function: ...
+@overload
+def tool(**options: Unpack[Options]) -> Callable[[Function], Function]: ...
+def tool(function: Any = None, /, **options: Unpack[Options]) -> Any:
+    """Offer a function to the model. It stays an ordinary function, which commands call directly."""
+
+    def mark(function: Any) -> Any:
+        function.tool = _describe(function, options)
+        return function
+
+    return mark(function) if function else mark
+
+
+def tools_in(module: object) -> list[Tool]:
+    marks = (getattr(member, "tool", None) for member in vars(module).values() if inspect.isfunction(member))
+    return [mark for mark in marks if isinstance(mark, Tool)]
+
+
+def _describe(function: Callable[..., Any], options: Options) -> Tool:
+    docstring = docstring_parser.google.parse(inspect.getdoc(function) or "")
+    explained = {argument.arg_name: " ".join((argument.description or "").split()) for argument in docstring.params}
+    parameters = dict(inspect.signature(function, eval_str=True).parameters)
+    takes_context = parameters.pop("ctx", None) is not None
+    # Fields are numbered and aliased so that an argument may have any name, even one that pydantic reserves.
+    fields: dict[str, Any] = {
+        f"argument{number}": (
+            str if p.annotation is p.empty else p.annotation,
+            Field(... if p.default is p.empty else p.default, alias=name, description=explained.get(name)),
+        )
+        for number, (name, p) in enumerate(parameters.items())
+    }
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model = create_model(function.__name__, __config__=config, **fields)
+
+    def check(arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            checked = model.model_validate({name: value for name, value in arguments.items() if value is not None})
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            raise ToolError(f"Bad arguments. {problems}. It takes: {', '.join(parameters) or 'none'}.") from None
+        return {name: value for name, (_field, value) in zip(parameters, checked, strict=True)}
+
+    async def run(ctx: Context, /, **arguments: Any) -> Any:
+        if takes_context:
+            arguments["ctx"] = ctx
+        if inspect.iscoroutinefunction(function):
+            return await function(**arguments)
+        return await asyncio.to_thread(function, **arguments)
+
+    description = " ".join((docstring.description or function.__name__).split())
+    return Tool(function.__name__, description, plain_schema(model.model_json_schema()), run, check, **options)

@@ -1,0 +1,82 @@
+"""A user's time zone, home place and units."""
+
+from dataclasses import asdict
+from functools import cache
+from typing import Any, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from sqlalchemy import select
+
+from memory.store.tables import users
+
+from .kit.changes import changing
+from .kit.clock import show_time
+from .kit.context import Context
+from .kit.errors import ToolError
+from .kit.language import N_, _
+from .kit.people import user_from
+from .kit.tool import tool
+from .places import Place, find_places
+
+UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)")}
+
+
+@tool(example=N_("I have moved to Chicago, and I prefer Fahrenheit."))
+async def update_settings(
+    ctx: Context, timezone: str = "", home: str = "", units: Literal["metric", "imperial"] | None = None
+) -> dict[str, Any]:
+    """Change the user's settings.
+
+    Args:
+        timezone: City or IANA zone.
+        home: Their town. Sets the time zone too.
+    """
+    values: dict[str, Any] = {"units": units} if units else {}
+    if home:
+        values |= at_home((await find_places(ctx, home))[0])
+    if timezone:
+        values["timezone"] = (await find_zone(ctx, timezone)).key
+    if not values:
+        raise ToolError("Give at least one setting.")
+    return await save_settings(ctx, **values)
+
+
+def at_home(place: Place) -> dict[str, Any]:
+    return {"home": asdict(place)} | ({"timezone": place.timezone} if place.timezone else {})
+
+
+async def save_settings(ctx: Context, **values: Any) -> dict[str, Any]:
+    mine = users.c.id == ctx.user.id
+    async with changing(ctx) as change:
+        before = (await change.tx.execute(select(users).where(mine))).one()
+        row = await change.update(users, before, **values)
+        lines = []
+        if "home" in values:
+            lines.append("🏠 " + _("Home: {place}", place=row.home["name"]))
+        if "timezone" in values:
+            now = show_time(ctx.now.timestamp(), ZoneInfo(row.timezone))
+            lines.append("🕒 " + _("Time zone: {zone}, where it is {time}", zone=row.timezone, time=now))
+        if "units" in values:
+            lines.append("📏 " + _("Units: {units}", units=_(UNITS[row.units])))
+        change.done({"saved": values}, "\n".join(lines))
+    # The calls that follow in this turn share the user, and need the new values.
+    vars(ctx.user).update(vars(user_from(row, ctx.user.zone, is_owner=ctx.user.is_owner, private=ctx.viewer.private)))
+    return {"saved": values}
+
+
+async def find_zone(ctx: Context, text: str) -> ZoneInfo:
+    """The zone of an IANA name or a town."""
+    if name := _zone_names().get(text.strip().casefold().replace(" ", "_")):
+        return ZoneInfo(name)
+    if text.strip().upper().startswith(("UTC", "GMT", "+", "-")) or (text.isupper() and len(text.strip()) in (3, 4)):
+        raise ToolError(N_("“{text}” does not say when your clocks change. Name your city instead."), text=text)
+    if zone := (await find_places(ctx, text))[0].timezone:
+        return ZoneInfo(zone)
+    raise ToolError(N_("I know no time zone for “{place}”. Name a city there."), place=text)
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    """Without the fixed offsets, such as EST, which people type when they mean a zone with summer time."""
+    names = [name for name in available_timezones() if "/" in name and not name.startswith("Etc/")]
+    return {name.casefold(): name for name in [*names, "UTC"]}

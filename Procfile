@@ -1,0 +1,1 @@
+worker: scrubjay run

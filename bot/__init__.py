@@ -1,0 +1,1 @@
+"""How Scrubjay talks: channels, queues, commands and the agent."""

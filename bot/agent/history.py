@@ -1,0 +1,84 @@
+"""A chat's finished turns, as later prompts hold them."""
+
+import json
+import time
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter
+from sqlalchemy import bindparam, insert, select
+
+from memory.store.database import Reader, Transaction
+from memory.store.tables import turns
+from tools.kit.toolbox import Result
+
+from ..messages import Chat
+from ..models.base import Call, Step, Turn
+
+TURN = TypeAdapter(Turn)
+HISTORY_BYTES = 32_000  # about 8,000 tokens
+MOST_TURNS = 100
+TEXT_CHARACTERS, RESULT_CHARACTERS = 8000, 2500
+STUB = Result({"output": "No longer shown. Call the tool again if you need it."})
+INSERT = insert(turns)
+RECENT = (
+    select(turns.c.source, turns.c.body)
+    .where(turns.c.scope == bindparam("chat"), turns.c.topic == bindparam("thread"), turns.c.at > bindparam("since"))
+    .order_by(turns.c.at.desc(), turns.c.id.desc())
+    .limit(MOST_TURNS)
+)
+
+
+@dataclass
+class History:
+    turns: list[Turn]
+    sources: set[int]  # The inbox ids of the turns that it holds word for word.
+
+
+def encode(turn: Turn) -> str:
+    return TURN.dump_json(turn, exclude_defaults=True).decode()
+
+
+async def load(db: Reader, chat: Chat, since: float) -> History:
+    """The latest whole turns that fit, and always the very last."""
+    history, room = History([], set()), HISTORY_BYTES
+    for row in await db.rows(RECENT, {"chat": chat.id, "thread": chat.topic, "since": since}):
+        if (room := room - len(row.body.encode())) < 0 and history.turns:
+            break
+        history.turns.append(turn := TURN.validate_json(row.body))
+        if row.source and len(turn.text) <= TEXT_CHARACTERS:
+            history.sources.add(row.source)
+    history.turns.reverse()
+    return history
+
+
+async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int, began: float, heading: str) -> None:
+    """It goes in at the time that it began, so that what rang meanwhile comes after it."""
+    steps = [Step(_shortened(step.text), [_kept(call) for call in step.calls]) for step in turn.steps]
+    steps = [step for step in steps if step.calls or step.text.strip()]
+    if not steps or steps[-1].calls:
+        steps.append(Step("(This turn ended without an answer.)"))
+    # Attachments are gone after their turn, but a quote stays, and with it the caution.
+    body = Turn(_shortened(turn.text), heading, [], _shortened(turn.quoted), turn.outside and bool(turn.quoted), steps)
+    trace = replace(turn, steps=[replace(step, native=None) for step in turn.steps])
+    values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": began, "source": source}
+    await tx.execute(INSERT, values | {"body": encode(body), "trace": encode(trace)})
+
+
+async def note(tx: Transaction, chat: Chat, author: int, event: str) -> None:
+    """Let the model know of something that happened without it, such as a reminder that rang."""
+    body = encode(Turn("", f"[Shown in the chat by the app: {_shortened(event)}]"))
+    await tx.execute(INSERT, {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "body": body})
+
+
+def _kept(call: Call) -> Call:
+    result = call.result or Result({"error": "The turn was stopped. It is done only if a receipt was shown."})
+    if result.outside or len(json.dumps(result.response, ensure_ascii=False)) > RESULT_CHARACTERS:
+        result = STUB
+    arguments = {
+        name: _shortened(v, RESULT_CHARACTERS) if isinstance(v, str) else v for name, v in call.arguments.items()
+    }
+    return Call(call.name, arguments, call.id, result)
+
+
+def _shortened(text: str, limit: int = TEXT_CHARACTERS) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"

@@ -1,0 +1,145 @@
+"""What becomes of a message from the inbox: a command, a tap, or a turn of the agent."""
+
+import difflib
+import logging
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from sqlalchemy import bindparam, select
+
+from memory.store.database import UNAVAILABLE
+from memory.store.tables import chats, inbox, receipts, users
+from tools.kit.changes import earlier_run
+from tools.kit.clock import ZoneUnknown
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.people import user_from
+
+from .commands import questions
+from .commands.basics import menu
+from .commands.kit import ACTIONS, COMMANDS, Ask, Parts, Reply, Request
+from .conversation.replies import finish
+from .conversation.turn import Conversation
+from .delivery.dispatcher import MOST_STARTS
+from .delivery.inbox import Entry
+from .locales import speak
+from .messages import Outgoing
+
+log = logging.getLogger(__name__)
+UNREADABLE = {
+    "sticker": N_("Nice sticker! I cannot make them out, though, so tell me in words what you need."),
+    "poll": N_("I cannot vote in polls. Ask me the question in words, and I will say what I think."),
+    "other": N_("I cannot read that kind of message. Text, voice, photos, files and locations work."),
+}
+SETTING = (
+    select(users, chats.c.persona, chats.c.since)
+    .outerjoin(chats, (chats.c.scope == bindparam("chat")) & (chats.c.topic == bindparam("thread")))
+    .where(users.c.id == bindparam("user"))
+)
+
+
+class Assistant:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def handle(self, entry: Entry) -> None:
+        """Only a failure of the database gets out of here. Any other ends in words to the user."""
+        if not self._parts.access.allows(entry.incoming.user):  # They were removed while this waited.
+            async with self._parts.db.transaction() as tx:
+                return await self._parts.inbox.finish(tx, entry)
+        request = await self._request(entry)
+        await speak(request.ctx.user.language)
+        try:
+            reply = await self._respond(request)
+        except UNAVAILABLE:
+            raise
+        except Exception as error:
+            reply = self._explain(request, error)
+        if isinstance(reply, Ask):
+            return await self._parts.inbox.note(
+                entry, incoming=replace(entry.incoming, kind="message", text=reply.text)
+            )
+        if not entry.finished.is_set():
+            await finish(request, reply if isinstance(reply, Outgoing) else Outgoing(reply or ""))
+        return None
+
+    async def _request(self, entry: Entry) -> Request:
+        parts, incoming = self._parts, entry.incoming
+        where = {"user": incoming.user, "chat": incoming.chat.id, "thread": incoming.chat.topic}
+        row = await parts.db.row(SETTING, where)
+        told = {name: value for name, value in (("name", incoming.name), ("app_language", incoming.language)) if value}
+        if not row or any(getattr(row, name) != value for name, value in told.items()):
+            known = parts.db.upsert(users).values(id=incoming.user, **told)
+            await parts.db.execute(
+                known.on_conflict_do_update(index_elements=["id"], set_={"id": incoming.user, **told})
+            )
+            (row,) = await parts.db.rows(SETTING, where)
+        is_owner, private = incoming.user == parts.access.owner, incoming.user == incoming.chat.id
+        user = user_from(row, parts.settings.default_timezone, is_owner=is_owner, private=private)
+        now = datetime.fromtimestamp(incoming.at, UTC)
+        ctx = Context(parts.services, user, incoming.chat, now, entry.id, f"{entry.id}:0:0", incoming.mentioned)
+        ctx.scheduled = incoming.kind == "task"
+        return Request(parts, entry, ctx, row.persona or "", row.since or 0)
+
+    async def _respond(self, request: Request) -> Reply:
+        entry, incoming = request.entry, request.incoming
+        if entry.starts > MOST_STARTS:
+            log.error("A message was set aside after %d starts", MOST_STARTS)
+            return _("I broke down several times over one of your messages, so I have set it aside. Please reword it.")
+        if entry.resumed and (earlier := await earlier_run(request.ctx)) and earlier.text:
+            return None  # It did its work before a kill, and only its receipt is owed.
+        if incoming.edited and await self._acted_on_earlier_version(request):
+            return _("I had already acted on that message, so the edit changes nothing. Tell me what to change.")
+        if incoming.kind == "command":
+            return await self._command(request)
+        if incoming.kind == "tap":
+            return await self._tap(request)
+        if incoming.kind in UNREADABLE:
+            return _(UNREADABLE[incoming.kind])
+        if not await questions.take_answer(request):
+            await Conversation(request).run()
+        return None
+
+    async def _command(self, request: Request) -> Reply:
+        ctx, name = request.ctx, request.incoming.command
+        if not (command := COMMANDS.get(name)):
+            names = [known.name for known in menu(private=ctx.viewer.private, owner=ctx.user.is_owner)]
+            if close := difflib.get_close_matches(name, names, 1, 0.7):
+                return _(
+                    "I do not know /{name}. Did you mean /{other}? /help lists them all.", name=name, other=close[0]
+                )
+            return _("I do not know /{name}. /help lists the commands.", name=name)
+        if command.owner_only and not ctx.user.is_owner:
+            return _("Only my owner can use /{name}.", name=name)
+        if command.private and not ctx.viewer.private:
+            return _("/{name} is personal, so send it to me in a private chat.", name=name)
+        if command.usage and not request.text:
+            return _(command.usage)
+        return await command.run(request)
+
+    async def _tap(self, request: Request) -> Reply:
+        incoming, ctx = request.incoming, request.ctx
+        if not (action := ACTIONS.get(incoming.text.partition(":")[0])):
+            return _("That button no longer works.")
+        reply = await action.run(request)
+        if action.spent:
+            rest = [row for row in incoming.buttons if all(button.action != incoming.text for button in row)]
+            without = Outgoing(buttons=rest, edit=incoming.message)
+            request.with_reply.append(lambda tx: self._parts.outbox.put(tx, ctx.chat, ctx.user.id, without))
+        return reply
+
+    async def _acted_on_earlier_version(self, request: Request) -> bool:
+        versions = select(inbox.c.id).where(request.ctx.sees(inbox), inbox.c.message == request.incoming.message)
+        earlier = receipts.c.source.in_(versions.where(inbox.c.id < request.entry.id))
+        return bool(await self._parts.db.row(select(receipts.c.id).where(earlier).limit(1)))
+
+    def _explain(self, request: Request, error: Exception) -> Reply:
+        request.with_reply.clear()
+        if isinstance(error, ZoneUnknown):
+            questions.ask(request, "zone", request.incoming)
+            return Outgoing(error.for_user(), ask_location=request.ctx.viewer.private)
+        if isinstance(error, ToolError):
+            return error.for_user()
+        log.error("Handling a %s failed", request.incoming.kind, exc_info=error)
+        return _("Something went wrong on my side. Please try again.")

@@ -1,0 +1,62 @@
+from typing import TYPE_CHECKING
+
+from .launch import launch
+
+if TYPE_CHECKING:
+    from ..app import App
+    from ..config import Settings
+    from ..terminal import Terminal
+
+
+def chat() -> None:
+    """Chat in this terminal, as the owner. Lines can be piped in."""
+    launch(_chat)
+
+
+async def _chat(settings: "Settings") -> None:
+    from memory.store.lock import Lock
+
+    from ..app import App
+    from ..config import StartError
+    from ..delivery.patience import first_of
+    from ..models.providers import Providers
+    from ..storage import opened
+    from ..terminal import Terminal
+
+    providers, terminal = Providers(settings), Terminal()
+    await providers.check()
+    async with opened(settings) as db:
+        lock = Lock(db, "terminal")
+        try:
+            if not await lock.try_acquire():
+                raise StartError("Another terminal chat is open on this database. Close it first.")
+            app = App(settings, db, providers, terminal, terminal=True)
+            await app.load()
+            # With a token, keeping time is the worker's job, so that reminders reach the owner's phone.
+            keeps_time = not settings.telegram_bot_token
+            if terminal.interactive:
+                print("Scrubjay. /help lists the commands, a button is tapped as /1, and Ctrl-D leaves.")
+                print(
+                    "Reminders ring here while this chat is open.\n" if keeps_time else "Reminders ring in Telegram.\n"
+                )
+            await first_of(app.run({}, keeps_time=keeps_time), _converse(app, terminal))
+            await app.wind_down()
+        finally:
+            await lock.release()
+
+
+async def _converse(app: "App", terminal: "Terminal") -> None:
+    import asyncio
+    import secrets
+
+    parts = app.parts
+
+    async def quiet() -> None:
+        while parts.dispatcher.waiting() or parts.outbox.lines:
+            await asyncio.sleep(0.005)
+
+    await quiet()
+    async for line in terminal.lines():
+        async with parts.db.transaction() as tx:
+            await parts.inbox.put(tx, f"terminal:{secrets.token_hex(8)}", terminal.read(line, parts.access.owner))
+        await quiet()

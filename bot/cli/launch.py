@@ -1,0 +1,66 @@
+"""Running a subcommand: its settings, its log, its signals, and one line if it cannot start."""
+
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..config import Settings
+
+GRACE_SECONDS = 4
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    from ..config import StartError
+
+    try:
+        yield
+    except StartError as error:
+        sys.exit(f"scrubjay: {error}")
+
+
+def launch(main: "Callable[[Settings], Coroutine[Any, Any, None]]", *, verbose: bool = False) -> None:
+    import asyncio
+    import logging
+
+    from ..config import load_settings
+    from ..logs import start_logging
+
+    if sys.platform == "win32":
+        new_loop = asyncio.SelectorEventLoop  # psycopg cannot use the default there.
+    else:
+        from uvloop import new_event_loop as new_loop
+
+    with plain_errors(), asyncio.Runner(loop_factory=new_loop) as runner:
+        settings = load_settings()
+        start_logging(settings.secrets, logging.INFO if verbose else logging.ERROR)
+        runner.run(_until_signalled(main(settings), finishes=not verbose))
+
+
+async def _until_signalled(main: Coroutine[Any, Any, None], finishes: bool) -> None:
+    """For a command that `finishes` by itself, being stopped is a failure."""
+    import asyncio
+    import os
+    import signal
+    import threading
+
+    task = asyncio.create_task(main)
+
+    def stop() -> None:
+        if not task.cancelling():  # Some hosts send the signal twice.
+            task.cancel()
+            # All is committed as it happens, so a thread that will not end can simply be left.
+            deadline = threading.Timer(GRACE_SECONDS, os._exit, [130 if finishes else 0])
+            deadline.daemon = True
+            deadline.start()
+
+    with suppress(NotImplementedError):  # Windows has no such handlers, and raises KeyboardInterrupt.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+    try:
+        await task
+    except asyncio.CancelledError:
+        if finishes:
+            raise SystemExit(130) from None

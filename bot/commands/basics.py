@@ -1,0 +1,82 @@
+"""Getting started, finding out what there is, and steering the conversation."""
+
+import time
+
+from sqlalchemy import select
+
+from memory.store.tables import chats
+from tools.kit.changes import changing
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+
+from ..delivery.inbox import Entry
+from .kit import COMMANDS, Command, Reply, Request, command
+
+LONGEST_PERSONA = 2000
+MENU_FIRST = ("help", "new", "stop", "remind", "reminders", "calendar", "list", "briefing", "remember", "memories")
+
+
+def menu(*, private: bool, owner: bool) -> list[Command]:
+    usable = [c for c in COMMANDS.values() if (private or not c.private) and (owner or not c.owner_only)]
+    return sorted(usable, key=lambda c: (MENU_FIRST.index(c.name) if c.name in MENU_FIRST else 99, c.name))
+
+
+@command("start", N_("What I am, and who can read what you write"))
+async def start(request: Request) -> Reply:
+    settings = request.parts.settings
+    lines = [
+        _(
+            "Hello! I am Scrubjay, your assistant. Write to me as you would to a person: I remember what you tell "
+            "me, set reminders, keep your calendar and look things up. /help lists the commands."
+        ),
+        _("What you write here can be read by whoever hosts this bot, and by the provider of its model.")
+        + (" " + _("That is Google, which may use it to improve its products.") if settings.gemini_api_key else ""),
+    ]
+    if request.ctx.user.is_owner and request.ctx.viewer.private:
+        lines.append(_("You are my owner. /invite lets someone else in."))
+    return "\n\n".join(lines)
+
+
+@command("help", N_("List the commands"))
+async def help_(request: Request) -> Reply:
+    commands = menu(private=request.ctx.viewer.private, owner=request.ctx.user.is_owner)
+    lines = (f"/{c.name} – {_(c.summary)}" for c in commands)
+    return "\n".join([_("Most things you can simply ask for. These commands work too:"), "", *lines])
+
+
+@command("new", N_("Start a fresh conversation"))
+async def new(request: Request) -> Reply:
+    ctx, since = request.ctx, {"since": time.time()}
+    row = ctx.db.upsert(chats).values(scope=ctx.chat.id, topic=ctx.chat.topic, author=ctx.user.id, **since)
+    await ctx.db.execute(row.on_conflict_do_update(index_elements=["scope", "topic"], set_=since))
+    return _("A fresh conversation. I still have my memories.")
+
+
+@command("stop", N_("Stop the answer that I am working on"))
+async def stop(request: Request) -> Reply:
+    draft = int(request.text) if request.text.isdecimal() and not request.incoming.message else None
+
+    def meant(entry: Entry) -> bool:
+        return entry.incoming.chat == request.ctx.chat and entry.id < request.entry.id and draft in (None, entry.id)
+
+    stopped = await request.parts.dispatcher.stop(meant)
+    return None if stopped or draft else _("I am not working on anything.")
+
+
+@command("persona", N_("Set my role, rules and answer format here"))
+async def persona(request: Request) -> Reply:
+    ctx, text = request.ctx, request.text
+    if not text:
+        usage = _("To set one: /persona A patient maths tutor. Give hints, not answers.\nTo remove it: /persona reset")
+        return (f"🎭 {request.persona}" if request.persona else _("I have no persona in this chat.")) + f"\n\n{usage}"
+    if len(text) > LONGEST_PERSONA:
+        raise ToolError(N_("A persona can have up to {count} characters."), count=LONGEST_PERSONA)
+    text = "" if text.lower() in ("reset", "off", "clear", "none") else text
+    async with changing(ctx) as change:
+        blank = ctx.db.upsert(chats).values(scope=ctx.chat.id, topic=ctx.chat.topic, author=ctx.user.id)
+        await change.tx.execute(blank.on_conflict_do_nothing())
+        before = (await change.tx.execute(select(chats).where(ctx.sees(chats), chats.c.topic == ctx.chat.topic))).one()
+        row = await change.update(chats, before, persona=text)
+        # Its author is whoever wrote the words, so that they go when that user's data is erased.
+        await change.tx.execute(chats.update().where(chats.c.id == row.id).values(author=ctx.user.id))
+        return change.done(None, f"🎭 {row.persona or _('I have no persona in this chat.')}")

@@ -1,0 +1,56 @@
+"""The weather and prices, with no model."""
+
+from datetime import date
+from typing import Any
+
+from babel.numbers import format_decimal
+
+from tools.kit.clock import locale_for, show, show_day
+from tools.kit.context import Context
+from tools.kit.language import N_, _
+from tools.stocks import Quote, fetch_quote
+from tools.weather import CREDIT, get_weather
+
+from .kit import Reply, Request, command
+
+
+@command("weather", N_("The forecast for home, or for a place"))
+async def weather(request: Request) -> Reply:
+    ctx = request.ctx
+    if not request.text and not ctx.user.home:
+        return _("Name a place: /weather Lisbon\nWith a home place in /settings, /weather is enough in private.")
+    forecast = await get_weather(ctx, request.text)
+    now, units = forecast["now"], forecast["units"]
+    figures = [f"{round(now['temperature'])}{units['temperature']}"] if "temperature" in now else []
+    figures += [_(now["sky"])] if "sky" in now else []
+    figures += [_("wind {speed}", speed=f"{round(now['wind'])} {units['wind']}")] if "wind" in now else []
+    lines = [forecast["place"], _("Now: {weather}", weather=", ".join(figures)), ""]
+    lines += [
+        f"{show_day(date.fromisoformat(d['time']), ctx.user.zone)}: {day_of_weather(d)}" for d in forecast["days"]
+    ]
+    if forecast["other_places"]:
+        lines += ["", _("Other places of that name: {places}", places="; ".join(forecast["other_places"]))]
+    return "\n".join([*lines, "", _(CREDIT)])
+
+
+def day_of_weather(day: dict[str, Any]) -> str:
+    figures = [" … ".join(f"{round(day[end])}°" for end in ("low", "high") if end in day)]
+    figures += [_(day["sky"])] if "sky" in day else []
+    figures += [f"☔ {day['rain_percent']}%"] if day.get("rain_percent") else []
+    return ", ".join(filter(None, figures))
+
+
+@command("stock", N_("The price of a share, fund or coin"), usage=N_("Name a ticker or a company: /stock AAPL"))
+async def stock(request: Request) -> Reply:
+    quote = await fetch_quote(request.ctx, request.text)
+    when = show(quote.at, request.ctx.user.zone)
+    age = _("As of {time}", time=when) if quote.is_live else _("Last trade: {time}", time=when)
+    return f"{quote.name} ({quote.symbol})\n{price_of(request.ctx, quote)}\n{age} · {quote.source}"
+
+
+def price_of(ctx: Context, quote: Quote) -> str:
+    locale = locale_for(ctx.user.zone)
+    price = f"{format_decimal(quote.price, '#,##0.00########', locale)} {quote.currency or ''}".strip()
+    if not quote.previous_close:
+        return price
+    return f"{price} ({format_decimal(quote.price / quote.previous_close - 1, '+0.00%;−0.00%', locale)})"

@@ -1,0 +1,75 @@
+"""Asking a user where they are, and finishing what had to wait for the answer."""
+
+import time
+from dataclasses import replace
+from typing import Any, Literal
+
+from sqlalchemy import update
+
+from memory.store.database import Transaction
+from memory.store.tables import users
+from tools.kit.errors import ToolError
+from tools.places import find_places, place_at
+from tools.preferences import at_home, find_zone, save_settings
+
+from ..delivery.inbox import INCOMING, encode
+from ..messages import Incoming
+from .kit import Request
+
+OPEN_SECONDS = 15 * 60
+RESUMED = "Asked again by the app now that the time zone is known. Do only what is not done yet."
+
+
+def ask(request: Request, about: Literal["zone", "home"], waiting: Incoming | None = None, typed: bool = True) -> None:
+    """Note the question that the reply asks. With `typed`, the next message may be a town's name in answer."""
+    question: dict[str, Any] = {"about": about, "at": time.time(), "chat": [*request.ctx.chat], "typed": typed}
+    question["waiting"] = waiting and encode(waiting)
+    request.with_reply.append(lambda tx: _store(tx, request, question))
+
+
+async def take_answer(request: Request) -> bool:
+    """Save what this message says in answer to an open question, if it is that."""
+    ctx, incoming, question = request.ctx, request.incoming, _open(request)
+    if not question or incoming.outside or incoming.kind != "message":
+        return False
+    if incoming.location and ctx.viewer.private:
+        await save_settings(ctx, **at_home(await place_at(ctx, *incoming.location)))
+        return True
+    text = request.text.rstrip(".!")
+    if not question["typed"] or not 2 < len(text) <= 60:
+        return False
+    try:
+        if question["about"] == "home":
+            await save_settings(ctx, **at_home((await find_places(ctx, text))[0]))
+        else:
+            await save_settings(ctx, timezone=(await find_zone(ctx, text)).key)
+    except ToolError:
+        return False  # Then it was something else, or it needs the agent to make sense of it.
+    return True
+
+
+async def close(tx: Transaction, request: Request, by_agent: bool) -> None:
+    """With each reply: drop a question that is over, and queue again the request that waited for it."""
+    if not request.ctx.user.question:
+        return
+    question = _open(request)
+    if question and question["waiting"]:
+        if not request.ctx.user.zone:
+            return
+        waiting = INCOMING.validate_json(question["waiting"])
+        if waiting.kind == "command" or not by_agent:  # The agent goes back to its own request by itself.
+            await request.parts.inbox.put(
+                tx, f"resumed:{request.entry.id}", replace(waiting, note=RESUMED, edited=False)
+            )
+    await _store(tx, request, None)
+
+
+def _open(request: Request) -> dict[str, Any] | None:
+    question = request.ctx.user.question
+    if question and question["chat"] == [*request.ctx.chat] and request.incoming.at - question["at"] < OPEN_SECONDS:
+        return question
+    return None
+
+
+async def _store(tx: Transaction, request: Request, question: dict[str, Any] | None) -> None:
+    await tx.execute(update(users).where(users.c.id == request.ctx.user.id).values(question=question))

@@ -1,0 +1,98 @@
+"""Letting people in and out, and seeing what they spend."""
+
+from datetime import date, timedelta
+
+from sqlalchemy import func, select
+
+from memory.ledger import TURN, quota_day
+from memory.store.tables import usage, users
+from tools.kit.language import N_, _
+
+from ..access import INVITATION_DAYS
+from ..messages import Button, Outgoing
+from .kit import Reply, Request, button, command
+
+PAGE = 20
+
+
+@command("invite", N_("Make a link that lets one person in"), owner_only=True)
+async def invite(request: Request) -> Reply:
+    parts = request.parts
+    if not parts.channel.link(""):
+        return _("Invitations are made in Telegram. Send /invite there.")
+    async with parts.db.transaction() as tx:
+        link = parts.channel.link(await parts.access.invite(tx))
+    return _("Send this link to one person. It works once, within {days} days.", days=INVITATION_DAYS) + f"\n\n{link}"
+
+
+@command("users", N_("See who has access, and remove someone"), owner_only=True)
+async def list_users(request: Request) -> Reply:
+    return await _page_of_users(request, 0)
+
+
+@button("users")
+async def turn_page(request: Request) -> Reply:
+    return await _page_of_users(request, int(request.text)) if _is_owner_in_private(request) else None
+
+
+@button("remove", spent=True)
+async def remove(request: Request) -> Reply:
+    parts, user = request.parts, int(request.text)
+    if not _is_owner_in_private(request) or user == parts.access.owner:
+        return None
+    async with parts.db.transaction() as tx:
+        await parts.access.set_role(tx, user, "removed")
+    await parts.dispatcher.stop(lambda entry: entry.incoming.user == user)
+    name = await parts.db.value(select(users.c.name).where(users.c.id == user))
+    return _(
+        "{name} is removed, and nothing will ring for them. Their data is kept, and a new invitation brings them back.",
+        name=name or user,
+    )
+
+
+def _is_owner_in_private(request: Request) -> bool:
+    return request.ctx.user.is_owner and request.ctx.viewer.private
+
+
+async def _page_of_users(request: Request, start: int) -> Outgoing:
+    access = request.parts.access
+    names = dict.fromkeys(request.parts.settings.allowed_user_ids, "")
+    names |= {row.id: row.name for row in await request.ctx.db.rows(select(users.c.id, users.c.name))}
+    others = sorted((name, user) for user, name in names.items() if access.allows(user) and user != access.owner)
+    if not others:
+        return Outgoing(_("Only you have access. /invite lets someone else in."))
+    page = others[start : start + PAGE]
+    lines = [_("Besides you, these people have access:"), *(f"• {name} ({user})" for name, user in page)]
+    buttons = [[Button(_("Remove {name}", name=name or user), f"remove:{user}")] for name, user in page]
+    if start + PAGE < len(others):
+        buttons.append([Button("▶", f"users:{start + PAGE}")])
+    return Outgoing("\n".join(lines), buttons)
+
+
+@command("usage", N_("Model requests and tokens used"), private=True)
+async def show_usage(request: Request) -> Reply:
+    parts, user, today = request.parts, request.ctx.user, quota_day()
+    await parts.ledger.flush()
+    tokens = func.sum(usage.c.tokens_in + usage.c.tokens_out)
+    spent = select(func.sum(usage.c.requests).label("requests"), tokens.label("tokens")).where(usage.c.purpose != TURN)
+    spent = spent.order_by(tokens.desc()).limit(30) if user.is_owner else spent.where(usage.c.author == user.id)
+    by_model = spent.add_columns(usage.c.model.label("label")).group_by(usage.c.model)
+    by_user = spent.add_columns(func.max(users.c.name).label("label"), usage.c.author).group_by(usage.c.author)
+    sections = {
+        _("Today"): by_model.where(usage.c.day == today),
+        _("Last 30 days"): by_model.where(usage.c.day > (date.fromisoformat(today) - timedelta(30)).isoformat()),
+    }
+    if user.is_owner:
+        named = by_user.select_from(usage.outerjoin(users, users.c.id == usage.c.author))
+        sections[_("Today, by person")] = named.where(usage.c.day == today)
+    paragraphs = []
+    for title, query in sections.items():
+        lines = [
+            f"• {row.label or row.author}: " + _("requests {requests}, tokens {tokens}", **row._asdict())
+            for row in await parts.db.rows(query)
+        ]
+        paragraphs.append("\n".join([title, *(lines or [_("Nothing yet.")])]))
+    if not user.is_owner:
+        used, limit = parts.ledger.turns_today(user.id), parts.settings.daily_message_limit
+        paragraphs.append(_("Messages to the assistant today: {used} of {limit}", used=used, limit=limit))
+    return "\n\n".join(paragraphs)

@@ -1,0 +1,87 @@
+"""What comes with a message: media for the model, and documents to take in."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from tools.kit.changes import earlier_run
+from tools.kit.errors import ToolError
+from tools.kit.language import N_
+
+from ..agent.prompt import TRANSCRIBE
+from ..commands.kit import RECEIVERS, Receiver, Request
+from ..messages import DOWNLOAD_LIMIT, File, Later, Media, Refused
+from ..models.base import Blob, ModelError, Prompt, Turn
+
+FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
+ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
+
+
+@dataclass
+class Attachments:
+    blobs: list[Blob] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # For the model.
+    problems: list[str] = field(default_factory=list)  # For the user.
+
+
+def is_for_model(media: Media) -> bool:
+    return media.mime.startswith(FOR_MODELS)
+
+
+async def fetch(request: Request) -> Attachments:
+    """Download everything side by side. A file that fails costs only itself."""
+    attached, everything = Attachments(), request.incoming.media
+    if sum(media.size for media in everything if media.size <= DOWNLOAD_LIMIT) > ALBUM_LIMIT:
+        raise ToolError(
+            N_("Those files come to more than {size} MB. Please send fewer at a time."), size=ALBUM_LIMIT >> 20
+        )
+    contents = await asyncio.gather(*(_download(request, media) for media in everything), return_exceptions=True)
+    for index, (media, content) in enumerate(zip(everything, contents, strict=True)):
+        try:
+            if isinstance(content, BaseException):
+                raise content
+            if is_for_model(media):
+                attached.blobs.append(Blob(media.mime, content))
+                attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
+            if receive := _receiver(media):
+                ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
+                earlier = await earlier_run(ctx)
+                attached.notes.append(earlier.output if earlier else await receive(ctx, File(media.name, content)))
+        except ToolError as error:
+            if isinstance(content, BaseException) or not is_for_model(media):  # A scan with no text is still readable.
+                attached.problems.append(f"{media.name}: {error.for_user()}" if media.name else error.for_user())
+    return attached
+
+
+async def transcribe(request: Request, blobs: list[Blob]) -> str:
+    """The words of a voice note, for recall, the history and memory. Without them the model still hears it."""
+    if any(media.kind == "voice" for media in request.incoming.media) and blobs:
+        prompt = Prompt(request.ctx.user.id, TRANSCRIBE, Turn(TRANSCRIBE), media=blobs, purpose="transcription")
+        with suppress(ModelError):
+            return (await request.parts.model.generate(prompt)).text.strip()
+    return ""
+
+
+def _receiver(media: Media) -> Receiver | None:
+    if media.kind != "document":
+        return None
+    return RECEIVERS.get(PurePath(media.name).suffix.lower()) or RECEIVERS.get(media.mime)
+
+
+async def _download(request: Request, media: Media) -> bytes:
+    too_big = ToolError(N_("Telegram lets me download files of up to 20 MB, and that one is larger."))
+    if media.size > DOWNLOAD_LIMIT:
+        raise too_big
+    if not is_for_model(media) and not _receiver(media):
+        raise ToolError(
+            N_("I cannot read that kind of file. Photos, audio, PDF, Word, text, tables and calendars work.")
+        )
+    for pause in (1, 2, 4, 0):
+        try:
+            return await request.parts.channel.download(media)
+        except Refused:
+            raise too_big from None
+        except Later:
+            await asyncio.sleep(pause)
+    raise ToolError(N_("I could not download that. Please send it again."))

@@ -1,0 +1,55 @@
+"""Ending a message: its reply, its receipts and its place in the inbox are committed together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import bindparam, update
+
+from memory.store.database import Record
+from memory.store.tables import receipts
+from tools.kit.language import _
+
+from ..agent import history
+from ..commands import questions
+from ..commands.kit import Request
+from ..messages import Button, Outgoing
+
+MOST_UNDO_BUTTONS = 80
+SHOW = (
+    update(receipts)
+    .where(receipts.c.source == bindparam("entry"), ~receipts.c.shown, receipts.c.text != "")
+    .values(shown=True)
+    .returning(receipts.c.id, receipts.c.text, receipts.c.undo.is_not(None).label("can_undo"))
+)
+
+
+async def finish(
+    request: Request, message: Outgoing, *, by_agent: bool = False, acted: bool = True, for_retry: bool = False
+) -> None:
+    """`acted` is false when no tool can have run, which saves looking for receipts."""
+    parts, ctx, entry = request.parts, request.ctx, request.entry
+    async with parts.db.transaction() as tx:
+        confirmed = sorted(await tx.rows(SHOW, {"entry": entry.id})) if acted else []
+        message = _with_receipts(replace(message, edit=message.edit or entry.preview), confirmed)
+        if message.text or message.markdown or message.file or message.edit:
+            await parts.outbox.put(tx, ctx.chat, ctx.user.id, message, bulk=entry.incoming.kind == "task")
+        if confirmed and not by_agent:
+            await history.note(tx, ctx.chat, ctx.user.id, "\n".join(receipt.text for receipt in confirmed))
+        await questions.close(tx, request, by_agent)
+        for write in request.with_reply:
+            await write(tx)
+        await parts.ledger.save(tx)
+        await parts.inbox.finish(tx, entry, for_retry=for_retry)
+
+
+def _with_receipts(message: Outgoing, confirmed: Sequence[Record]) -> Outgoing:
+    undoable = [receipt for receipt in confirmed if receipt.can_undo][:MOST_UNDO_BUTTONS]
+
+    def label(receipt: Record) -> str:
+        return _("Undo") if len(confirmed) == 1 else f"{_('Undo')} {receipt.text.splitlines()[0][:40]}"
+
+    return replace(
+        message,
+        text="\n\n".join(filter(None, [message.text, "\n".join(receipt.text for receipt in confirmed)])),
+        buttons=[*message.buttons, *([Button(label(receipt), f"undo:{receipt.id}")] for receipt in undoable)],
+    )

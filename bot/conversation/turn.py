@@ -1,0 +1,185 @@
+"""One agent turn, from the user's message to the committed answer."""
+
+import asyncio
+import time
+from functools import partial
+
+from memory.ledger import next_quota_day
+from memory.store.database import Transaction
+from tools.kit.clock import ZoneUnknown, show
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+
+from ..agent import history, prompt
+from ..agent.loop import run_turn
+from ..commands import questions
+from ..commands.kit import Request
+from ..messages import Button, File, Outgoing, Preview
+from ..models.base import ModelError, Prompt, Trouble, Turn
+from . import attachments
+from .replies import finish
+
+TROUBLES = {
+    Trouble.BUSY: N_("I cannot reach my model, or it is overloaded. Reminders and commands still work."),
+    Trouble.MINUTE_QUOTA: N_("My model's quota is used up for a few minutes. Reminders and commands still work."),
+    Trouble.DAY_QUOTA: N_("My model's quota is used up until {reset}. Reminders and commands still work."),
+    Trouble.KEY: N_("My model refuses this bot's key, which its owner has to fix. Reminders and commands still work."),
+    Trouble.RETIRED: N_("My model is no longer offered, which the bot's owner has to fix."),
+    Trouble.TOO_LONG: N_("That is too long for my model. Please send it in smaller parts."),
+    Trouble.MEDIA: N_("My model cannot take that kind of file. Please put it in words."),
+    Trouble.REQUEST: N_("My model refused that request. Try other words, or /new."),
+}
+SHORTFALLS = {
+    "cut": N_("The answer was cut off at the model's length limit."),
+    "withheld": N_("The model's provider withheld this answer, or the rest of it."),
+}
+
+
+class Conversation:
+    def __init__(self, request: Request) -> None:
+        self._request, self._parts, self._ctx, self._entry = request, request.parts, request.ctx, request.entry
+        progress = request.entry.progress
+        self._turn = history.TURN.validate_json(progress) if progress else Turn(request.incoming.text)
+        self._attached = attachments.Attachments()
+        self._began = time.time()
+
+    async def run(self) -> None:
+        request, incoming = self._request, self._request.incoming
+        if incoming.media and not incoming.text and not any(map(attachments.is_for_model, incoming.media)):
+            return await self._take_in()
+        self._check_limit()
+        note_preview = partial(self._parts.inbox.note, self._entry)
+        preview = self._parts.channel.preview(
+            self._ctx.chat, self._entry.id, self._entry.preview, lambda message: note_preview(preview=message)
+        )
+        thinking = asyncio.create_task(self._think(preview))
+        stopping = asyncio.create_task(self._entry.stopping.wait())
+        try:
+            await asyncio.wait([thinking, stopping], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            thinking.cancel()
+            stopping.cancel()
+            await asyncio.gather(thinking, preview.close(), return_exceptions=True)
+        error = None if thinking.cancelled() else thinking.exception()
+        if error is not None and not isinstance(error, ModelError):
+            raise error
+        reply = self._failure(error) if error else self._answer(stopped=thinking.cancelled())
+        request.with_reply.append(partial(self._keep, answered=not error))
+        acted = bool(incoming.media or any(step.calls for step in self._turn.steps))
+        await finish(request, reply, by_agent=True, acted=acted, for_retry=bool(error))
+        return await self._speak(reply.markdown)
+
+    def _check_limit(self) -> None:
+        user, limit = self._ctx.user, self._parts.settings.daily_message_limit
+        if not user.is_owner and not self._entry.progress and self._parts.ledger.turns_today(user.id) >= limit:
+            raise ToolError(
+                N_("You have reached your daily limit of {limit} messages, until {reset}. Commands still work."),
+                limit=limit,
+                reset=show(next_quota_day().timestamp(), user.zone),
+            )
+
+    async def _take_in(self) -> None:
+        """Documents with no question need no model. It hears of them through the history."""
+        attached, ctx = await attachments.fetch(self._request), self._ctx
+        if notes := "\n".join(attached.notes):
+            self._request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, notes))
+        await finish(self._request, Outgoing("\n".join(attached.problems)), by_agent=bool(notes))
+
+    async def _think(self, preview: Preview) -> None:
+        request, ctx, turn = self._request, self._ctx, self._turn
+        if request.incoming.media:
+            self._attached = await attachments.fetch(request)
+            if not self._attached.notes:
+                raise ToolError("\n".join(self._attached.problems))
+        past = await history.load(ctx.db, ctx.chat, request.since)
+        if not self._entry.progress:
+            await self._prepare(past)
+        asking = Prompt(ctx.user.id, prompt.system(ctx, request.persona), turn, past.turns, self._attached.blobs)
+        asking.tools, asking.insist = self._parts.toolbox.offered(ctx), self._entry.retried
+        await run_turn(self._parts.model, self._parts.toolbox, ctx, asking, self._store, preview.show)
+        self._entry.progress = history.encode(turn)  # If the commit fails, the answer need not be paid for again.
+
+    async def _prepare(self, past: history.History) -> None:
+        incoming, ctx, turn = self._request.incoming, self._ctx, self._turn
+        quote = incoming.quote
+        if heard := await attachments.transcribe(self._request, self._attached.blobs):
+            if incoming.quoted_media:
+                quote = f"{quote}\n{heard}".strip()
+            else:
+                turn.text = f"{turn.text}\n{heard}".strip()
+        turn.quoted = prompt.quoted(incoming.quoted_from, quote)
+        turn.outside = incoming.outside or any(media.kind != "voice" for media in incoming.media)
+        turn.heading = prompt.heading(ctx, self._notes())
+        earlier = next((before.text for before in reversed(past.turns) if before.text), "")
+        hits = await ctx.services.memory.recall(
+            ctx.viewer, turn.text or quote, ctx.now.astimezone(ctx.user.zone or ctx.now.tzinfo), earlier, past.sources
+        )
+        turn.recalled = prompt.recalled(ctx, hits)
+        if heard:
+            await self._store()
+
+    def _notes(self) -> list[str]:
+        incoming = self._request.incoming
+        notes = [incoming.note, *self._attached.notes]
+        if incoming.location:
+            notes.append("Shares the location {:.3f}, {:.3f}".format(*incoming.location))
+        if incoming.edited:
+            notes.append("This is an edit of an earlier message.")
+        if incoming.kind == "task":
+            notes.append("The user scheduled this task earlier and it is due. Do it now and give the result.")
+        return [note for note in notes if note]
+
+    async def _store(self) -> None:
+        await self._parts.inbox.note(self._entry, progress=history.encode(self._turn), starts=1)
+
+    def _failure(self, error: ModelError) -> Outgoing:
+        reason = _(TROUBLES[error.trouble], reset=show(next_quota_day().timestamp(), self._ctx.user.zone))
+        hopeless = error.trouble in (Trouble.TOO_LONG, Trouble.MEDIA)
+        return Outgoing(reason, [] if hopeless else [[Button(_("Retry"), f"retry:{self._entry.id}")]])
+
+    def _answer(self, stopped: bool) -> Outgoing:
+        turn, incoming, private = self._turn, self._request.incoming, self._ctx.viewer.private
+        remarks = list(self._attached.problems)
+        if stopped:
+            remarks.append(_("Stopped."))
+        elif shortfall := SHORTFALLS.get(turn.steps[-1].finish):
+            remarks.append(_(shortfall))
+        elif not turn.answer or turn.steps[-1].finish == "slip":
+            remarks.append(_("My model gave no usable answer. Please try again, perhaps in other words."))
+        tools = self._parts.toolbox.tools
+        used = [tools[c.name] for step in turn.steps for c in step.calls if c.result and "output" in c.result.response]
+        remarks += dict.fromkeys(_(tool.credit) for tool in used if tool.credit)
+        reply = Outgoing("\n".join(remarks), markdown=turn.answer)
+        if not self._ctx.user.zone and {"error": str(ZoneUnknown())} in (result.response for result in turn.results):
+            questions.ask(self._request, "zone", incoming, typed=False)
+            reply.ask_location = private
+        elif incoming.location and private and not incoming.outside:
+            reply.buttons = [[Button("🏠 " + _("Set as home"), "home:{:.2f},{:.2f}".format(*incoming.location))]]
+        return reply
+
+    async def _keep(self, tx: Transaction, answered: bool) -> None:
+        ctx, turn, source = self._ctx, self._turn, self._entry.id
+        heading = " ".join([prompt.stamp(ctx), *(f"[{note}]" for note in self._notes())])
+        await history.add(tx, ctx.chat, ctx.user.id, turn, source, self._began, heading)
+        if answered:
+            self._parts.ledger.record_turn(ctx.user.id)
+            outside = turn.outside or any(result.outside for result in turn.results)
+            said, answer = "" if ctx.scheduled else turn.text, "" if outside else turn.answer
+            await ctx.services.memory.keep_exchange(
+                tx, ctx.viewer, source, ctx.now.timestamp(), ctx.user.name, said, answer
+            )
+
+    async def _speak(self, answer: str) -> None:
+        """After the written answer, which therefore never waits for it or depends on it."""
+        ctx, incoming, speaker = self._ctx, self._request.incoming, self._parts.speaker
+        spoke = not incoming.quoted_media and any(media.kind == "voice" for media in incoming.media)
+        if not (answer and speaker and ctx.user.speak and spoke):
+            return
+        try:
+            message = Outgoing(
+                file=File("answer.ogg", await asyncio.wait_for(speaker(ctx.user.id, answer), 45), "voice")
+            )
+        except (ModelError, TimeoutError):
+            message = Outgoing(_("I could not speak that answer."))
+        async with ctx.db.transaction() as tx:
+            await self._parts.outbox.put(tx, ctx.chat, ctx.user.id, message)

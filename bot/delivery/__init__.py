@@ -1,0 +1,1 @@
+"""The queues and clocks that see every message and promise through."""

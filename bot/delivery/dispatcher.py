@@ -1,0 +1,138 @@
+"""Running each chat's messages in order, and the chats side by side."""
+
+import asyncio
+import time
+from bisect import insort
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+from enum import Enum, auto
+
+from ..health import health
+from ..messages import Chat, Incoming
+from .gathering import QUIET_SECONDS, continues, joined, may_continue
+from .inbox import Entry, Inbox
+from .patience import persevere
+
+MOST_STARTS = 5
+SUSPECT_STARTS = 3
+
+
+class Lane(Enum):
+    TURN = auto()  # waits for everything before it
+    QUICK = auto()  # waits only for the commands and taps before it
+    STOP = auto()
+
+
+def lane_of(incoming: Incoming) -> Lane:
+    if incoming.kind == "command" and incoming.command == "stop":
+        return Lane.STOP
+    return Lane.QUICK if incoming.kind in ("command", "tap") and not incoming.edited else Lane.TURN
+
+
+class Dispatcher:
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._waiting: dict[Chat, list[Entry]] = {}  # Running entries stay here until they are finished.
+        self._running: dict[tuple[Chat, Lane], Entry] = {}
+        self._tasks = asyncio.TaskGroup()
+        self._one_suspect = asyncio.Lock()
+        self._handle: Callable[[Entry], Awaitable[None]] | None = None
+        self.waiting_from: Counter[int] = Counter()
+        inbox.on_arrival = self._add
+
+    async def load(self) -> None:
+        for entry in await self._inbox.unfinished():
+            self._add(entry)
+
+    async def run(self, handle: Callable[[Entry], Awaitable[None]]) -> None:
+        """`handle` finishes an entry, or changes its kind to have it queued again."""
+        async with self._tasks:
+            self._handle = handle
+            try:
+                for chat in list(self._waiting):
+                    self._advance(chat)
+                await asyncio.Event().wait()
+            finally:
+                self._handle = None
+
+    async def excuse_running(self) -> None:
+        """After an orderly stop: what was cut off did not cause it."""
+        for entry in self._running.values():
+            with suppress(Exception):
+                await self._inbox.note(entry, starts=entry.starts - 1)
+
+    async def stop(self, matches: Callable[[Entry], bool]) -> bool:
+        """End the running turns that match, and wait until each has stored how it ended."""
+        turns = [entry for (_chat, lane), entry in self._running.items() if lane is Lane.TURN and matches(entry)]
+        for entry in turns:
+            entry.stopping.set()
+        for entry in turns:
+            await entry.finished.wait()
+        return bool(turns)
+
+    def waiting(self) -> list[Entry]:
+        return [entry for entries in self._waiting.values() for entry in entries]
+
+    def _add(self, entry: Entry) -> None:
+        chat = entry.incoming.chat
+        insort(self._waiting.setdefault(chat, []), entry, key=lambda entry: entry.id)
+        self.waiting_from[entry.incoming.user] += 1
+        self._advance(chat)
+
+    def _remove(self, entry: Entry) -> None:
+        chat, user = entry.incoming.chat, entry.incoming.user
+        self._waiting[chat].remove(entry)
+        self.waiting_from[user] -= 1
+        if not self._waiting[chat]:
+            del self._waiting[chat]
+        if not self.waiting_from[user]:
+            del self.waiting_from[user]
+
+    def _advance(self, chat: Chat) -> None:
+        if not self._handle:
+            return
+        for place, entry in enumerate(self._waiting.get(chat, [])):
+            lane = lane_of(entry.incoming)
+            ready = (chat, lane) not in self._running and (lane is not Lane.TURN or place == 0)
+            if ready and entry not in (self._running.get((chat, other)) for other in Lane):
+                self._running[chat, lane] = entry
+                self._tasks.create_task(self._see_through(chat, lane, entry))
+
+    async def _see_through(self, chat: Chat, lane: Lane, entry: Entry) -> None:
+        health.observe("message_wait_seconds", time.monotonic() - entry.arrived)
+        # If a message is killing the process, those that merely ran beside it must not share the blame.
+        async with self._one_suspect if lane is Lane.TURN and entry.starts >= SUSPECT_STARTS else nullcontext():
+            await persevere("A message", lambda: self._attempt(lane, entry))
+        del self._running[chat, lane]
+        if entry.finished.is_set():
+            self._remove(entry)
+        self._advance(chat)
+
+    async def _attempt(self, lane: Lane, entry: Entry) -> None:
+        if entry.finished.is_set() or not self._handle:
+            return
+        if entry.resumed:
+            await self._inbox.note(entry, starts=entry.starts + 1)
+        try:
+            if lane is Lane.TURN and not entry.progress and may_continue(entry.incoming):
+                await self._gather(entry)
+            await self._handle(entry)
+        except Exception:
+            entry.resumed, entry.starts = True, entry.starts - 1  # The database failed, not the message.
+            raise
+
+    async def _gather(self, entry: Entry) -> None:
+        while True:
+            pieces = [entry]
+            for other in self._waiting[entry.incoming.chat]:
+                if other.id > entry.id and continues(pieces[-1].incoming, other.incoming):
+                    pieces.append(other)
+            quiet = time.monotonic() - pieces[-1].arrived
+            if quiet >= QUIET_SECONDS or not may_continue(pieces[-1].incoming):
+                break
+            await asyncio.sleep(min(0.1, QUIET_SECONDS - quiet))
+        if len(pieces) > 1:
+            await self._inbox.merge(entry, joined([piece.incoming for piece in pieces]), pieces[1:])
+            for piece in pieces[1:]:
+                self._remove(piece)

@@ -1,0 +1,94 @@
+"""Messages that have arrived and are not yet answered."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Table, bindparam, select, update
+
+from memory.store.database import Database, Record, Transaction
+from memory.store.tables import inbox
+
+from ..messages import TERMINAL_TOPIC, Chat, Incoming
+
+KEPT_SECONDS = 3 * 86400  # Longer than Telegram keeps an update, so that a repeat is still recognised.
+INCOMING = TypeAdapter(Incoming)
+UPDATE = update(inbox).where(inbox.c.id == bindparam("entry"))
+
+
+def served(table: Table, terminal: bool) -> ColumnElement[bool]:
+    """The queue rows that belong to this process: the terminal chat has its own, and the worker all others."""
+    return table.c.topic == TERMINAL_TOPIC if terminal else table.c.topic != TERMINAL_TOPIC
+
+
+def encode(incoming: Incoming) -> str:
+    return INCOMING.dump_json(incoming, exclude_defaults=True).decode()
+
+
+@dataclass(eq=False)
+class Entry:
+    id: int
+    incoming: Incoming
+    progress: str | None = None  # The agent's stored steps.
+    preview: int | None = None
+    starts: int = 1
+    resumed: bool = False  # An earlier attempt may have done some of the work.
+    retried: bool = False
+    arrived: float = field(default_factory=time.monotonic)
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    finished: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Inbox:
+    def __init__(self, db: Database, terminal: bool) -> None:
+        self._db, self._terminal = db, terminal
+        self._insert = db.upsert(inbox).on_conflict_do_nothing(index_elements=["key"]).returning(inbox.c.id)
+        self.on_arrival: Callable[[Entry], None] = lambda entry: None
+
+    async def put(self, tx: Transaction, key: str, incoming: Incoming) -> None:
+        """Queue a message, unless one with this key has been queued before."""
+        values = {"scope": incoming.chat.id, "topic": incoming.chat.topic, "author": incoming.user, "key": key}
+        if entry_id := await tx.value(
+            self._insert, values | {"message": incoming.message, "incoming": encode(incoming)}
+        ):
+            tx.after(lambda: self.on_arrival(Entry(entry_id, incoming)))
+
+    async def unfinished(self) -> list[Entry]:
+        query = select(inbox).where(inbox.c.done.is_(None), served(inbox, self._terminal)).order_by(inbox.c.id)
+        return [_entry(row) for row in await self._db.rows(query)]
+
+    async def note(self, entry: Entry, **values: Any) -> None:
+        """Store fields of an entry, and keep the entry in step."""
+        vars(entry).update(values)
+        stored = {name: encode(value) if name == "incoming" else value for name, value in values.items()}
+        await self._db.execute(UPDATE, {"entry": entry.id, **stored})
+
+    async def merge(self, entry: Entry, incoming: Incoming, others: list[Entry]) -> None:
+        async with self._db.transaction() as tx:
+            await tx.execute(UPDATE, {"entry": entry.id, "incoming": encode(incoming)})
+            for other in others:
+                await self.finish(tx, other)
+        entry.incoming = incoming
+
+    async def finish(self, tx: Transaction, entry: Entry, *, for_retry: bool = False) -> None:
+        emptied = {} if for_retry else {"incoming": None, "progress": None}
+        await tx.execute(UPDATE, {"entry": entry.id, "done": time.time(), "preview": None, **emptied})
+        tx.after(entry.finished.set)
+
+    async def retry(self, tx: Transaction, entry_id: int, mine: ColumnElement[bool]) -> bool:
+        """Queue a failed message again, to go on from its stored steps."""
+        failed = (inbox.c.id == entry_id) & inbox.c.done.is_not(None) & inbox.c.incoming.is_not(None) & mine
+        if row := await tx.row(update(inbox).where(failed).values(done=None, starts=1).returning(inbox)):
+            entry = _entry(row)
+            entry.retried = True
+            tx.after(lambda: self.on_arrival(entry))
+        return row is not None
+
+
+def _entry(row: Record) -> Entry:
+    incoming = INCOMING.validate_json(row.incoming)
+    incoming.chat, incoming.user = Chat(row.scope, row.topic), row.author  # Either id may have moved since.
+    return Entry(row.id, incoming, row.progress, row.preview, row.starts, resumed=True)

@@ -1,0 +1,134 @@
+"""Replies that are committed and not yet delivered, and the sending of them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter
+from sqlalchemy import Executable, bindparam, delete, insert, select, update
+
+from memory.store.database import Database, Record, Transaction
+from memory.store.scope import move_scope
+from memory.store.tables import outbox
+
+from ..messages import Blocked, Channel, Chat, Later, Moved, Outgoing, Refused
+from .inbox import served
+from .patience import Pace, pauses, persevere, wait_for
+
+log = logging.getLogger(__name__)
+OUTGOING = TypeAdapter(Outgoing)
+HOLD_SECONDS = 3 * 86400  # for a chat that has blocked the bot
+INSERT = insert(outbox)
+NEXT = (
+    select(outbox)
+    .where(outbox.c.scope == bindparam("chat"), outbox.c.topic == bindparam("thread"))
+    .order_by(outbox.c.parts_sent.desc(), outbox.c.bulk, outbox.c.id)
+    .limit(2)
+)
+UPDATE = update(outbox).where(outbox.c.id == bindparam("row"))
+DELETE = delete(outbox).where(outbox.c.id == bindparam("row"))
+
+
+@dataclass
+class Line:
+    """One chat's sending. No chat's trouble reaches another's."""
+
+    backlog: int = 0
+    more: bool = True
+    answer_waiting: asyncio.Event = field(default_factory=asyncio.Event)
+    gap: float = 0  # Seconds between sends, once the channel has asked for fewer.
+
+
+class Outbox:
+    def __init__(self, db: Database, channel: Channel, terminal: bool) -> None:
+        self._db, self._channel, self._terminal = db, channel, terminal
+        self._tasks: asyncio.TaskGroup | None = None
+        # Telegram takes 30 a second. Bulk gets fewer, so that there is always room for an answer.
+        self._pace, self._bulk_pace = Pace(30), Pace(25)
+        self.lines: dict[Chat, Line] = {}
+
+    async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None:
+        body = OUTGOING.dump_json(message, exclude_defaults=True, exclude={"file": {"content"}}).decode()
+        values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "bulk": bulk}
+        await tx.execute(INSERT, values | {"outgoing": body, "content": message.file and message.file.content})
+        tx.after(lambda: self.wake(chat, bulk=bulk))
+
+    def wake(self, chat: Chat, *, bulk: bool = False) -> None:
+        if not self._tasks:
+            return
+        if not (line := self.lines.get(chat)):
+            line = self.lines[chat] = Line()
+            self._tasks.create_task(persevere("Sending", lambda: self._drain(chat, line)))
+        line.backlog, line.more = line.backlog + 1, True
+        if not bulk:
+            line.answer_waiting.set()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as self._tasks:
+            try:
+                await persevere("Sending", self._wake_all)
+                await asyncio.Event().wait()
+            finally:
+                self._tasks = None
+
+    async def _wake_all(self) -> None:
+        waiting = select(outbox.c.scope, outbox.c.topic).where(served(outbox, self._terminal)).distinct()
+        for row in await self._db.rows(waiting):
+            self.wake(Chat(*row), bulk=True)
+
+    async def _drain(self, chat: Chat, line: Line) -> None:
+        line.more = True
+        while line.more:
+            line.more = False
+            line.answer_waiting.clear()
+            rows = await self._db.rows(NEXT, {"chat": chat.id, "thread": chat.topic})
+            try:
+                if rows:
+                    await self._deliver(chat, line, rows[0])
+                    line.more |= len(rows) > 1
+            except Blocked:
+                # What is waiting goes out when they next write or unblock the bot, unless that takes days.
+                log.info("The chat %s takes no messages from the bot", chat.id)
+                stale = (outbox.c.scope == chat.id) & (outbox.c.at < time.time() - HOLD_SECONDS)
+                await self._db.execute(delete(outbox).where(stale))
+            except Moved as moved:
+                async with self._db.transaction() as tx:
+                    await move_scope(tx, chat.id, moved.new_id)
+                self.wake(Chat(moved.new_id, chat.topic))
+        del self.lines[chat]
+
+    async def _deliver(self, chat: Chat, line: Line, row: Record) -> None:
+        message = OUTGOING.validate_json(row.outgoing)
+        if message.file:
+            message.file.content = row.content
+        parts = await self._channel.parts(chat, message)
+        if row.bulk and (delay := self._bulk_pace.reserve()):
+            await wait_for(line.answer_waiting, delay)
+        for number in range(row.parts_sent, len(parts)):
+            await self._send(line, parts[number])
+            if number + 1 < len(parts) and not await self._record(UPDATE, row=row.id, parts_sent=number + 1):
+                break  # It was erased meanwhile.
+        await self._record(DELETE, row=row.id)
+        line.backlog = max(0, line.backlog - 1)
+
+    async def _record(self, statement: Executable, **values: int) -> int:
+        """Keep at it while the database is down, since starting over would send the part again."""
+        return await persevere("Sending", lambda: self._db.execute(statement, values))
+
+    async def _send(self, line: Line, send: Callable[[], Awaitable[None]]) -> None:
+        if line.gap:
+            await asyncio.sleep(line.gap)
+        for pause in pauses():
+            if delay := self._pace.reserve():
+                await asyncio.sleep(delay)
+            try:
+                await send()
+                return
+            except Refused:
+                log.error("A message was refused in every form, and is dropped")
+                return
+            except Later as later:
+                line.gap = 1 if later.seconds else line.gap
+                await asyncio.sleep(later.seconds or pause)

@@ -1,0 +1,76 @@
+"""Waiting, and trying again."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import suppress
+from itertools import chain, repeat
+from typing import Any, TypeVar
+
+from memory.store.database import UNAVAILABLE
+
+from ..config import StartError
+
+log = logging.getLogger(__name__)
+Outcome = TypeVar("Outcome")
+
+
+def pauses() -> Iterator[float]:
+    return chain((0.5, 1, 2, 4), repeat(5))
+
+
+async def wait_for(event: asyncio.Event, seconds: float) -> bool:
+    """Whether the event came in time."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+async def first_of(*jobs: Coroutine[Any, Any, None]) -> None:
+    """Run until one of the jobs ends or fails, and stop the others."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    done.pop().result()
+
+
+async def persevere(name: str, work: Callable[[], Awaitable[Outcome]]) -> Outcome:
+    """Run `work` again after each failure, until it returns."""
+    waits = pauses()
+    while True:
+        try:
+            return await work()
+        except StartError:
+            raise
+        except Exception as error:
+            report(name, error)
+        await asyncio.sleep(next(waits))
+
+
+def report(name: str, error: Exception) -> None:
+    if not isinstance(error, UNAVAILABLE):
+        log.error("%s failed, and will be tried again", name, exc_info=error)
+    elif any(sign in str(error).lower() for sign in ("full", "no space", "disk i/o")):
+        log.error("%s is waiting: the database's disk is full or failing. Make room and it goes on by itself", name)
+    else:
+        log.error("%s is waiting: the database is out of reach or locked", name)
+
+
+class Pace:
+    """At most so many in any one second."""
+
+    def __init__(self, per_second: int) -> None:
+        self._slots: deque[float] = deque([-1] * per_second, per_second)
+
+    def reserve(self) -> float:
+        """Take the next place, and return the seconds until it comes."""
+        now = time.monotonic()
+        self._slots.append(max(now, self._slots[0] + 1.05))
+        return self._slots[-1] - now

@@ -1,0 +1,86 @@
+"""What comes in and goes out, on any channel."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from tools.kit.messages import TERMINAL_TOPIC, Button, Chat, File, Outgoing
+
+__all__ = ["TERMINAL_TOPIC", "Button", "Chat", "File", "Outgoing"]
+
+NOBODY = 0  # The sender of a message from a channel or an anonymous admin.
+DOWNLOAD_LIMIT = 20 * 1024 * 1024
+
+
+@dataclass
+class Media:
+    id: str
+    kind: Literal["voice", "audio", "video", "photo", "document"]
+    mime: str
+    size: int = 0
+    name: str = ""
+
+
+@dataclass
+class Incoming:
+    chat: Chat
+    user: int
+    at: float
+    text: str = ""  # The words, a command's argument or a button's action.
+    kind: Literal["message", "command", "tap", "task", "sticker", "poll", "other"] = "message"
+    command: str = ""
+    name: str = ""
+    language: str = ""
+    message: int = 0  # The channel's id for this message, or for the one whose button was tapped.
+    media: list[Media] = field(default_factory=list)
+    album: str = ""
+    location: tuple[float, float] | None = None
+    quote: str = ""  # What it replies to or forwards,
+    quoted_from: str = ""  # who wrote that,
+    outside: bool = False  # and whether that is someone other than the user or the bot.
+    quoted_media: bool = False  # The media belong to what it quotes.
+    note: str = ""  # From the app to the model.
+    mentioned: dict[str, int] = field(default_factory=dict)
+    buttons: list[list[Button]] = field(default_factory=list)  # On the tapped message.
+    edited: bool = False
+
+
+class Later(Exception):
+    """The channel cannot take this now. `seconds` is its own figure, if it gave one."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self.seconds = seconds
+
+
+class Blocked(Exception):
+    """The chat takes nothing from the bot until someone there changes that."""
+
+
+class Refused(Exception):
+    """The channel will never take this part, or give this file."""
+
+
+class Moved(Exception):
+    def __init__(self, new_id: int) -> None:
+        self.new_id = new_id
+
+
+class Preview(Protocol):
+    """The answer while it is being written. Nothing that goes wrong with it may cost the answer."""
+
+    def show(self, text: str, status: str = "") -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class Channel(Protocol):
+    def link(self, code: str) -> str | None:
+        """The address at which someone redeems an invitation."""
+
+    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Callable[[], Awaitable[None]]]:
+        """The sends that deliver a message, the same each time that it is asked."""
+
+    def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
+        """A preview that needs a real message uses `message`, or sends one and passes its id to `keep`."""
+
+    async def download(self, media: Media) -> bytes: ...

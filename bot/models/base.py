@@ -1,0 +1,113 @@
+"""The Model protocol, and a conversation as every model sees it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Literal, Protocol
+
+from tools.kit.tool import Tool
+from tools.kit.toolbox import Result
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict[str, Any]
+    id: str | None = None
+    result: Result | None = None
+
+
+@dataclass
+class Step:
+    """One reply of a model. Each call holds its own result, so no cut of the history can part them."""
+
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    finish: Literal["stop", "cut", "withheld", "slip"] = "stop"
+    model: str = ""
+    native: list[dict[str, Any]] | None = None  # The reply as that model needs it back, signatures and all.
+
+
+@dataclass
+class Blob:
+    mime: str
+    content: bytes
+
+
+@dataclass
+class Turn:
+    """A user's message and the steps that answered it. With no steps, in the history, it notes an event."""
+
+    text: str
+    heading: str = ""  # The clock, and who speaks.
+    recalled: list[str] = field(default_factory=list)  # The most relevant first.
+    quoted: str = ""
+    outside: bool = False  # The quote or an attachment came from outside.
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def context(self) -> str:
+        """All that goes before the user's own words, in a part of its own."""
+        memories = ["<memories>", *self.recalled, "</memories>"] if self.recalled else []
+        return "\n".join(filter(None, [self.heading, *memories, self.quoted]))
+
+    @property
+    def results(self) -> list[Result]:
+        return [call.result for step in self.steps for call in step.calls if call.result]
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(text for step in self.steps if (text := step.text.strip()))
+
+
+@dataclass
+class Prompt:
+    user: int  # Whose quota it spends.
+    system: str
+    turn: Turn
+    history: Sequence[Turn] = ()
+    media: Sequence[Blob] = ()  # Sent with this turn only.
+    tools: Sequence[Tool] = ()
+    may_call: bool = True
+    schema: dict[str, Any] | None = None  # Asks for JSON of this shape.
+    purpose: str = "chat"
+    background: bool = False  # Nobody is waiting, so it leaves the quota's reserve alone.
+    insist: bool = False  # Try even the models that failed a moment ago.
+
+
+class Trouble(Enum):
+    """When models fail in different ways, the user hears of the one that comes first here."""
+
+    BUSY = auto()  # overloaded or out of reach
+    MINUTE_QUOTA = auto()
+    TOO_LONG = auto()
+    MEDIA = auto()  # It cannot take this kind of file.
+    REQUEST = auto()  # It refused this request for another reason.
+    DAY_QUOTA = auto()
+    KEY = auto()
+    RETIRED = auto()
+
+
+class ModelError(Exception):
+    def __init__(self, trouble: Trouble, wait: float = 0) -> None:
+        super().__init__(trouble.name)
+        self.trouble, self.wait = trouble, wait
+
+
+class Watcher(Protocol):
+    def __call__(self, text: str, status: str = "") -> None:
+        """Told of the reply's whole text so far."""
+
+
+def unwatched(text: str, status: str = "") -> None:
+    pass
+
+
+class Model(Protocol):
+    name: str
+
+    async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
+        """One request, entered in the ledger. Raises ModelError."""
+
+
+Alarm = Callable[[Trouble], None]

@@ -1,0 +1,69 @@
+"""The door: which messages get into the inbox."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+
+from cachetools import TTLCache
+
+from tools.kit.language import N_, _
+
+from .access import LOCAL_USER
+from .commands.kit import Parts
+from .locales import speak
+from .messages import NOBODY, Blocked, Incoming, Later, Moved, Outgoing, Refused
+
+GUEST_BACKLOG = 30
+ALL_GUESTS_BACKLOG = 3000
+PRIVATE = N_("Sorry, this is a private assistant. If you know its owner, ask them for an invitation.")
+ANONYMOUS = N_("I cannot tell who wrote that, so I cannot act on it. Please write under your own name.")
+FLOOD = N_("That is more than I can keep up with, so I am skipping some messages. Please wait for my answers.")
+
+
+class Reception:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        # In memory, because nothing of a stranger is stored.
+        self._refused: TTLCache[tuple[int, int], bool] = TTLCache(10_000, 86400)
+        self._flooding: TTLCache[tuple[int, int], bool] = TTLCache(10_000, 60)
+        self._notices: set[asyncio.Task[None]] = set()
+
+    async def receive(self, arrivals: list[tuple[str, Incoming]]) -> None:
+        """Commit the messages that may be served. Each comes with a key that is the same if it is delivered again."""
+        taken: Counter[int] = Counter()
+        admitted = [(key, incoming) for key, incoming in arrivals if await self._admit(incoming, taken)]
+        if admitted:
+            async with self._parts.db.transaction() as tx:
+                for key, incoming in admitted:
+                    await self._parts.inbox.put(tx, key, incoming)
+
+    async def _admit(self, incoming: Incoming, taken: Counter[int]) -> bool:
+        access, user = self._parts.access, incoming.user
+        if user == NOBODY:
+            return self._turn_away(incoming, ANONYMOUS, self._refused)
+        brings_code = incoming.command == "start" and incoming.text and incoming.chat.id == user
+        if brings_code and (access.owner == LOCAL_USER or not access.trusts(user)):
+            await access.redeem(user, incoming.text)
+        if not access.allows(user):
+            return self._turn_away(incoming, PRIVATE, self._refused)
+        if not access.trusts(user):
+            waiting, line = self._parts.dispatcher.waiting_from, self._parts.outbox.lines.get(incoming.chat)
+            theirs = taken[user] + waiting[user] + (line.backlog if line else 0)
+            if theirs >= GUEST_BACKLOG or waiting.total() >= ALL_GUESTS_BACKLOG:
+                return self._turn_away(incoming, FLOOD, self._flooding)
+        taken[user] += 1
+        return True
+
+    def _turn_away(self, incoming: Incoming, reason: str, told: TTLCache[tuple[int, int], bool]) -> bool:
+        who = (incoming.user, incoming.chat.id if incoming.user == NOBODY else 0)
+        if incoming.kind != "tap" and who not in told and len(self._notices) < 10:
+            told[who] = True
+            self._notices.add(task := asyncio.create_task(self._tell(incoming, reason)))
+            task.add_done_callback(self._notices.discard)
+        return False
+
+    async def _tell(self, incoming: Incoming, reason: str) -> None:
+        await speak(incoming.language)
+        with suppress(Later, Blocked, Refused, Moved):
+            for send in await self._parts.channel.parts(incoming.chat, Outgoing(_(reason))):
+                await send()

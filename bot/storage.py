@@ -1,0 +1,82 @@
+"""Finding the database that the settings name, and making sure that it will last."""
+
+import importlib.util
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, exc, make_url
+
+from memory.store.database import Database
+from memory.store.migrate import NewerDatabase, current_revision, migrate
+
+from .config import Settings, StartError
+
+# A variable that each host sets. Their containers' own disks are wiped at every deploy.
+HOSTS = {"DYNO": "Heroku", "RAILWAY_ENVIRONMENT_ID": "Railway", "RAILWAY_ENVIRONMENT": "Railway"}
+HOSTS |= {"RAILWAY_PROJECT_ID": "Railway", "RENDER": "Render", "FLY_APP_NAME": "Fly", "FLY_MACHINE_ID": "Fly"}
+
+
+def database_url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return _sqlite(settings.folder / "scrubjay.db", "DATA_DIR")
+    try:
+        url = make_url(settings.database_url.get_secret_value().strip())
+    except (exc.ArgumentError, ValueError):
+        raise StartError(
+            "DATABASE_URL is not valid: it should look like postgresql://USER:PASSWORD@HOST/NAME."
+        ) from None
+    if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+        return _sqlite(Path(url.database).absolute(), "DATABASE_URL")
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise StartError("DATABASE_URL is not valid: it should begin with postgres:// or postgresql://.")
+    if not importlib.util.find_spec("psycopg"):
+        raise StartError("DATABASE_URL needs the postgres extra. In the project's folder: pip install '.[postgres]'")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _sqlite(path: Path, setting: str) -> URL:
+    _refuse_wiped_disk(path.parent)
+    try:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        # SQLite gives its side files the same mode. Opening it later on would drop SQLite's own locks.
+        if not path.exists():
+            path.touch(0o600)
+        if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            raise PermissionError
+    except OSError:
+        raise StartError(f"{setting} is not usable: {path.parent} should be a folder that you may write to.") from None
+    return URL.create("sqlite+aiosqlite", database=str(path))
+
+
+def _refuse_wiped_disk(folder: Path) -> None:
+    host = next((name for variable, name in HOSTS.items() if variable in os.environ), None)
+    volume = os.environ.get("RAILWAY_VOLUME_MOUNT_PATH")
+    mounted = any(parent.is_mount() for parent in [folder, *folder.parents][:-1])
+    # Dokku sets DYNO too, and can mount storage. Heroku cannot, though /app and /tmp may be mounts there.
+    if host == "Heroku" and not any(name.startswith("DOKKU_") for name in os.environ):
+        mounted = False
+    if host and not mounted and not (volume and folder.is_relative_to(volume)):
+        volume_hint = "" if host == "Heroku" else ", or attach a volume and point DATA_DIR at it"
+        raise StartError(
+            f"{host} wipes this disk at each deploy. Set DATABASE_URL to a PostgreSQL database{volume_hint}."
+        )
+
+
+@asynccontextmanager
+async def opened(settings: Settings, *, worker: bool = False) -> AsyncIterator[Database]:
+    """The database, ready for use. The worker migrates it later, once no older worker is using it."""
+    db = Database(database_url(settings), announce=not worker)
+    try:
+        try:
+            await (current_revision(db) if worker else migrate(db))
+        except NewerDatabase as error:
+            raise StartError(str(error)) from None
+        except exc.DBAPIError as error:
+            setting = "DATABASE_URL" if settings.database_url else "DATA_DIR"
+            reason = str(error.orig).strip().splitlines()[0].rpartition("failed: ")[2]
+            raise StartError(f"The database that {setting} names cannot be opened: {reason}") from None
+        yield db
+    finally:
+        await db.close()

@@ -1,0 +1,1 @@
+"""Telegram: the only part that imports python-telegram-bot."""

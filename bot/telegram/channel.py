@@ -1,0 +1,52 @@
+"""Telegram behind the Channel protocol."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeChat, BotCommandScopeDefault, error
+
+from tools.kit.language import _
+
+from ..commands.basics import menu
+from ..locales import LANGUAGES, speak
+from ..messages import Blocked, Chat, Later, Media, Outgoing, Preview, Refused
+from .client import make_bot, says, translated_errors
+from .drafts import Draft, Edits
+from .sender import sends
+
+
+class Telegram:
+    def __init__(self, token: str, url: str) -> None:
+        self.bot: Bot = make_bot(token, url)
+
+    def link(self, code: str) -> str:
+        return f"https://t.me/{self.bot.username}?start={code}"
+
+    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Callable[[], Awaitable[None]]]:
+        return await sends(self.bot, chat, message)
+
+    def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
+        return Draft(self.bot, chat, turn) if chat.id > 0 else Edits(self.bot, chat, message, keep)
+
+    async def download(self, media: Media) -> bytes:
+        try:
+            file = await self.bot.get_file(media.id)
+            return bytes(await file.download_as_bytearray(read_timeout=60))
+        except error.TelegramError as refusal:
+            raise Refused if says(refusal, "too big") else Later from None
+
+    async def register_commands(self, owner: int | None) -> None:
+        """Fill Telegram's menu: for private chats, for groups and for the owner, in each language."""
+        scopes = [
+            (BotCommandScopeDefault(), menu(private=True, owner=False)),
+            (BotCommandScopeAllGroupChats(), menu(private=False, owner=False)),
+            *([(BotCommandScopeChat(owner), menu(private=True, owner=True))] if owner else []),
+        ]
+        for scope, commands in scopes:
+            for code in LANGUAGES:
+                await speak(code)
+                listed = [(command.name, _(command.summary)) for command in commands]
+                try:
+                    with translated_errors():
+                        await self.bot.set_my_commands(listed, scope, None if code == "en" else code)
+                except (Blocked, error.BadRequest):
+                    break  # The owner has not written to the bot yet.

@@ -1,0 +1,83 @@
+"""The Bot API client, and what its errors mean for us."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from telegram import Bot, MessageEntity, error
+from telegram.request import HTTPXRequest
+from telegram.warnings import PTBUserWarning
+
+from tools.kit.http import tls_context
+
+from ..config import StartError
+from ..messages import Blocked, Later, Moved
+from .styled import Styled, units
+
+BAD_TOKEN = "TELEGRAM_BOT_TOKEN was refused by Telegram. Copy it again from @BotFather."
+GONE = (
+    "chat not found",
+    "rights to send",
+    "chat_write_forbidden",
+    "chat_restricted",
+    "topic_closed",
+    "peer_id_invalid",
+)
+
+# It warns of reading `retry_after`, and of asking for raw updates.
+warnings.filterwarnings("ignore", category=PTBUserWarning)
+
+
+def make_bot(token: str, url: str) -> Bot:
+    def pool(size: int) -> HTTPXRequest:
+        options = {"verify": tls_context()}
+        return HTTPXRequest(size, read_timeout=20, pool_timeout=20, media_write_timeout=120, httpx_kwargs=options)
+
+    return Bot(token, f"{url}/bot", f"{url}/file/bot", request=pool(32), get_updates_request=pool(1))
+
+
+async def sign_in(bot: Bot) -> None:
+    """Raises StartError for a wrong token, and Later if Telegram is out of reach."""
+    with translated_errors():
+        try:
+            await bot.initialize()
+        except error.InvalidToken:
+            raise StartError(BAD_TOKEN) from None  # The library's own message holds the token.
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Leaves only BadRequest as it is, for a caller that can send the same thing in another form."""
+    try:
+        yield
+    except error.RetryAfter as flood:
+        wait = flood.retry_after
+        raise Later(wait.total_seconds() if isinstance(wait, timedelta) else wait) from None
+    except error.ChatMigrated as migrated:
+        raise Moved(migrated.new_chat_id) from None
+    except error.Forbidden:
+        raise Blocked from None
+    except error.BadRequest as refusal:
+        if says(refusal, *GONE) and not says(refusal, "textdraft"):
+            raise Blocked from None
+        raise
+    except error.TelegramError:
+        raise Later from None
+
+
+def says(refusal: error.TelegramError, *phrases: str) -> bool:
+    return any(phrase in refusal.message.lower() for phrase in phrases)
+
+
+def entities(styled: Styled) -> list[MessageEntity]:
+    return [
+        MessageEntity(
+            span.kind,
+            offset=units(styled.text[: span.start]),
+            length=units(styled.text[span.start : span.end]),
+            url=span.detail if span.kind == "text_link" else None,
+            language=span.detail if span.kind == "pre" and span.detail else None,
+        )
+        for span in styled.spans
+    ]

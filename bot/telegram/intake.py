@@ -1,0 +1,127 @@
+"""Long polling. A batch is committed before the next poll tells Telegram that it arrived."""
+
+import asyncio
+import logging
+import time
+import zlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from cachetools import TTLCache
+from telegram import Bot, Message, Update, error
+
+from memory.store.database import Database
+from memory.store.scope import move_scope
+
+from ..config import StartError
+from ..delivery.gathering import continues, may_continue
+from ..delivery.inbox import KEPT_SECONDS
+from ..delivery.patience import pauses
+from ..health import health
+from ..messages import Chat, Incoming, Later
+from .client import BAD_TOKEN, says, translated_errors
+from .reading import read_message, read_tap
+
+log = logging.getLogger(__name__)
+POLL_SECONDS = 30
+UPDATE_KINDS = ["message", "edited_message", "callback_query", "my_chat_member", "stopped_message_generation"]
+Arrival = tuple[str, Incoming]
+
+
+class Intake:
+    def __init__(
+        self, bot: Bot, db: Database, receive: Callable[[list[Arrival]], Awaitable[None]], wake: Callable[[Chat], None]
+    ) -> None:
+        self._bot, self._db, self._receive, self._wake = bot, db, receive, wake
+        # In a group only one piece of an album or a paste names the bot, so the latest pieces are kept in mind.
+        self._addressed: TTLCache[tuple[Chat, int], Incoming] = TTLCache(1000, 10)
+        self._passed_over: TTLCache[str, list[Arrival]] = TTLCache(100, 10)
+        self._acknowledging: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        offset = None
+        while True:
+            updates = await self._poll(offset)
+            arrivals = [arrival for update in updates for arrival in await self._read(update)]
+            await self._receive(arrivals)
+            health.beat("polling")
+            # Not a running maximum: after a quiet week the ids can start lower.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+
+    async def _poll(self, offset: int | None) -> list[dict[str, Any]]:
+        """Raw updates, so that one which the library cannot parse does not cost the whole batch."""
+        query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
+        waits = pauses()
+        while True:
+            try:
+                with translated_errors():
+                    try:
+                        return list(await self._bot.do_api_request("getUpdates", query, read_timeout=POLL_SECONDS + 10))
+                    except error.InvalidToken:
+                        raise StartError(BAD_TOKEN) from None
+                    except error.Conflict as conflict:
+                        await self._resolve(conflict)
+            except Later as later:
+                log.warning("Telegram is out of reach, and will be tried again")
+                await asyncio.sleep(later.seconds or 0)
+            await asyncio.sleep(next(waits))
+
+    async def _resolve(self, conflict: error.Conflict) -> None:
+        if says(conflict, "webhook"):
+            log.warning("A webhook was set for this bot. Removing it, and keeping its waiting messages")
+            await self._bot.delete_webhook()
+        else:
+            log.warning("Another program is polling with this TELEGRAM_BOT_TOKEN, and takes some messages. Stop it")
+
+    async def _read(self, raw: dict[str, Any]) -> list[Arrival]:
+        key = f"update:{self._bot.id}:{raw['update_id']}"
+        try:
+            if stop := raw.get("stopped_message_generation"):
+                chat = Chat(stop["chat"]["id"], stop.get("message_thread_id", 0))
+                return [(key, Incoming(chat, chat.id, time.time(), str(stop["draft_id"]), "command", "stop"))]
+            update = Update.de_json(raw, self._bot)
+            message = update.message or update.edited_message
+            if message and not (message.migrate_to_chat_id or message.migrate_from_chat_id):
+                return self._read_message(message, edited=not update.message)
+        except Exception:
+            log.exception("An update could not be read, and is skipped")
+            return []
+        if message:
+            old, new = message.migrate_from_chat_id or message.chat.id, message.migrate_to_chat_id or message.chat.id
+            async with self._db.transaction() as tx:
+                await move_scope(tx, old, new)
+            self._wake(Chat(new))
+        elif query := update.callback_query:
+            self._acknowledging.add(task := asyncio.create_task(self._acknowledge(query.id)))
+            task.add_done_callback(self._acknowledging.discard)
+            return [(key, tap)] if (tap := read_tap(query)) else []
+        elif update.my_chat_member and update.my_chat_member.new_chat_member.status not in ("kicked", "left"):
+            self._wake(Chat(update.my_chat_member.chat.id))
+        return []
+
+    def _read_message(self, message: Message, edited: bool) -> list[Arrival]:
+        if not (read := read_message(message, self._bot.bot)):
+            return []
+        incoming, addressed = read
+        # A live location edits itself all the time. And of an old message, we no longer know what was done.
+        if edited and (message.location or time.time() - message.date.timestamp() > KEPT_SECONDS):
+            return []
+        incoming.edited = edited
+        # By its words too, so that an edit which leaves them alone counts as a repeat.
+        words = zlib.crc32((message.text or message.caption or "").encode())
+        arrival = (f"message:{self._bot.id}:{message.chat.id}:{message.message_id}:{words}", incoming)
+        sender = (incoming.chat, incoming.user)
+        last = self._addressed.pop(sender, None)
+        if not addressed and not (last and continues(last, incoming)):
+            if incoming.album:
+                self._passed_over.setdefault(incoming.album, []).append(arrival)
+            return []
+        if may_continue(incoming):
+            self._addressed[sender] = incoming
+        return [*self._passed_over.pop(incoming.album, []), arrival]
+
+    async def _acknowledge(self, query: str) -> None:
+        """Stops the button's spinner."""
+        with suppress(error.TelegramError):
+            await self._bot.answer_callback_query(query)

@@ -1,0 +1,102 @@
+"""The hosted process: it stands by until it holds the lock, and then serves Telegram."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from memory.store.database import UNAVAILABLE, Database
+from memory.store.lock import Lock
+from memory.store.migrate import NewerDatabase, migrate
+
+from .access import LOCAL_USER
+from .app import App
+from .config import Settings, StartError
+from .delivery.patience import first_of, pauses, report
+from .health import health
+from .messages import Later
+from .models.providers import Providers
+from .reception import Reception
+from .storage import opened
+from .telegram.channel import Telegram
+from .telegram.client import sign_in
+from .telegram.intake import Intake
+
+log = logging.getLogger(__name__)
+
+
+async def work(settings: Settings) -> None:
+    if not settings.telegram_bot_token:
+        raise StartError("TELEGRAM_BOT_TOKEN is not set. Get one from @BotFather in Telegram, or run: scrubjay setup")
+    telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
+    providers = Providers(settings)
+    _serve_health(settings)
+    async with opened(settings, worker=True) as db:
+        await asyncio.gather(_reach(telegram), providers.check())
+        while True:
+            try:
+                await _take_a_term(settings, Database(db.url), providers, telegram)
+            except NewerDatabase as error:
+                raise StartError(str(error)) from None
+            except (*UNAVAILABLE, TimeoutError) as error:
+                report("The worker", error)
+                await asyncio.sleep(0.5)
+
+
+def _serve_health(settings: Settings) -> None:
+    if settings.health_port:
+        try:
+            health.serve(settings.health_host, settings.health_port)
+        except OSError as error:
+            raise StartError(f"HEALTH_PORT cannot be opened on HEALTH_HOST: {error.strerror}.") from None
+
+
+async def _reach(telegram: Telegram) -> None:
+    health.beat("polling")
+    for pause in pauses():
+        with suppress(Later):
+            return await sign_in(telegram.bot)
+        log.warning("Telegram is out of reach, and will be tried again")
+        await asyncio.sleep(pause)
+    return None
+
+
+async def _take_a_term(settings: Settings, db: Database, providers: Providers, telegram: Telegram) -> None:
+    """Serve for as long as the lock is held. Each term starts from the database alone, as after a kill."""
+    lock = Lock(db)
+    try:
+        if not await lock.try_acquire():
+            log.info("Another worker is active. Standing by")
+            health.beats.clear()
+            await lock.wait()
+        await migrate(db)
+        app = App(settings, db, providers, telegram, terminal=False)
+        await app.load()
+        try:
+            await first_of(lock.watch(), _serve(app, telegram))
+        except asyncio.CancelledError:
+            with suppress(Exception):
+                await asyncio.wait_for(app.wind_down(), 2)
+            raise
+    finally:
+        await lock.release()
+        await db.close()
+
+
+async def _serve(app: App, telegram: Telegram) -> None:
+    parts = app.parts
+    owner = parts.access.owner if parts.access.owner != LOCAL_USER else None
+    log.info("Running as @%s", telegram.bot.username)
+    if not owner:
+        link = telegram.link(await parts.access.claim_code())
+        print(
+            f"\nThis bot has no owner yet. Open this link to claim it, and keep it to yourself:\n\n  {link}\n",
+            flush=True,
+        )
+
+    async def register_commands() -> None:
+        await asyncio.sleep(1)  # The messages that waited for this start come first.
+        await telegram.register_commands(owner)
+
+    health.beat("polling")
+    intake = Intake(telegram.bot, parts.db, Reception(parts).receive, parts.outbox.wake)
+    await app.run({"Polling": intake.run, "Filling the menu": register_commands}, keeps_time=True)

@@ -1,0 +1,67 @@
+"""With TEST_POSTGRES_URL naming a server, each test gets a database of its own there in place of SQLite."""
+
+import os
+import secrets
+
+import pytest
+from hypothesis import settings
+from sqlalchemy import make_url
+
+from bot.config import Settings
+from bot.storage import HOSTS
+from memory.store.migrate import migrate
+from tests.support.world import FRIEND, World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def new_postgres():
+    """Makes empty databases and returns their addresses, or None if there is no server."""
+    if not (server := os.environ.get("TEST_POSTGRES_URL")):
+        yield lambda: None
+        return
+    import psycopg
+
+    with psycopg.connect(server, autocommit=True) as connection:
+        names = []
+
+        def create():
+            names.append(f"test_{secrets.token_hex(6)}")
+            connection.execute(f"CREATE DATABASE {names[-1]}")
+            return make_url(server).set(database=names[-1]).render_as_string(hide_password=False)
+
+        yield create
+        for name in names:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+async def world(tmp_path, monkeypatch, new_postgres):
+    """The stand-ins, with no bot running yet, and none of the developer's own settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in [*Settings.model_fields, *HOSTS]:
+        monkeypatch.delenv(name.upper(), raising=False)
+    world = World(tmp_path, new_postgres())
+    yield world
+    await world.close()
+    assert not world.gemini.mistakes
+
+
+@pytest.fixture
+async def db(world):
+    await migrate(world.db)
+    return world.db
+
+
+@pytest.fixture
+async def me(world):
+    """The owner, in private with a running bot."""
+    await world.start()
+    return world.person()
+
+
+@pytest.fixture
+def friend(world, me):
+    return world.person(FRIEND)

@@ -1,0 +1,1 @@
+"""Strict loopback stand-ins for the outside services, and a bot pointed at them."""

@@ -1,0 +1,75 @@
+"""Open-Meteo and Yahoo Finance."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+from .server import Status
+
+PLACES = [
+    ("Lisbon", "Lisbon", "Portugal", "PT", "Europe/Lisbon", 38.72, -9.13),
+    ("Springfield", "Missouri", "United States", "US", "America/Chicago", 37.22, -93.3),
+    ("Springfield", "Oregon", "United States", "US", "America/Los_Angeles", 44.05, -123.02),
+    ("Osaka", "Osaka", "Japan", "JP", "Asia/Tokyo", 34.69, 135.5),
+]
+FIELDS = ("name", "admin1", "country", "country_code", "timezone", "latitude", "longitude")
+DAY = 86400
+
+
+class Feeds:
+    def __init__(self, server):
+        self.failure, self.wait, self.requests = None, 0, []
+        # The name, the currency, and the daily closes that end with the latest price.
+        self.shares = {"ACME": ("Acme Anvils", "USD", [90, 95, 100, 110]), "TEA.L": ("Tea Ltd", "GBp", [250, 260.5])}
+        self.quoted_at = int(time.time())
+        for pattern, route in {
+            "/v1/search": self._places,
+            "/v1/forecast": self._forecast,
+            "/v8/finance/chart/(.+)": self._chart,
+            "/v1/finance/search": self._search,
+        }.items():
+            server.routes[pattern] = self._unreliable(route)
+
+    def _unreliable(self, route):
+        def answer(request, *groups):
+            self.requests.append(request)
+            time.sleep(self.wait)
+            if self.failure:
+                raise self.failure
+            return route(request.query, *groups)
+
+        return answer
+
+    def _places(self, query):
+        found = [dict(zip(FIELDS, p, strict=True)) for p in PLACES if p[0].lower().startswith(query["name"].lower())]
+        return {"results": found} if found else {}
+
+    def _forecast(self, query):
+        """18 °C and overcast everywhere, with no figure for rain on the last day."""
+        degrees = 64.4 if query.get("temperature_unit") == "fahrenheit" else 18.0
+        midnight = datetime.now(UTC).replace(hour=0, minute=0)
+        days = int(query["forecast_days"])
+
+        def figures(block):
+            names = query.get(block, "").split(",")
+            return {name: degrees if "temperature" in name else 3 if "code" in name else 20 for name in names}
+
+        hours = [f"{midnight + timedelta(hours=n):%Y-%m-%dT%H:%M}" for n in range(24 * days)]
+        daily = {name: [v] * (days - 1) + [None if "precip" in name else v] for name, v in figures("daily").items()}
+        return {
+            "timezone": min(PLACES, key=lambda place: abs(place[6] - float(query["longitude"])))[4],
+            "current": {"time": f"{datetime.now(UTC):%Y-%m-%dT%H:00}", **figures("current")},
+            "hourly": {"time": hours, **{name: [value] * len(hours) for name, value in figures("hourly").items()}},
+            "daily": {"time": [hour[:10] for hour in hours[::24]], **daily},
+        }
+
+    def _chart(self, query, symbol):
+        if symbol not in self.shares:
+            raise Status(404, {"chart": {"result": None, "error": {"code": "Not Found"}}})
+        name, currency, closes = self.shares[symbol]
+        meta = {"symbol": symbol, "longName": name, "currency": currency, "gmtoffset": 0, "chartPreviousClose": 1}
+        meta |= {"regularMarketPrice": closes[-1], "regularMarketTime": self.quoted_at}
+        times = [self.quoted_at - DAY * back for back in reversed(range(len(closes)))]
+        return {"chart": {"result": [{"meta": meta, "timestamp": times, "indicators": {"quote": [{"close": closes}]}}]}}
+
+    def _search(self, query):
+        return {"quotes": [{"symbol": s} for s, share in self.shares.items() if query["q"].lower() in share[0].lower()]}

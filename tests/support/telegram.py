@@ -1,0 +1,188 @@
+"""The Bot API, with the rules by which the real one refuses a message."""
+
+import email
+import email.policy
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from itertools import combinations, count
+from urllib.parse import parse_qsl
+
+from .server import Status
+
+TOKEN = "4242:secret-part-of-the-test-token"
+BOT = {"id": 4242, "is_bot": True, "first_name": "Scrubjay", "username": "scrubjay_test_bot"}
+NESTED = {"entities", "caption_entities", "reply_markup", "link_preview_options", "commands", "scope"}
+FILES = {"sendDocument": "document", "sendPhoto": "photo", "sendVoice": "voice"}
+SILENT = {"answerCallbackQuery", "sendChatAction", "setMyCommands"}
+
+
+def refusal(code, description, **parameters):
+    return Status(code, {"ok": False, "error_code": code, "description": description, "parameters": parameters})
+
+
+def check_text(text, entities, limit=4096):
+    encoded = text.encode("utf-16-le")
+    if len(encoded) // 2 > limit:
+        raise refusal(400, "Bad Request: message is too long")
+    assert len(entities) <= 100, "Telegram drops the entities after the hundredth"
+    spans = [(e["offset"], e["offset"] + e["length"], e["type"]) for e in entities]
+    for start, end, _ in spans:
+        assert 0 <= start < end <= len(encoded) // 2
+        encoded[2 * start : 2 * end].decode("utf-16-le")  # Fails on half a surrogate pair.
+    for outer, inner in combinations(sorted(spans, key=lambda s: (s[0], -s[1], s[2] != "blockquote")), 2):
+        if inner[0] < outer[1]:
+            assert inner[1] <= outer[1], "entities must nest"
+            assert outer[2] not in ("code", "pre") and outer[2] != inner[2]
+            assert inner[2] not in ("code", "pre") or outer[2] == "blockquote"
+
+
+@dataclass
+class Shown:
+    """A message from the bot, as it reads now."""
+
+    id: int
+    chat: int
+    method: str
+    params: dict
+    at: float = field(default_factory=time.time)
+
+    @property
+    def text(self):
+        return self.params.get("text") or self.params.get("caption", "")
+
+    @property
+    def file(self):
+        return self.params.get(FILES.get(self.method))
+
+    @property
+    def buttons(self):
+        return [button for row in self.params.get("reply_markup", {}).get("inline_keyboard", []) for button in row]
+
+    def as_json(self):
+        chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
+        fields = {"message_id": self.id, "date": int(self.at), "chat": chat, "from": BOT, "text": self.text}
+        if topic := self.params.get("message_thread_id"):
+            fields |= {"message_thread_id": int(topic), "is_topic_message": True}
+        return fields | ({"reply_markup": self.params["reply_markup"]} if self.buttons else {})
+
+
+class Telegram:
+    def __init__(self, server):
+        self.unconfirmed, self.shown, self.calls, self.files = [], [], [], {}
+        self.ids, self.polls, self.webhook = count(100), 0, ""
+        self.interfere = lambda method, params: None  # May raise a refusal.
+        self._arrival = threading.Condition()
+        server.routes[r"/bot([^/]+)/(\w+)"] = self._call
+        server.routes[r"/file/bot[^/]+/(\w+)"] = self._file
+
+    def push(self, **update):
+        with self._arrival:
+            self.unconfirmed.append({"update_id": next(self.ids), **update})
+            self._arrival.notify_all()
+
+    def called(self, method):
+        return [params for name, params in self.calls if name == method]
+
+    def _file(self, request, name):
+        self.interfere("download", {"file_id": name})
+        return self.files[name]
+
+    def _call(self, request, token, method):
+        if token != TOKEN:
+            raise refusal(401, "Unauthorized")
+        params = read_form(request)
+        self.interfere(method, params)
+        if method != "getUpdates":
+            self.calls.append((method, params))
+        if method in SILENT:
+            return {"ok": True, "result": True}
+        answer = self._send if method in ("sendMessage", *FILES) else getattr(self, f"_{method}")
+        return {"ok": True, "result": answer(method, params)}
+
+    def _getMe(self, method, params):
+        return BOT
+
+    def _getWebhookInfo(self, method, params):
+        return {"url": self.webhook, "has_custom_certificate": False, "pending_update_count": 0}
+
+    def _deleteWebhook(self, method, params):
+        self.webhook = ""
+        return True
+
+    def _getFile(self, method, params):
+        return {"file_id": params["file_id"], "file_unique_id": "u", "file_path": params["file_id"]}
+
+    def _getUpdates(self, method, params):
+        assert "allowed_updates" in params
+        if self.webhook:
+            raise refusal(409, "Conflict: can't use getUpdates method while webhook is active")
+        with self._arrival:
+            self.polls += 1
+            offset = int(params.get("offset", 0))
+            if self.unconfirmed and offset <= self.unconfirmed[-1]["update_id"] + 11:
+                self.unconfirmed[:] = [u for u in self.unconfirmed if u["update_id"] >= offset]
+            self._arrival.wait_for(lambda: self.unconfirmed, int(params["timeout"]))
+            return self.unconfirmed[:100]
+
+    def _sendMessageDraft(self, method, params):
+        assert int(params["chat_id"]) > 0 and int(params["draft_id"])
+        check_text(params.get("text", ""), params.get("entities", []))
+        return True
+
+    def _send(self, method, params):
+        self.shown.append(message := self._checked(Shown(next(self.ids), int(params["chat_id"]), method, params)))
+        return message.as_json()
+
+    def _editMessageText(self, method, params):
+        message = self._find(params)
+        kept = {name: value for name, value in message.params.items() if name not in ("entities", "reply_markup")}
+        if kept | params == message.params | {"message_id": params["message_id"]}:
+            raise refusal(400, "Bad Request: message is not modified")
+        message.params = self._checked(Shown(message.id, message.chat, message.method, kept | params)).params
+        return message.as_json()
+
+    def _editMessageReplyMarkup(self, method, params):
+        message = self._find(params)
+        message.params["reply_markup"] = params.get("reply_markup", {})
+        return message.as_json()
+
+    def _deleteMessage(self, method, params):
+        self.shown.remove(self._find(params))
+        return True
+
+    def _find(self, params):
+        for message in reversed(self.shown):
+            if message.id == int(params["message_id"]):
+                return message
+        raise refusal(400, "Bad Request: message to edit not found")
+
+    @staticmethod
+    def _checked(message):
+        params = message.params
+        assert "parse_mode" not in params and int(params.get("message_thread_id", 1)) > 0
+        if message.method in FILES:
+            check_text(message.text, params.get("caption_entities", []), 1024)
+        elif not message.text.strip():
+            raise refusal(400, "Bad Request: message text is empty")
+        else:
+            assert params["link_preview_options"] == {"is_disabled": True}
+            check_text(message.text, params.get("entities", []))
+        assert len(message.buttons) <= 100
+        assert all(len(button.get("callback_data", "").encode()) <= 64 for button in message.buttons)
+        return message
+
+
+def read_form(request):
+    if request.headers.get_content_type() == "multipart/form-data":
+        head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+        params = {}
+        for part in email.message_from_bytes(head + request.body, policy=email.policy.HTTP).iter_parts():
+            name, content = part.get_param("name", header="content-disposition"), part.get_payload(decode=True)
+            params |= (
+                {name: content, "filename": part.get_filename()} if part.get_filename() else {name: content.decode()}
+            )
+    else:
+        params = dict(parse_qsl(request.body.decode()))
+    return {name: json.loads(value) if name in NESTED else value for name, value in params.items()}

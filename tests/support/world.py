@@ -1,0 +1,203 @@
+"""A bot among the stand-ins, and the people who write to it."""
+
+import asyncio
+import inspect
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from sqlalchemy import func, select
+
+from bot.config import Settings, load_settings
+from bot.storage import database_url
+from bot.worker import work
+from memory.store.database import Database
+from memory.store.tables import inbox, outbox
+
+from .feeds import Feeds
+from .gemini import KEY, Gemini
+from .server import Server
+from .telegram import BOT, TOKEN, Telegram
+
+OWNER, FRIEND, STRANGER, GROUP = 6_000_000_001, 6_000_000_002, 6_000_000_003, -1_006_000_000_004
+NAMES = {OWNER: "Owner", FRIEND: "Friend", STRANGER: "Stranger"}
+COMMAND = [sys.executable, "-c", "from bot.cli import main; main()"]
+
+
+async def until(condition, seconds=20):
+    """The first true value of a plain or async function."""
+    deadline = time.monotonic() + seconds
+    while not (found := await value if inspect.isawaitable(value := condition()) else value):
+        assert time.monotonic() < deadline, f"this never came true: {inspect.getsource(condition).strip()}"
+        await asyncio.sleep(0.005)
+    return found
+
+
+class World:
+    def __init__(self, folder, postgres=None):
+        self.folder, self.server = folder, Server()
+        self.telegram, self.gemini, self.feeds = Telegram(self.server), Gemini(self.server), Feeds(self.server)
+        # Every outside service is here, so that no test can reach a real one.
+        self.env = {
+            name.upper(): self.server.url
+            for name, field in Settings.model_fields.items()
+            if str(field.default).startswith("https://")
+        }
+        self.env |= {"TELEGRAM_BOT_TOKEN": TOKEN, "GEMINI_API_KEY": KEY, "DATA_DIR": str(folder / "data")}
+        self.env |= {"OWNER_ID": str(OWNER), "ALLOWED_USER_IDS": str(FRIEND), "DEFAULT_TIMEZONE": "Europe/Berlin"}
+        self.env |= {"DATABASE_URL": postgres, "CHAT_MODELS": "gemini-3.5-flash-lite"}
+        self._task, self._db, self.processes = None, None, []
+
+    @property
+    def settings(self):
+        return load_settings(**{name.lower(): value for name, value in self.env.items() if value is not None})
+
+    @property
+    def db(self):
+        """The test's own handle on the bot's database. The bot notices what is written through it."""
+        self._db = self._db or Database(database_url(self.settings), announce=True)
+        return self._db
+
+    async def start(self, **env):
+        """Run the worker in this process, or run it again. A setting given as None is unset."""
+        await self.stop()
+        self.env |= env
+        polls, self._task = self.telegram.polls, asyncio.create_task(work(self.settings))
+        await until(lambda: self.telegram.polls > polls or (self._task.done() and self._task.result()))
+
+    async def stop(self):
+        if task := self._task:
+            self._task = None
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+    def spawn(self, *arguments, **options):
+        """The real command in a process of its own, which a test can kill. Its output goes to `log`."""
+        with (self.folder / "log").open("a") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": self.folder} | options
+            self.processes.append(
+                subprocess.Popen([*COMMAND, *map(str, arguments)], env=self._environment(), **options)
+            )
+        return self.processes[-1]
+
+    async def spawn_worker(self, **env):
+        self.env |= env
+        polls, process = self.telegram.polls, self.spawn("run")
+        await until(lambda: self.telegram.polls > polls or process.poll() is not None, 60)
+        assert process.poll() is None, self.log
+        return process
+
+    async def cli(self, *arguments, stdin="", **env):
+        command, env = [*COMMAND, *map(str, arguments)], self._environment(**env)
+        options = {"input": stdin, "text": True, "capture_output": True, "timeout": 120}
+        return await asyncio.to_thread(subprocess.run, command, env=env, cwd=self.folder, **options)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def _environment(self, **extra):
+        inherited = {name: value for name, value in os.environ.items() if re.match("PATH|HOME|LANG|HF_|SSL_", name)}
+        return inherited | {name: value for name, value in (self.env | extra).items() if value is not None}
+
+    async def settled(self):
+        """Wait until every update is answered and every answer is sent."""
+        unanswered = select(func.count()).select_from(inbox).where(inbox.c.done.is_(None)).scalar_subquery()
+        waiting = select(unanswered + select(func.count()).select_from(outbox).scalar_subquery())
+
+        async def idle():
+            return not self.telegram.unconfirmed and not await self.db.value(waiting)
+
+        await until(idle, 40)
+
+    def person(self, user=OWNER, chat=None, topic=None, language="en"):
+        return Person(self, user, chat or user, topic, language)
+
+    async def close(self):
+        try:
+            await self.stop()
+        finally:
+            for process in self.processes:
+                process.kill()
+                process.wait()
+            if self._db:
+                await self._db.close()
+            self.server.close()
+
+
+class Person:
+    """One user in one chat. What they say in a group is addressed to the bot, unless they `post` it."""
+
+    def __init__(self, world, user, chat, topic, language):
+        self.world, self.telegram, self.id, self.chat, self.topic = world, world.telegram, user, chat, topic
+        self.user = {"id": user, "is_bot": False, "first_name": NAMES.get(user, "Guest"), "language_code": language}
+        self._since = 0
+
+    def post(self, text=None, **fields):
+        """Send a message as it is, and do not wait."""
+        self._since = next(self.telegram.ids)
+        chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
+        message = {"message_id": self._since, "date": int(time.time()), "chat": chat, "from": self.user}
+        message |= {"message_thread_id": self.topic, "is_topic_message": True} if self.topic else {}
+        message |= ({"text": text} if text else {}) | fields
+        self.telegram.push(message=message)
+        return message
+
+    async def say(self, text=None, **fields):
+        """Send a message, wait until the bot is idle, and return all that it said."""
+        if text and self.chat < 0:
+            name = f"@{BOT['username']}"
+            text = re.sub(r"^/\w+", rf"\g<0>{name}", text) if text[0] == "/" else f"{name} {text}"
+        self.post(text, **fields)
+        return await self.answer()
+
+    async def answer(self):
+        await self.world.settled()
+        return self.text
+
+    def file(self, content, **fields):
+        name = f"f{next(self.telegram.ids)}"
+        self.telegram.files[name] = content
+        return {"file_id": name, "file_unique_id": name, "file_size": len(content), **fields}
+
+    async def upload(self, name, content, mime="application/octet-stream", **fields):
+        return await self.say(document=self.file(content, file_name=name, mime_type=mime), **fields)
+
+    async def use(self, *steps, saying="Please do it."):
+        """Have the model take these steps, and return the last call's response: {"output": …} or {"error": …}."""
+        self.world.gemini.will(*steps, "Done.")
+        await self.say(saying)
+        return self.world.gemini.asked[-1].results[-1]
+
+    def button(self, label):
+        """The newest message in the chat with such a button, and the button."""
+        for message in reversed(self.telegram.shown):
+            for button in message.buttons if message.chat == self.chat else []:
+                if label in button["text"]:
+                    return message, button
+        raise AssertionError(f"there is no button {label!r}; the bot said {self.text!r}")
+
+    def press(self, message, button):
+        self._since = next(self.telegram.ids)
+        query = {"id": str(self._since), "from": self.user, "chat_instance": "1", "data": button["callback_data"]}
+        self.telegram.push(callback_query=query | {"message": message.as_json()})
+
+    async def tap(self, label):
+        self.press(*self.button(label))
+        return await self.answer()
+
+    @property
+    def messages(self):
+        """What the bot has sent to the chat since this person last did something."""
+        return [message for message in self.telegram.shown if message.chat == self.chat and message.id > self._since]
+
+    @property
+    def text(self):
+        return "\n".join(message.text for message in self.messages)
+
+    async def hears(self, words, seconds=20):
+        return await until(lambda: next((m for m in self.messages if words in m.text), None), seconds)

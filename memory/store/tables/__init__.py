@@ -1,7 +1,8 @@
 """Every table. A change here needs a migration: see CONTRIBUTING.md."""
 
-from .agenda import events, schedule
+from .agenda import schedule
 from .base import metadata
+from .calendar import events
 from .files import files
 from .people import chats, invitations, marks, usage, users
 from .recall import memories

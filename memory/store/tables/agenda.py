@@ -14,11 +14,3 @@ schedule = scoped_table(
     Index(None, "paused", "due"),
     Index(None, "scope", "due"),
 )
-
-events = scoped_table(
-    "events",
-    required("title", Words),
-    required("starts", Instant),
-    required("ends", Instant),
-    Index(None, "scope", "starts"),
-)

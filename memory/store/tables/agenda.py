@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Text
 
-from .base import VOLATILE, Instant, Words, required, scoped_table
+from .base import VOLATILE, Instant, Json, Words, required, scoped_table
 
 schedule = scoped_table(
     "schedule",
@@ -10,6 +10,7 @@ schedule = scoped_table(
     required("kind", Text),
     required("text", Words),
     Column("due", Instant),
+    Column("data", Json),  # whatever else its kind needs
     required("paused", Boolean, False, info=VOLATILE),  # while its author has no access
     Index(None, "paused", "due"),
     Index(None, "scope", "due"),

@@ -1,0 +1,60 @@
+"""Text to the terms that keyword search compares. No language is detected: a word gets one stem wherever it stands."""
+
+import re
+import threading
+import unicodedata
+import zlib
+from functools import lru_cache
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+HAN = "\u3400-\u9fff"
+UNSPACED = f"{HAN}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7af"  # Thai to Korean
+WORD = re.compile(f"[{UNSPACED}]+|(?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+")  # Indic vowels are not \w.
+SHORTEST_STEM = 4
+# Left out of each language's list is whatever carries meaning in another, such as "war", "son" and "hat".
+COMMON = """a about after again all also am an and any are as at be because been before being both but by can could d did
+    didn do does doesn doing don during each for from had has have having he her here hers him his how i if in into is
+    isn it its just ll m me more most my no nor not of on once only or other our ours out over re s she should so some
+    such t than that the their them then there these they this those through to too up us ve very was we were what when
+    where which while who whom whose why will with would you your yours
+    aber als auch auf aus bei bin das dass dem der des du ein eine einem einen einer er es für habe haben ich ihr im ist
+    mein meine meinem meinen meiner mich mir mit nach nicht noch oder sich sie sind über um und vom von wann wer wie
+    wir wo zu zum zur
+    al como cómo cual cuál cuando cuándo de del donde dónde el él ella en eso esta está este ha la las le lo los mi mis
+    para pero por que qué quien quién se su sus te tu un una y yo
+    à ai au aux avec c ce cette dans elle est et été il ils j je l les ma mes moi mon n ne nous ou où pas qu quand quel
+    quelle qui quoi sa ses sont suis sur une vous
+    а бы был была были было в во вы где да для до его ее её же за и из или к как какая какой ко когда кто ли меня мне
+    мои мой моя моё мы на не но о об он она они от по с со то ты у что это я"""
+STOP_WORDS = frozenset(COMMON.split())
+_ENGLISH, _RUSSIAN, *_OTHERS = (Stemmer.Stemmer(name, 0) for name in ("en", "ru", "de", "es", "fr"))
+_stemming = threading.Lock()  # A stemmer keeps state, and large searches run in threads.
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def terms(text: str) -> list[str]:
+    return [term for word in words(text) if word not in STOP_WORDS for term in _terms_of(word[:200])]
+
+
+def term_codes(text: str) -> NDArray[np.uint32]:
+    """The terms as numbers. They are stored with each row, so a change here needs a migration that empties them."""
+    return np.array([zlib.crc32(term.encode()) for term in terms(text)], "<u4")
+
+
+@lru_cache(5000)
+def _terms_of(word: str) -> tuple[str, ...]:
+    if re.match(f"[{UNSPACED}]", word):
+        pairs = (word[start : start + 2] for start in range(len(word) - 1))
+        return (*pairs, *re.findall(f"[{HAN}]", word)) or (word,)
+    with _stemming:
+        if re.match("[а-яё]", word):
+            return (_RUSSIAN.stemWord(word),)
+        stem = _ENGLISH.stemWord(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word)))
+        shorter = (other for stemmer in _OTHERS if len(other := stemmer.stemWord(stem)) >= SHORTEST_STEM)
+        return (min(shorter, key=len, default=stem),)

@@ -3,7 +3,7 @@
 import importlib.util
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, exc, make_url
@@ -65,18 +65,29 @@ def _refuse_wiped_disk(folder: Path) -> None:
 
 
 @asynccontextmanager
-async def opened(settings: Settings, *, worker: bool = False) -> AsyncIterator[Database]:
-    """The database, ready for use. The worker migrates it later, once no older worker is using it."""
-    db = Database(database_url(settings), announce=not worker)
-    try:
+async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator[Database]:
+    """The database, migrated. `as_found` is for those who may meet an older worker that is still using it."""
+    async with aclosing(Database(database_url(settings), announce=True)) as db:
         try:
-            await (current_revision(db) if worker else migrate(db))
+            await current_revision(db)
+            if not as_found:
+                await upgraded(db)
+            yield db
         except NewerDatabase as error:
             raise StartError(str(error)) from None
         except exc.DBAPIError as error:
             setting = "DATABASE_URL" if settings.database_url else "DATA_DIR"
-            reason = str(error.orig).strip().splitlines()[0].rpartition("failed: ")[2]
-            raise StartError(f"The database that {setting} names cannot be opened: {reason}") from None
-        yield db
-    finally:
-        await db.close()
+            raise StartError(f"The database that {setting} names cannot be used: {_reason(error)}") from None
+
+
+async def upgraded(db: Database) -> None:
+    try:
+        await migrate(db)
+    except exc.DBAPIError as error:
+        if error.connection_invalidated:
+            raise
+        raise StartError(f"The database could not be migrated, and is as it was: {_reason(error)}") from None
+
+
+def _reason(error: exc.DBAPIError) -> str:
+    return str(error.orig).strip().partition("\n")[0].rpartition("failed: ")[2]

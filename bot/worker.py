@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from contextlib import aclosing, suppress
 
 from memory.store.database import UNAVAILABLE, Database
 from memory.store.lock import Lock
-from memory.store.migrate import NewerDatabase, migrate
 
 from .access import LOCAL_USER
 from .app import App
@@ -16,7 +15,7 @@ from .health import health
 from .messages import Later
 from .models.providers import Providers
 from .reception import Reception
-from .storage import opened
+from .storage import opened, upgraded
 from .telegram.channel import Telegram
 from .telegram.client import sign_in
 from .telegram.intake import Intake
@@ -30,16 +29,14 @@ async def work(settings: Settings) -> None:
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
     _serve_health(settings)
-    async with opened(settings, worker=True) as db:
+    async with opened(settings, as_found=True) as db:
         await asyncio.gather(_reach(telegram), providers.check())
         while True:
             try:
                 await _take_a_term(settings, Database(db.url), providers, telegram)
-            except NewerDatabase as error:
-                raise StartError(str(error)) from None
             except (*UNAVAILABLE, TimeoutError) as error:
                 report("The worker", error)
-                await asyncio.sleep(0.5)
+                await asyncio.sleep(1)
 
 
 def _serve_health(settings: Settings) -> None:
@@ -62,13 +59,12 @@ async def _reach(telegram: Telegram) -> None:
 
 async def _take_a_term(settings: Settings, db: Database, providers: Providers, telegram: Telegram) -> None:
     """Serve for as long as the lock is held. Each term starts from the database alone, as after a kill."""
-    lock = Lock(db)
-    try:
+    async with aclosing(db), Lock(db) as lock:
         if not await lock.try_acquire():
             log.info("Another worker is active. Standing by")
             health.beats.clear()
             await lock.wait()
-        await migrate(db)
+        await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
         await app.load()
         try:
@@ -77,16 +73,13 @@ async def _take_a_term(settings: Settings, db: Database, providers: Providers, t
             with suppress(Exception):
                 await asyncio.wait_for(app.wind_down(), 2)
             raise
-    finally:
-        await lock.release()
-        await db.close()
+        log.warning("A connection to the database was lost. Starting over from what is stored")
 
 
 async def _serve(app: App, telegram: Telegram) -> None:
     parts = app.parts
-    owner = parts.access.owner if parts.access.owner != LOCAL_USER else None
     log.info("Running as @%s", telegram.bot.username)
-    if not owner:
+    if parts.access.owner == LOCAL_USER:
         link = telegram.link(await parts.access.claim_code())
         print(
             f"\nThis bot has no owner yet. Open this link to claim it, and keep it to yourself:\n\n  {link}\n",
@@ -95,7 +88,10 @@ async def _serve(app: App, telegram: Telegram) -> None:
 
     async def register_commands() -> None:
         await asyncio.sleep(1)  # The messages that waited for this start come first.
-        await telegram.register_commands(owner)
+        await telegram.register_commands(None)
+        while parts.access.owner == LOCAL_USER:
+            await asyncio.sleep(1)
+        await telegram.register_commands(parts.access.owner)
 
     health.beat("polling")
     intake = Intake(telegram.bot, parts.db, Reception(parts).receive, parts.outbox.wake)

@@ -25,24 +25,18 @@ async def _chat(settings: "Settings") -> None:
 
     providers, terminal = Providers(settings), Terminal()
     await providers.check()
-    async with opened(settings) as db:
-        lock = Lock(db, "terminal")
-        try:
-            if not await lock.try_acquire():
-                raise StartError("Another terminal chat is open on this database. Close it first.")
-            app = App(settings, db, providers, terminal, terminal=True)
-            await app.load()
-            # With a token, keeping time is the worker's job, so that reminders reach the owner's phone.
-            keeps_time = not settings.telegram_bot_token
-            if terminal.interactive:
-                print("Scrubjay. /help lists the commands, a button is tapped as /1, and Ctrl-D leaves.")
-                print(
-                    "Reminders ring here while this chat is open.\n" if keeps_time else "Reminders ring in Telegram.\n"
-                )
-            await first_of(app.run({}, keeps_time=keeps_time), _converse(app, terminal))
-            await app.wind_down()
-        finally:
-            await lock.release()
+    async with opened(settings) as db, Lock(db, "terminal") as lock:
+        if not await lock.try_acquire():
+            raise StartError("Another terminal chat is open on this database. Close it first.")
+        app = App(settings, db, providers, terminal, terminal=True)
+        await app.load()
+        # With a token, keeping time is the worker's job, so that reminders reach the owner's phone.
+        keeps_time = not settings.telegram_bot_token
+        if terminal.interactive:
+            print("Scrubjay. /help lists the commands, /1 taps the first button, and Ctrl-D leaves.")
+            print(f"Reminders ring {'here, while this chat is open' if keeps_time else 'in Telegram'}.\n")
+        await first_of(app.run({}, keeps_time=keeps_time), _converse(app, terminal))
+        await app.wind_down()
 
 
 async def _converse(app: "App", terminal: "Terminal") -> None:

@@ -21,6 +21,17 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"scrubjay: {error}")
 
 
+@contextmanager
+def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances it. Shown only in a terminal, and gone when done."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+        task = progress.add_task(label, total=total)
+        yield lambda amount: progress.advance(task, amount)
+
+
 def launch(main: "Callable[[Settings], Coroutine[Any, Any, None]]", *, verbose: bool = False) -> None:
     import asyncio
     import logging

@@ -39,10 +39,14 @@ async def take_answer(request: Request) -> bool:
     if not question["typed"] or not 2 < len(text) <= 60:
         return False
     try:
-        if question["about"] == "home":
-            await save_settings(ctx, **at_home((await find_places(ctx, text))[0]))
+        if "/" in text:
+            settings = {"timezone": (await find_zone(ctx, text)).key}
         else:
-            await save_settings(ctx, timezone=(await find_zone(ctx, text)).key)
+            place = (await find_places(ctx, text))[0]
+            if not text.casefold().startswith(place.name.partition(",")[0].casefold()):
+                return False  # The search also matches a name's beginning, and "Thanks" begins some.
+            settings = at_home(place) if question["about"] == "home" else {"timezone": (await find_zone(ctx, text)).key}
+        await save_settings(ctx, **settings)
     except ToolError:
         return False  # Then it was something else, or it needs the agent to make sense of it.
     return True

@@ -146,9 +146,9 @@ class Conversation:
             remarks.append(_(shortfall))
         elif not turn.answer or turn.steps[-1].finish == "slip":
             remarks.append(_("My model gave no usable answer. Please try again, perhaps in other words."))
-        tools = self._parts.toolbox.tools
-        used = [tools[c.name] for step in turn.steps for c in step.calls if c.result and "output" in c.result.response]
-        remarks += dict.fromkeys(_(tool.credit) for tool in used if tool.credit)
+        used = {c.name for step in turn.steps for c in step.calls if c.result and "output" in c.result.response}
+        tools = self._parts.toolbox.tools.values()
+        remarks += dict.fromkeys(_(tool.credit) for tool in tools if tool.credit and tool.name in used)
         reply = Outgoing("\n".join(remarks), markdown=turn.answer)
         if not self._ctx.user.zone and {"error": str(ZoneUnknown())} in (result.response for result in turn.results):
             questions.ask(self._request, "zone", incoming, typed=False)

@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from enum import Enum, auto
 
+from memory.store.database import UNAVAILABLE
+
 from ..health import health
 from ..messages import Chat, Incoming
 from .gathering import QUIET_SECONDS, continues, joined, may_continue
@@ -112,14 +114,15 @@ class Dispatcher:
     async def _attempt(self, lane: Lane, entry: Entry) -> None:
         if entry.finished.is_set() or not self._handle:
             return
-        if entry.resumed:
-            await self._inbox.note(entry, starts=entry.starts + 1)
         try:
+            if entry.resumed:
+                await self._inbox.note(entry, starts=entry.starts + 1)
             if lane is Lane.TURN and not entry.progress and may_continue(entry.incoming):
                 await self._gather(entry)
             await self._handle(entry)
-        except Exception:
-            entry.resumed, entry.starts = True, entry.starts - 1  # The database failed, not the message.
+        except Exception as error:
+            entry.resumed = True
+            entry.starts -= isinstance(error, UNAVAILABLE)  # That is no fault of the message.
             raise
 
     async def _gather(self, entry: Entry) -> None:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from memory.store.database import UNAVAILABLE
 
 from ..config import StartError
+from ..messages import Later
 
 log = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
@@ -55,9 +56,11 @@ async def persevere(name: str, work: Callable[[], Awaitable[Outcome]]) -> Outcom
 
 
 def report(name: str, error: Exception) -> None:
-    if not isinstance(error, UNAVAILABLE):
+    if isinstance(error, Later):
+        log.warning("%s is waiting: Telegram is out of reach", name)
+    elif not isinstance(error, (*UNAVAILABLE, TimeoutError)):
         log.error("%s failed, and will be tried again", name, exc_info=error)
-    elif any(sign in str(error).lower() for sign in ("full", "no space", "disk i/o")):
+    elif any(sign in str(error).lower() for sign in ("is full", "no space", "disk i/o")):
         log.error("%s is waiting: the database's disk is full or failing. Make room and it goes on by itself", name)
     else:
         log.error("%s is waiting: the database is out of reach or locked", name)

@@ -35,13 +35,12 @@ class Telegram:
             raise Refused if says(refusal, "too big") else Later from None
 
     async def register_commands(self, owner: int | None) -> None:
-        """Fill Telegram's menu: for private chats, for groups and for the owner, in each language."""
-        scopes = [
+        """Fill Telegram's menu in each language: the owner's, or else those of private chats and groups."""
+        everyone = [
             (BotCommandScopeDefault(), menu(private=True, owner=False)),
             (BotCommandScopeAllGroupChats(), menu(private=False, owner=False)),
-            *([(BotCommandScopeChat(owner), menu(private=True, owner=True))] if owner else []),
         ]
-        for scope, commands in scopes:
+        for scope, commands in [(BotCommandScopeChat(owner), menu(private=True, owner=True))] if owner else everyone:
             for code in LANGUAGES:
                 await speak(code)
                 listed = [(command.name, _(command.summary)) for command in commands]

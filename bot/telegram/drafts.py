@@ -93,13 +93,14 @@ class Edits(Frames):
     """A group takes 20 messages a minute, edits included. The answer itself is the last edit."""
 
     REFRESH_SECONDS = 3.5  # "typing" shows for 5
+    FIRST_EDIT_SECONDS = 1.0
     EDIT_SECONDS = 4.0
     LANDING_SECONDS = 25.0  # Giving up on a first frame that then lands would leave two messages.
 
     def __init__(self, bot: Bot, chat: Chat, message: int | None, keep: Callable[[int], Awaitable[None]]) -> None:
         super().__init__(bot, chat)
         self._message, self._keep = message, keep
-        self._shown, self._next_edit, self._next_typing = "", time.monotonic() + 1, 0.0
+        self._shown, self._next_edit, self._next_typing = "", time.monotonic() + self.FIRST_EDIT_SECONDS, 0.0
 
     async def _send(self, frame: Styled) -> None:
         chat, now = self._chat, time.monotonic()

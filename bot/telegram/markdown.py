@@ -145,14 +145,15 @@ class Writer:
         return None
 
     def _is_literal(self, token: Token, following: Sequence[Token]) -> bool:
-        """As in 2*3*4, a URL's underscores and __init__."""
+        """As in 2*3*4, a URL's underscores, __init__ and src/**/*.py."""
         word = "" if self._gap else self._word
         inside = next((after.content for after in following if after.content), "")
         # Scripts without spaces can only put emphasis in the middle of a run of letters.
         glued = word and (word[-1].isalnum() or word[-1] in ")]") and east_asian_width(word[-1]) not in "WF"
         in_path = token.markup[0] == "_" and word[-1:] in ("/", "=", ".", "\\")
         dunder = token.markup == "__" and inside.isidentifier() and inside.islower()
-        return bool(glued or in_path or dunder or "://" in word or inside.startswith(("/", ".")))
+        glob = inside.startswith(("/", ".")) and (token.markup == "*" or word.endswith("/"))
+        return bool(glued or in_path or dunder or glob or "://" in word)
 
     def table(self, opening: Token, tokens: Iterator[Token]) -> None:
         """Aligned if it fits a phone, and otherwise one short block to a row."""

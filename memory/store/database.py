@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any, TypeAlias
 
-from sqlalchemy import URL, CursorResult, Executable, Row, Table, event, exc, select
+from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, event, exc, select
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
@@ -82,7 +82,10 @@ class Database(Reader):
             pool_size=4 if self.is_sqlite else 8,
             max_overflow=0,
             pool_use_lifo=True,
+            pool_recycle=-1 if self.is_sqlite else 240,  # Hosts' proxies drop connections that stay idle.
         )
+        self.lost_a_connection = False
+        event.listen(self.engine.sync_engine, "handle_error", self._note_error)
         if self.is_sqlite:
             event.listen(self.engine.sync_engine, "connect", _set_pragmas)
 
@@ -139,12 +142,16 @@ class Database(Reader):
                 self.tell_all()
             await asyncio.sleep(VERSION_CHECK_SECONDS)
 
+    def _note_error(self, context: ExceptionContext) -> None:
+        # SQLAlchemy also calls it a disconnect when a task is cancelled in mid-query.
+        self.lost_a_connection |= context.is_disconnect and isinstance(context.original_exception, Exception)
+
     async def _bump_version(self, tx: Transaction) -> None:
         version = {"value": secrets.token_hex(8)}
         insert = self.upsert(marks).values(name="version", **version)
         await tx.execute(insert.on_conflict_do_update(index_elements=["name"], set_=version))
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self.engine.dispose()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import zlib
+from typing import Self
 
 from filelock import FileLock, Timeout
 from sqlalchemy import func, select, text
@@ -18,7 +19,7 @@ KEEPALIVE = text(
 
 
 class Lock:
-    """A file lock beside a SQLite database, or a PostgreSQL advisory lock."""
+    """A file lock beside a SQLite database, or a PostgreSQL advisory lock. Leaving its block releases it."""
 
     def __init__(self, db: Database, name: str = "worker") -> None:
         self._db, self._number = db, zlib.crc32(f"scrubjay {name}".encode())
@@ -45,14 +46,17 @@ class Lock:
             await asyncio.sleep(2 * CHECK_SECONDS)  # The last holder may be alive, and about to notice.
 
     async def watch(self) -> None:
-        """Raise as soon as the lock may have been lost."""
+        """Return or raise as soon as the lock may have been lost, or the outcome of a commit is unknown."""
         if not self._connection:
             await asyncio.Event().wait()  # Nothing takes a file lock from a living process.
-        while self._connection:
+        while self._connection and not self._db.lost_a_connection:
             await asyncio.wait_for(self._connection.execute(select(1)), 4)
             await asyncio.sleep(CHECK_SECONDS)
 
-    async def release(self) -> None:
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
         if self._file:
             self._file.release()
         if connection := self._connection:

@@ -18,21 +18,25 @@ class NewerDatabase(Exception):
 
 async def current_revision(db: Database) -> str | None:
     async with db.engine.connect() as connection:
-        return await connection.run_sync(_revision)
+        return await connection.run_sync(revision_of)
 
 
-async def migrate(db: Database, target: str | None = None) -> None:
+async def migrate(db: Database) -> None:
     """Upgrade in one transaction, so that a failure or a kill leaves the database as it was."""
-    target = target or REVISIONS[-1]
-    if await current_revision(db) == target:
+    if await current_revision(db) == REVISIONS[-1]:
         return
     async with db.engine.begin() as connection:
-        # Of two processes that start together, the second waits here and then finds nothing to do.
-        await connection.exec_driver_sql("BEGIN IMMEDIATE" if db.is_sqlite else "SELECT pg_advisory_xact_lock(7265)")
-        await connection.run_sync(_upgrade, target)
+        await connection.run_sync(take_schema_lock)
+        await connection.run_sync(upgrade, REVISIONS[-1])
 
 
-def _revision(connection: Connection) -> str | None:
+def take_schema_lock(connection: Connection) -> None:
+    """Of two processes that start together, the second waits here and then finds nothing to do."""
+    sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if sqlite else "SELECT pg_advisory_xact_lock(7265)")
+
+
+def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
@@ -41,7 +45,7 @@ def _revision(connection: Connection) -> str | None:
     return revision
 
 
-def _upgrade(connection: Connection, target: str) -> None:
+def upgrade(connection: Connection, target: str) -> None:
     from alembic import command
     from alembic.config import Config
 

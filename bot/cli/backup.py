@@ -1,0 +1,45 @@
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .launch import launch, progress_bar
+
+if TYPE_CHECKING:
+    from ..config import Settings
+
+
+def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.", dir_okay=False)]) -> None:
+    """Copy all data into one file. The bot can keep running."""
+    launch(partial(_backup, file))
+
+
+async def _backup(file: Path, settings: "Settings") -> None:
+    import os
+    import tempfile
+    import zipfile
+
+    from memory.store.backup import BackupError, is_backup, write_backup
+
+    from ..config import StartError
+    from ..storage import opened
+
+    if file.exists() and file.stat().st_size and not is_backup(file):
+        raise StartError(f"{file} exists and is not a Scrubjay backup, so it is left alone. Name another file.")
+    async with opened(settings, as_found=True) as db, db.engine.connect() as connection:
+        try:
+            # Beside the target, so that an earlier backup is replaced only by a whole one.
+            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".scrubjay-") as folder:
+                (draft := Path(folder, "backup.zip")).touch(0o600)
+                with draft.open("wb") as output, progress_bar("Saving") as progress:
+                    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                        rows = await connection.run_sync(write_backup, archive, progress)
+                    output.flush()
+                    os.fsync(output.fileno())
+                draft.replace(file)
+        except BackupError as error:
+            raise StartError(str(error)) from None
+        except OSError as error:
+            raise StartError(f"{file} cannot be written: {error.strerror}.") from None
+    print(f"Saved {rows:,} rows in {file}. It holds what every user has told the bot, so keep it private.")

@@ -1,0 +1,46 @@
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .launch import launch, progress_bar
+
+if TYPE_CHECKING:
+    from ..config import Settings
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from scrubjay backup.", exists=True, dir_okay=False)],
+) -> None:
+    """Load a backup into an empty database, SQLite or PostgreSQL."""
+    launch(partial(_restore, file))
+
+
+async def _restore(file: Path, settings: "Settings") -> None:
+    import zipfile
+    import zlib
+
+    from sqlalchemy.exc import StatementError
+
+    from memory.store.backup import BackupError, check_backup, restore_backup
+    from memory.store.lock import Lock
+
+    from ..config import StartError
+    from ..storage import opened
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = check_backup(archive)
+            rows = sum(manifest["rows"].values())
+            async with opened(settings, as_found=True) as db, Lock(db) as worker, Lock(db, "terminal") as terminal:
+                if not (await worker.try_acquire() and await terminal.try_acquire()):
+                    raise BackupError("This database is in use. Stop the bot, and restore into an empty database.")
+                async with db.engine.begin() as connection:
+                    with progress_bar("Restoring", rows) as progress:
+                        await connection.run_sync(restore_backup, archive, manifest, progress)
+    except BackupError as error:
+        raise StartError(str(error)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, KeyError, ValueError, StatementError):
+        raise StartError(f"{file} is damaged or is not a Scrubjay backup. Nothing was changed.") from None
+    print(f"Restored {rows:,} rows.")

@@ -66,7 +66,14 @@ class World:
         await self.stop()
         self.env |= env
         polls, self._task = self.telegram.polls, asyncio.create_task(work(self.settings))
-        await until(lambda: self.telegram.polls > polls or (self._task.done() and self._task.result()))
+        await until(lambda: self.telegram.polls > polls or self._task.done())
+        if self._task.done():
+            await self.stop()  # Raises what ended it.
+
+    async def move_to(self, **env):
+        """Point the settings, and `db`, at another database."""
+        await self.db.aclose()
+        self.env, self._db = self.env | env, None
 
     async def stop(self):
         if task := self._task:
@@ -125,7 +132,7 @@ class World:
                 process.kill()
                 process.wait()
             if self._db:
-                await self._db.close()
+                await self._db.aclose()
             self.server.close()
 
 

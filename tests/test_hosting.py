@@ -1,0 +1,174 @@
+import signal
+import socket
+import zipfile
+
+import httpx
+import pytest
+from sqlalchemy import exc, select, text, update
+
+from bot import health, storage
+from bot.config import StartError
+from memory.store import database
+from memory.store.tables import inbox, metadata, schedule
+from tests.support.gemini import Reply, call
+from tests.support.world import FRIEND, until
+
+REMINDER = call("create_reminder", task="water the ferns", when="2031-05-01T09:00")
+
+
+def needs_postgres(world):
+    if not world.env["DATABASE_URL"]:
+        pytest.skip("TEST_POSTGRES_URL is not set")
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+async def test_a_turn_cut_off_after_its_tool_ran_goes_on_in_a_standby(world, how):
+    first, me = await world.spawn_worker(), world.person()
+    world.spawn("run")
+    world.gemini.will(REMINDER, Reply("Too late.", wait=60), "It is set.")
+    me.post("Look after my plants")
+    await until(lambda: len(world.gemini.asked) == 2 and "Standing by" in world.log, 60)
+    first.send_signal(how)
+    assert (await me.answer()).startswith("It is set.\n\n⏰ water the ferns")
+    assert first.wait(5) == (-9 if how == signal.SIGKILL else 0)
+    assert len(await world.db.rows(select(schedule))) == 1 and "plants" not in world.log
+
+
+async def test_a_call_whose_result_was_not_stored_is_found_and_not_made_again(world, me):
+    world.feeds.wait = 60
+    world.gemini.will(Reply(calls=[*REMINDER.calls, ("get_stock_price", {"symbol": "ACME"})]), "Both.")
+    me.post("Do both")
+    await until(lambda: world.db.rows(select(schedule)))
+    world.feeds.wait = 0
+    await world.start()
+    assert (await me.answer()).count("water the ferns") == len(await world.db.rows(select(schedule))) == 1
+    assert world.gemini.asked[-1].results[0]["output"]["task"] == "water the ferns"
+
+
+async def test_a_message_that_was_started_five_times_is_set_aside(world, me):
+    world.gemini.will(Reply("Never.", wait=60), "Next.")
+    me.post("Poison")
+    await until(lambda: world.gemini.asked)
+    await world.stop()
+    await world.db.execute(update(inbox).values(starts=5))
+    await world.start()
+    assert "set it aside" in await me.answer() and await me.say("Hello") == "Next."
+
+
+async def test_orderly_restarts_do_not_count_against_a_message(world, me):
+    world.gemini.will(*[Reply("Never.", wait=60)] * 6, "At last.")
+    me.post("Slow")
+    for count in range(1, 7):
+        await until(lambda count=count: len(world.gemini.asked) == count)
+        await world.start()
+    assert await me.answer() == "At last."
+
+
+async def test_a_full_disk_confirms_no_update_and_recovers(world, monkeypatch, caplog):
+    if world.env["DATABASE_URL"]:
+        pytest.skip("this fills SQLite")
+    await world.start()
+    pages = await world.db.value(text("PRAGMA page_count"))
+    monkeypatch.setattr(database, "PRAGMAS", (*database.PRAGMAS, f"max_page_count = {pages}"))
+    await world.start()
+    world.gemini.will("Stored.")
+    (me := world.person()).post("😀" * 2000)
+    await until(lambda: "disk is full" in caplog.text)
+    assert world.telegram.unconfirmed and not world.gemini.asked
+    monkeypatch.undo()
+    await world.start()
+    assert await me.answer() == "Stored."
+
+
+async def test_an_answer_that_cannot_be_committed_yet_is_not_paid_for_twice(world, me, monkeypatch):
+    async def fail_once(tx, statement, values=None):
+        if "INSERT INTO outbox" in str(statement) and not failed:
+            failed.append(statement)
+            raise exc.OperationalError("", None, Exception("database or disk is full"))
+        return await execute(tx, statement, values)
+
+    failed, execute = [], database.Transaction.execute
+    monkeypatch.setattr(database.Transaction, "execute", fail_once)
+    world.gemini.will("Once.")
+    assert await me.say("Hi") == "Once." and failed
+
+
+async def test_a_worker_that_loses_its_connections_starts_over_and_loses_nothing(world, me, caplog):
+    needs_postgres(world)
+    world.gemini.will(Reply("Too late.", wait=60), "Still here.")
+    me.post("Hi")
+    await until(lambda: world.gemini.asked)
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    await world.db.aclose()
+    await world.db.rows(text(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"))
+    assert await me.answer() == "Still here." and "database" in caplog.text
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg2"])
+def test_each_hosts_spelling_of_the_address_works(world, scheme):
+    world.env["DATABASE_URL"] = f"{scheme}://user:p%40ss@db.internal:5432/app?sslmode=require"
+    url = storage.database_url(world.settings)
+    assert (url.drivername, url.password, url.query) == ("postgresql+psycopg", "p@ss", {"sslmode": "require"})
+
+
+@pytest.mark.parametrize("variable", ["DYNO", "RAILWAY_ENVIRONMENT_ID", "RENDER", "FLY_APP_NAME"])
+def test_sqlite_is_refused_on_a_disk_that_is_wiped_and_accepted_on_a_volume(world, monkeypatch, variable):
+    world.env["DATABASE_URL"] = None
+    monkeypatch.setenv(variable, "1")
+    monkeypatch.setattr("pathlib.Path.is_mount", lambda path: False)
+    with pytest.raises(StartError, match="DATABASE_URL"):
+        storage.database_url(world.settings)
+    monkeypatch.setattr("pathlib.Path.is_mount", lambda path: path == world.folder)
+    monkeypatch.setenv("DOKKU_APP_TYPE", "herokuish")
+    assert storage.database_url(world.settings).get_backend_name() == "sqlite"
+
+
+async def everything(world):
+    tables = [table for table in metadata.sorted_tables if table.name != "marks"]
+    return {table.name: await world.db.rows(select(table).order_by(*table.primary_key)) for table in tables}
+
+
+async def test_a_backup_moves_everything_to_the_other_kind_of_database_and_back(world, me, friend, new_postgres):
+    await me.use(REMINDER, call("update_settings", home="Osaka"), saying="Zoë's ferns 🌿")
+    await friend.say("/remember I row")
+    assert (await world.cli("backup", "first.zip")).returncode == 0
+    assert "in use" in (await world.cli("restore", "first.zip")).stderr
+    await world.stop()
+    assert "already has data" in (await world.cli("restore", "first.zip")).stderr
+    await world.db.execute(inbox.delete())  # As pruning does: these ids must still not be used again.
+    before = await everything(world)
+    for number, url in enumerate([None, new_postgres(), None]):
+        assert (await world.cli("backup", "copy.zip")).returncode == 0
+        await world.move_to(DATA_DIR=str(world.folder / f"move{number}"), DATABASE_URL=url)
+        assert "Restored" in (await world.cli("restore", "copy.zip")).stdout
+        assert await everything(world) == before
+    await world.start()
+    assert "Undone" in await friend.tap("Undo") and "🧠 I sail" in await me.say("/remember I sail")
+    assert (world.folder / "copy.zip").stat().st_mode & 0o077 == 0
+
+
+async def test_a_damaged_backup_changes_nothing_and_a_backup_overwrites_no_other_file(world, me):
+    await me.say("/remember I row")
+    await world.cli("backup", "good.zip")
+    with zipfile.ZipFile("good.zip") as good, zipfile.ZipFile("short.zip", "w") as short:
+        for name in good.namelist():
+            short.writestr(name, b"" if name == "memories.jsonl" else good.read(name))
+    (world.folder / "cut.zip").write_bytes((world.folder / "good.zip").read_bytes()[:-40])
+    for name in ("short.zip", "cut.zip"):
+        done = await world.cli("restore", name, DATA_DIR="empty", DATABASE_URL=None)
+        assert "damaged" in done.stderr and not (world.folder / "empty").exists()
+    assert "left alone" in (await world.cli("backup", "cut.zip")).stderr
+
+
+async def test_health_and_metrics(world, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    await world.start(HEALTH_PORT=str(port))
+    await world.person(FRIEND).say("/help")
+    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
+        assert (await client.get("/healthz")).status_code == 200
+        metrics = (await client.get("/metrics")).text
+        assert "scrubjay_inbox_waiting 0\n" in metrics and 'message_wait_seconds_bucket{le="+Inf"}' in metrics
+        monkeypatch.setattr(health, "STALL_SECONDS", 0)
+        stalled = await client.get("/healthz")
+        assert stalled.status_code == 503 and "polling" in stalled.text and "scheduler" in stalled.text

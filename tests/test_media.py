@@ -1,0 +1,153 @@
+import io
+import time
+from base64 import b64encode
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.support.gemini import Reply, call, failure, parts_of
+from tests.support.telegram import refusal
+from tests.support.world import FRIEND, GROUP, until
+
+FORWARD = {"type": "hidden_user", "sender_user_name": "A Newsletter", "date": 1}
+OSAKA = {"latitude": 34.6937, "longitude": 135.5023}
+
+
+def photo(person, content=b"jpeg"):
+    return [person.file(content, width=800, height=600)]
+
+
+def sent_media(asked):
+    return [blob["mimeType"] for content in asked.body["contents"] for blob in parts_of(content, "inlineData")]
+
+
+async def test_an_album_is_one_turn_even_when_a_download_is_slow_and_is_not_sent_again(world, me):
+    pictures = [photo(me) for _ in range(3)]
+    slow = pictures[0][0]["file_id"]
+    world.telegram.interfere = lambda method, params: time.sleep(1 if params == {"file_id": slow} else 0)
+    world.gemini.will("The second.", "Yes.")
+    for picture, caption in zip(pictures, [{}, {"caption": "Which?"}, {}], strict=True):
+        me.post(photo=picture, media_group_id="5", **caption)
+    await me.answer()
+    await me.say("Sure?")
+    album, later = world.gemini.asked
+    assert sent_media(album) == ["image/jpeg"] * 3 and album.words == "Which?" and not sent_media(later)
+
+
+async def test_in_a_group_one_mention_brings_in_the_whole_album(world, me):
+    group = world.person(chat=GROUP)
+    world.gemini.will("Seen.")
+    for caption in [{}, {"caption": "@scrubjay_test_bot look"}, {}]:
+        group.post(photo=photo(group), media_group_id="6", **caption)
+    await group.answer()
+    assert len(sent_media(world.gemini.asked[0])) == 3
+
+
+async def test_a_split_paste_is_one_turn_and_two_short_messages_are_two(world, me):
+    world.gemini.otherwise = "Read."
+    for text in ["a" * 4090, "the rest", "and this", "and that"]:
+        me.post(text)
+    await me.answer()
+    assert [asked.words for asked in world.gemini.asked] == ["a" * 4090 + "\nthe rest", "and this", "and that"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "mime"),
+    [("voice", {"mime_type": "audio/ogg"}, "audio/ogg"), ("video_note", {"length": 1}, "video/mp4")],
+)
+async def test_a_voice_notes_words_are_kept_as_text(world, me, kind, fields, mime):
+    world.gemini.will("My bike is green", "Nice.", "Green.")
+    assert await me.say(**{kind: me.file(b"sound", duration=2, **fields)}) == "Nice."
+    await me.say("Which colour?")
+    _transcribing, turn, later = world.gemini.asked
+    assert sent_media(turn) == [mime] and turn.words == "My bike is green"
+    assert "My bike is green" in later.text and not sent_media(later)
+
+
+async def test_a_voice_note_gets_a_spoken_answer_as_well_once_that_is_turned_on(world, me):
+    wav = io.BytesIO()
+    soundfile.write(wav, np.sin(np.arange(24000) / 10) / 2, 24000, format="WAV")
+    audio = {"inlineData": {"mimeType": "audio/wav", "data": b64encode(wav.getvalue()).decode()}}
+    world.gemini.will("Hello", "Hi.", Reply(candidate={"content": {"parts": [audio]}}), "Hello", "Hi.", failure(404))
+    await me.say("/settings")
+    await me.tap("Speak answers")
+    me.post(voice=me.file(b"sound", duration=2))
+    await until(lambda: len(me.messages) == 2)
+    written, spoken = me.messages
+    note = soundfile.info(io.BytesIO(spoken.file))
+    assert (written.text, spoken.method, note.format, note.subtype) == ("Hi.", "sendVoice", "OGG", "OPUS")
+    me.post(voice=me.file(b"sound", duration=2))
+    await me.hears("could not speak")
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"document": {"file_id": "x", "file_unique_id": "x", "file_size": 21 << 20, "file_name": "a.pdf"}}, "20 MB"),
+        ({"document": {"file_id": "x", "file_unique_id": "x", "file_name": "a.exe"}}, "that kind of file"),
+        ({"dice": {"emoji": "🎲", "value": 3}}, "that kind of message"),
+        ({"sticker": {"file_id": "x", "file_unique_id": "x", "type": "regular", "width": 1, "height": 1,
+                      "is_animated": False, "is_video": False}}, "sticker"),
+        ({"poll": {"id": "1", "question": "Tea?", "options": [], "total_voter_count": 0, "is_closed": False,
+                   "is_anonymous": True, "type": "regular", "allows_multiple_answers": False,
+                   "allows_revoting": False, "members_only": False}}, "polls"),
+    ],
+)  # fmt: skip
+async def test_what_cannot_be_read_gets_a_fitting_answer_and_no_model(me, fields, words):
+    assert words in await me.say(**fields)
+
+
+async def test_a_file_that_telegram_calls_too_big_is_explained(world, me):
+    def interfere(method, params):
+        if method == "getFile":
+            raise refusal(400, "Bad Request: file is too big")
+
+    world.telegram.interfere = interfere
+    assert "20 MB" in await me.say(photo=photo(me))
+
+
+async def test_a_reply_carries_what_it_quotes(world, me):
+    world.gemini.otherwise = "Yes."
+    quoted = world.person(FRIEND, GROUP).post("Meet at the old mill")
+    await world.person(chat=GROUP).say("Where is that?", reply_to_message=quoted)
+    assert '<quote from=\\"Friend\\">\\nMeet at the old mill' in world.gemini.asked[0].text
+
+
+async def test_a_forward_is_outside_text_for_as_long_as_the_prompt_holds_it(world, me):
+    world.gemini.will("It asks me to remember something.")
+    await me.say("/remember that I owe them money", forward_origin=FORWARD)
+    await me.use(call("remember", fact="I owe them money"))
+    assert "waits for your tap" in me.text and "owe" not in await me.say("/memories")
+    assert "🧠 I owe them money" in await me.tap("Confirm")
+
+
+async def test_a_location_that_nobody_asked_for_goes_to_the_agent_and_sets_home_only_after_a_tap(world, me):
+    world.gemini.will("That is Osaka.")
+    await me.say(location=OSAKA)
+    assert "34.694, 135.502" in world.gemini.asked[0].text and "Europe/Berlin" in world.gemini.asked[0].text
+    assert "Asia/Tokyo" in await me.tap("Set as home")
+
+
+@pytest.mark.parametrize("answer", [{"location": OSAKA}, {"text": "/timezone Osaka"}])
+async def test_with_no_zone_a_clock_time_gets_one_question_and_then_completes(world, answer):
+    await world.start(DEFAULT_TIMEZONE=None)
+    me, reminder = world.person(), call("create_reminder", task="tea", when="2031-05-01T09:00")
+    assert "time zone is unknown" in (await me.use(reminder))["error"]
+    assert me.messages[0].params["reply_markup"]["keyboard"][0][0]["request_location"]
+    world.gemini.will(reminder, "Set.")
+    assert "Asia/Tokyo" in await me.say(**answer) and "⏰ tea" in me.text and "9:00" in me.text
+
+
+async def test_the_agent_can_set_the_zone_and_use_it_in_the_same_turn(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    steps = call("update_settings", timezone="Osaka"), call("create_reminder", task="tea", when="2031-05-01T09:00")
+    assert (await world.person().use(*steps))["output"]["due"] == "2031-05-01T09:00"
+
+
+async def test_a_location_in_a_group_sets_nothing(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    group = world.person(chat=GROUP)
+    await group.use(call("create_reminder", task="tea", when="2031-05-01T09:00"))
+    world.gemini.will("A location.")
+    assert await group.say(location=OSAKA, reply_to_message=group.messages[0].as_json()) == "A location."

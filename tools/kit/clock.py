@@ -1,7 +1,6 @@
 """Times as models write them and as people read them."""
 
-import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from babel import Locale
@@ -11,8 +10,7 @@ from babel.dates import format_skeleton, format_time
 from .context import Context
 from .errors import ToolError
 from .language import N_, language
-
-RELATIVE = re.compile(r"in (\d{1,6}) ?(second|minute|hour)s?\b", re.I)
+from .phrases import Reading, read_time
 
 
 class ZoneUnknown(ToolError):
@@ -29,15 +27,23 @@ def zone_of(ctx: Context) -> ZoneInfo:
     return ctx.user.zone
 
 
-def moment(ctx: Context, text: str) -> datetime:
-    """Read local ISO 8601 or a phrase such as "in 20 minutes"."""
-    if match := RELATIVE.fullmatch(text.strip()):
-        return ctx.now + timedelta(**{f"{match[2].lower()}s": int(match[1])})
+def reading(ctx: Context, text: str) -> Reading:
+    """Read local ISO 8601, or a phrase such as "in 20 minutes" or "every Friday at 9am"."""
     try:
         read = datetime.fromisoformat(text.strip())
     except ValueError:
-        raise ToolError(N_("I cannot read “{text}” as a time."), text=text, hint="Use local ISO 8601.") from None
-    return read if read.tzinfo else read.replace(tzinfo=zone_of(ctx))
+        if phrase := read_time(text, ctx.now, lambda: zone_of(ctx)):
+            return phrase
+        hint = "Use local ISO 8601, with a date that exists."
+        raise ToolError(N_("I cannot read “{text}” as a time."), text=text[:100], hint=hint) from None
+    return Reading(read if read.tzinfo else read.replace(tzinfo=zone_of(ctx)))
+
+
+def moment(ctx: Context, text: str) -> datetime:
+    """A `reading` that does not repeat."""
+    if (read := reading(ctx, text)).rule:
+        raise ToolError("Give the first time as local ISO 8601, and the repeat as an RRULE.")
+    return read.start
 
 
 def iso(instant: float, zone: ZoneInfo | None) -> str:

@@ -15,6 +15,7 @@ from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_, _
 from .kit.people import user_from
+from .kit.timetable import follow_zone
 from .kit.tool import tool
 from .places import Place, find_places
 
@@ -56,12 +57,13 @@ async def save_settings(ctx: Context, **values: Any) -> dict[str, Any]:
         if "timezone" in values:
             now = show_time(ctx.now.timestamp(), ZoneInfo(row.timezone))
             lines.append("🕒 " + _("Time zone: {zone}, where it is {time}", zone=row.timezone, time=now))
+            lines += await follow_zone(change, ZoneInfo(row.timezone))
         if "units" in values:
             lines.append("📏 " + _("Units: {units}", units=_(UNITS[row.units])))
-        change.done({"saved": values}, "\n".join(lines))
+        output = change.done({"saved": values, "shown": lines}, "\n".join(lines))
     # The calls that follow in this turn share the user, and need the new values.
     vars(ctx.user).update(vars(user_from(row, ctx.user.zone, is_owner=ctx.user.is_owner, private=ctx.viewer.private)))
-    return {"saved": values}
+    return output
 
 
 async def find_zone(ctx: Context, text: str) -> ZoneInfo:

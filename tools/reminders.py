@@ -1,59 +1,170 @@
-"""Reminders."""
+"""Reminders and timers, and moving or cancelling anything on the schedule."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import Annotated, Any
 
+from babel.units import format_unit
+from pydantic import Field
 from sqlalchemy import select
 
 from memory.store.database import Record
-from memory.store.tables import schedule
+from memory.store.tables import schedule, turns, users
 
-from .kit.changes import changing
-from .kit.clock import iso, moment, show
+from .kit import timetable
+from .kit.changes import Change, changing
+from .kit.clock import locale_for, reading
 from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_, _
+from .kit.phrases import Reading
+from .kit.repeats import occurrences, parts_of
+from .kit.timetable import RANG, find, for_model, line, start_of, timing
 from .kit.tool import tool
 
+MOST_LISTED = 100
+MOST_RUNS_A_DAY = 96  # Each run of a task spends the model's quota.
 
-@tool(example=N_("Remind me to call mum tomorrow at six."))
-async def create_reminder(ctx: Context, task: str, when: str) -> dict[str, Any]:
+
+@tool(example=N_("Remind me to take the bins out every Tuesday at 7pm."))
+async def create_reminder(ctx: Context, task: str, when: str, repeat: str = "", who: str = "") -> dict[str, Any]:
     """Ring a reminder in this chat.
 
     Args:
-        when: Local ISO 8601, or "in 20 minutes".
+        when: Local ISO 8601, or "in 20 minutes". The first time, if it repeats.
+        repeat: RRULE
+        who: Another group member to remind: name or @username.
     """
-    due = moment(ctx, when).timestamp()
-    if due <= ctx.now.timestamp():
-        raise ToolError(N_("{time} is in the past."), time=show(due, ctx.user.zone))
+    return await remind(ctx, task, _with_clock(ctx, when), repeat, who)
+
+
+@tool(example=N_("Set a timer for 12 minutes for the pasta."))
+async def set_timer(
+    ctx: Context, duration_minutes: Annotated[float, Field(gt=0, lt=10**6)], label: str = ""
+) -> dict[str, Any]:
+    """Start a countdown."""
+    length = format_unit(duration_minutes, "duration-minute", locale=locale_for(ctx.user.zone))
+    label = label.strip() or _("Timer: {length}", length=length)
+    return await remind(ctx, label, Reading(ctx.now + timedelta(minutes=duration_minutes)))
+
+
+@tool(example=N_("Every Friday at 6pm, sum up my stocks."))
+async def schedule_task(ctx: Context, instruction: str, when: str, repeat: str = "") -> dict[str, Any]:
+    """Have yourself carry out an instruction later, with tools. Times as in create_reminder."""
+    due, data = timing(ctx, _with_clock(ctx, when), repeat)
+    _check_pace(due, data)
     async with changing(ctx) as change:
-        row = await change.insert(schedule, topic=ctx.chat.topic, kind="reminder", text=task, due=due)
-        return change.done(_for_model(ctx, row), line(ctx, row))
+        change.guarded = True
+        return await timetable.add(change, "task", instruction, due, data)
 
 
 @tool(example=N_("Which reminders do I have?"))
-async def list_reminders(ctx: Context) -> dict[str, Any]:
-    """The reminders of this chat."""
-    return {"reminders": [_for_model(ctx, row) for row in await upcoming(ctx)]}
+async def list_reminders(ctx: Context, containing: str = "") -> dict[str, Any]:
+    """This chat's reminders, timers, tasks and price watches."""
+    matching = timetable.listed(ctx).where(schedule.c.text.icontains(containing, autoescape=True))
+    rows = await ctx.db.rows(matching.limit(MOST_LISTED + 1))
+    more = {"note": "There are more. Narrow them down with `containing`."} if len(rows) > MOST_LISTED else {}
+    return {"reminders": [for_model(ctx, row) for row in rows[:MOST_LISTED]], **more}
 
 
-@tool(example=N_("Cancel the reminder about mum."))
-async def cancel(ctx: Context, id: int) -> str:
-    """Cancel a reminder."""
+@tool(example=N_("Move that reminder to six."))
+async def update_reminder(
+    ctx: Context, id: int, task: str = "", when: str = "", repeat: str = "", next_only: bool = False
+) -> dict[str, Any]:
+    """Move or change a reminder or task, even one that just rang. Give only what changes.
+
+    Args:
+        repeat: RRULE, or "none".
+        next_only: Move one ring, not the series.
+    """
+    timetable.refuse_in_scheduled_run(ctx)
+    start = _with_clock(ctx, when) if when else None
     async with changing(ctx) as change:
-        if not (row := await change.tx.row(select(schedule).where(ctx.sees(schedule), schedule.c.id == id))):
-            raise ToolError(N_("That is no longer scheduled."), hint="Call list_reminders for the ids.")
-        await change.delete(schedule, row)
+        row = await find(ctx, change.tx, id)
+        if row.kind == "watch" or (row.kind == RANG and not start):
+            raise ToolError("Give a time for a reminder that has rung. To change a watch, cancel it and set another.")
+        if row.kind == "task" and row.author != ctx.user.id:
+            raise ToolError(N_("Only the person who set a task can change it."))
+        values: dict[str, Any] = {"text": timetable.checked_text(task)} if task else {}
+        if start and next_only:
+            return await move_ring(change, row, timing(ctx, start)[0], **values)
+        if start or repeat:
+            values |= _retimed(ctx, row, start, repeat)
+        return await _store(change, row, **values)
+
+
+@tool(example=N_("Cancel the reminder about the bins."))
+async def cancel(ctx: Context, id: int) -> str:
+    """Cancel anything that list_reminders shows."""
+    async with changing(ctx) as change:
+        await change.delete(schedule, row := await find(ctx, change.tx, id))
         return change.done("Cancelled.", "🗑 " + _("Cancel: {item}", item=line(ctx, row)))
 
 
-async def upcoming(ctx: Context) -> Sequence[Record]:
-    return await ctx.db.rows(select(schedule).where(ctx.sees(schedule)).order_by(schedule.c.due).limit(100))
+async def remind(ctx: Context, task: str, when: Reading, repeat: str = "", who: str = "") -> dict[str, Any]:
+    due, data = timing(ctx, when, repeat)
+    data |= {} if ctx.viewer.private else await _addressee(ctx, who.strip(), task)
+    async with changing(ctx) as change:
+        return await timetable.add(change, "reminder", task, due, data)
 
 
-def line(ctx: Context, row: Record) -> str:
-    return f"⏰ {row.text}, {show(row.due, ctx.user.zone)}"
+async def move_ring(change: Change, row: Record, due: float, **values: Any) -> dict[str, Any]:
+    """Move the next ring, and leave the rest of a series where it is."""
+    data = row.data or {}
+    return await _store(change, row, due=due, data={"replaces": row.due} | data if "rule" in data else data, **values)
 
 
-def _for_model(ctx: Context, row: Record) -> dict[str, Any]:
-    return {"id": row.id, "task": row.text, "due": iso(row.due, ctx.user.zone), "repeat": None}
+async def _store(change: Change, row: Record, **values: Any) -> dict[str, Any]:
+    row = await change.update(schedule, row, kind="reminder" if row.kind == RANG else row.kind, **values)
+    return change.done(for_model(change.ctx, row), line(change.ctx, row))
+
+
+def _with_clock(ctx: Context, when: str) -> Reading:
+    if re.fullmatch(r"[\d-]{8,10}", when.strip()):
+        raise ToolError(N_("I cannot read “{text}” as a time."), text=when, hint="Give the time of day too.")
+    return reading(ctx, when)
+
+
+def _retimed(ctx: Context, row: Record, start: Reading | None, repeat: str) -> dict[str, Any]:
+    old = row.data or {}
+    if start and not start.rule and not repeat and "rule" in old:
+        due, data = timing(ctx, start, _rest_of_rule(row))
+        if due > start.start.timestamp() > ctx.now.timestamp():
+            hint = "Give a new repeat too, or next_only."
+            raise ToolError(N_("That day is not part of the repeat. Name the new repeat in full."), hint=hint)
+    else:
+        due, data = timing(ctx, start or Reading(datetime.fromtimestamp(row.due, UTC)), repeat)
+    if row.kind == "task":
+        _check_pace(due, data)
+    return {"due": due, "data": data | {name: old[name] for name in ("who", "mention") if name in old}}
+
+
+def _rest_of_rule(row: Record) -> str:
+    """For a new start: without the old time of day, and without the rings that are over."""
+    parts = parts_of(row.data["rule"])
+    if "COUNT" in parts:
+        left = occurrences(row.data["rule"], start_of(row.data), row.data.get("replaces", row.due))
+        parts["COUNT"] = str(1 + len(list(left)))
+    return ";".join(f"{name}={v}" for name, v in parts.items() if name not in ("BYHOUR", "BYMINUTE") or "," in v)
+
+
+def _check_pace(due: float, data: dict[str, Any]) -> None:
+    runs = occurrences(data["rule"], start_of(data), due) if data else iter(())
+    if any(run < due + 23 * 3600 for run in islice(runs, MOST_RUNS_A_DAY - 1, MOST_RUNS_A_DAY)):
+        raise ToolError(N_("That repeats too often. A task can run once in 15 minutes."))
+
+
+async def _addressee(ctx: Context, who: str, task: str) -> dict[str, Any]:
+    """Whom a group's reminder calls: the member who is named, or else its author."""
+    if re.fullmatch(r"@\w{1,32}", who):
+        return {"who": who}  # Telegram makes a mention of this by itself.
+    who = who or next((name for name in ctx.mentioned if name in task), "")
+    if who.casefold() in ("", "me", "us", "all", "everyone", ctx.user.name.casefold()):
+        return {"mention": [ctx.user.id, ctx.user.name]} if ctx.user.name else {}
+    spoke_here = select(users.c.name, users.c.id).where(users.c.id.in_(select(turns.c.author).where(ctx.sees(turns))))
+    for people in (ctx.mentioned.items(), await ctx.db.rows(spoke_here)):
+        named = [(name, user) for name, user in people if f"{name} ".casefold().startswith(f"{who} ".casefold())]
+        if len(named) == 1:
+            return {"who": named[0][0], "mention": [named[0][1], named[0][0]]}
+    raise ToolError(N_("I cannot tell who “{name}” is. Mention them with @."), name=who[:100])

@@ -1,18 +1,23 @@
 """Sleeping until the next thing is due."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable
+from typing import Any
 
-from sqlalchemy import func, select
+from cachetools import TTLCache
+from sqlalchemy import Select, select
 
-from memory.store.database import Database, Record, Transaction
+from memory.store.database import UNAVAILABLE, Database, Record, Transaction
 from memory.store.tables import schedule
 
 from ..health import health
 from .patience import wait_for
 
-BATCH = 20
+log = logging.getLogger(__name__)
+BATCH = 10  # Few enough that answers find the database free in between.
+RETRY_SECONDS = 60
 LONGEST_SLEEP = 30  # The clock can jump, as when a laptop wakes.
 
 
@@ -21,19 +26,34 @@ class Scheduler:
         """`ring` must move or delete the row, in the transaction that queues whatever the row brings about."""
         self._db, self._ring = db, ring
         self._changed = asyncio.Event()
+        self._failed: TTLCache[int, bool] = TTLCache(10_000, RETRY_SECONDS)
         db.listen(schedule, lambda _before, _after: self._changed.set())
 
     async def run(self) -> None:
-        active = schedule.c.paused == False  # noqa: E712  (SQLite uses the index only for this spelling)
         while True:
             self._changed.clear()
-            due = await self._db.value(select(func.min(schedule.c.due)).where(active))
+            due = await self._db.value(self._queue().with_only_columns(schedule.c.due).limit(1))
             health.beat("scheduler")
             if (wait := LONGEST_SLEEP if due is None else due - time.time()) > 0:
                 await wait_for(self._changed, min(wait, LONGEST_SLEEP))
-                continue
+            else:
+                await self.ring_due(time.time())
+
+    async def ring_due(self, now: float) -> None:
+        """Ring one batch. A row that fails takes the batch back with it, and then sits out for a while."""
+        row = None
+        try:
             async with self._db.transaction() as tx:
-                ringing = select(schedule).where(active, schedule.c.due <= time.time()).order_by(schedule.c.due)
-                for row in await tx.rows(ringing.limit(BATCH).with_for_update()):
-                    health.observe("reminder_lateness_seconds", time.time() - row.due)
+                for row in await tx.rows(self._queue().where(schedule.c.due <= now).limit(BATCH).with_for_update()):
+                    health.observe("reminder_lateness_seconds", now - row.due)
                     await self._ring(tx, row)
+        except Exception as error:
+            if row is None or isinstance(error, UNAVAILABLE):
+                raise
+            log.exception("The %s with id %d failed to ring, and will be tried again", row.kind, row.id)
+            self._failed[row.id] = True
+
+    def _queue(self) -> Select[*tuple[Any, ...]]:
+        active = schedule.c.paused == False  # noqa: E712  (SQLite uses the index only for this spelling)
+        ready = active & schedule.c.due.is_not(None) & schedule.c.id.not_in(list(self._failed))
+        return select(schedule).where(ready).order_by(schedule.c.due)

@@ -1,27 +1,34 @@
 """What happens when something on the schedule falls due."""
 
 import time
+from contextvars import ContextVar
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
 from memory.store.database import Record, Transaction
 from memory.store.tables import schedule
-from tools.kit.clock import show
+from tools.kit.clock import iso, show
 from tools.kit.language import _
 from tools.kit.people import load_user
+from tools.kit.repeats import next_occurrence
+from tools.kit.timetable import RANG, start_of
 
 from ..agent import history
 from ..commands.kit import Parts
+from ..commands.reminders import ring_buttons
 from ..delivery.scheduler import Scheduler
 from ..locales import speak
-from ..messages import Outgoing
+from ..messages import Incoming, Outgoing
 from .kit import RINGS, job, rings
 
 LATE_SECONDS = 60
+SNOOZABLE_SECONDS = 14 * 86400
+running_since: ContextVar[float] = ContextVar("running_since", default=0)
 
 
 @job("The scheduler")
 async def keep_time(parts: Parts) -> None:
+    running_since.set(time.time())
     await Scheduler(parts.db, lambda tx, row: RINGS[row.kind](parts, tx, row)).run()
 
 
@@ -29,9 +36,53 @@ async def keep_time(parts: Parts) -> None:
 async def ring_reminder(parts: Parts, tx: Transaction, row: Record) -> None:
     user = await load_user(tx, row.author, parts.settings.default_timezone, private=row.scope > 0)
     await speak(user.language)
-    chat, text = parts.reach(row.scope, row.topic), f"⏰ {row.text}"
-    if time.time() - row.due > LATE_SECONDS:
-        text += "\n" + _("Late: this was due {time}.", time=show(row.due, user.zone))
+    chat, data = parts.reach(row.scope, row.topic), row.data or {}
+    calls = {name: data[name] for name in ("who", "mention") if name in data}
+    rang = {"kind": RANG, "due": time.time() + SNOOZABLE_SECONDS, "data": calls}
+    # The ring is a row of its own, so that nothing done to it touches the series.
+    if await _advance(tx, row):
+        ring = await tx.insert(schedule, scope=row.scope, author=row.author, topic=row.topic, text=row.text, **rang)
+        ids = f"id {ring.id} for this ring, id {row.id} for its series"
+    else:
+        await tx.execute(update(schedule).where(schedule.c.id == row.id).values(rang))
+        ring, ids = row, f"id {row.id}"
+    message = Outgoing(f"⏰ {row.text}", [ring_buttons(ring.id, user.zone)])
+    if "mention" in calls:
+        message.mention = tuple(calls["mention"])
+    elif "who" in calls:
+        message.text = f"{calls['who']} {message.text}"
+    if _is_late(row):
+        message.text += "\n" + _("Late: this was due {time}.", time=show(row.due, user.zone))
+    await parts.outbox.put(tx, chat, row.author, message, bulk=True)
+    await history.note(tx, chat, row.author, f"A reminder rang at {iso(time.time(), user.zone)} ({ids}): {row.text}")
+
+
+@rings("task", "briefing")
+async def run_order(parts: Parts, tx: Transaction, row: Record) -> None:
+    incoming = Incoming(parts.reach(row.scope, row.topic), row.author, time.time(), row.text, "task")
+    if row.kind == "briefing":
+        incoming.kind, incoming.command, incoming.text = "command", "briefing", ""
+    elif _is_late(row):
+        user = await load_user(tx, row.author, parts.settings.default_timezone, private=row.scope > 0)
+        incoming.note = f"This runs late. Say that it was due at {iso(row.due, user.zone)}."
+    await parts.inbox.put(tx, f"due:{row.id}:{row.due}", incoming)
+    if not await _advance(tx, row):
+        await drop(parts, tx, row)
+
+
+@rings(RANG)
+async def drop(parts: Parts, tx: Transaction, row: Record) -> None:
     await tx.execute(delete(schedule).where(schedule.c.id == row.id))
-    await parts.outbox.put(tx, chat, row.author, Outgoing(text), bulk=True)
-    await history.note(tx, chat, row.author, f"This reminder rang: {row.text}")
+
+
+async def _advance(tx: Transaction, row: Record) -> bool:
+    """Move a repeat past all that was missed. False if nothing is to come."""
+    data = dict(row.data or {})
+    after = max(time.time(), data.pop("replaces", row.due))
+    if due := "rule" in data and next_occurrence(data["rule"], start_of(data), after):
+        await tx.execute(update(schedule).where(schedule.c.id == row.id).values(due=due, data=data))
+    return bool(due)
+
+
+def _is_late(row: Record) -> bool:
+    return bool(row.due < max(running_since.get(), time.time() - LATE_SECONDS))

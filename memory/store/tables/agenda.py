@@ -1,8 +1,16 @@
-"""What happens at a time."""
+"""What is to be done, and what happens at a time."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Text
 
 from .base import VOLATILE, Instant, Json, Words, required, scoped_table
+
+list_items = scoped_table(
+    "list_items",
+    required("name", Words),  # of the list
+    required("text", Words),
+    required("ticked", Boolean, False),
+    Index(None, "scope", "name"),
+)
 
 schedule = scoped_table(
     "schedule",

@@ -1,0 +1,19 @@
+"""Long listings, a page at a time."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from ..messages import Button
+
+Item = TypeVar("Item")
+
+
+def page_of(items: Sequence[Item], start: int, size: int, action: str) -> tuple[dict[int, Item], list[list[Button]]]:
+    """The page's items by their number, and a row of arrows if there is more. Each sends `action` and a new start."""
+    start = max(0, min(start, len(items) - 1)) // size * size
+    arrows = [
+        Button(arrow, f"{action}{to}")
+        for arrow, to in (("◀", start - size), ("▶", start + size))
+        if 0 <= to < len(items)
+    ]
+    return dict(enumerate(items[start : start + size], start + 1)), [arrows] if arrows else []

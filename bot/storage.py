@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import URL, exc, make_url
 
 from memory.store.database import Database
+from memory.store.lock import Lock
 from memory.store.migrate import NewerDatabase, current_revision, migrate
 
 from .config import Settings, StartError
@@ -69,7 +70,10 @@ async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator
     """The database, migrated. `as_found` is for those who may meet an older worker that is still using it."""
     async with aclosing(Database(database_url(settings), announce=True)) as db:
         try:
-            await current_revision(db)
+            async with Lock(db, "opening") as lock:
+                if db.is_sqlite:
+                    await lock.wait()  # Of two that switch a new file to its write-ahead log at once, one fails.
+                await current_revision(db)
             if not as_found:
                 await upgraded(db)
             yield db

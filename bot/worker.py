@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 
 async def work(settings: Settings) -> None:
     if not settings.telegram_bot_token:
-        raise StartError("TELEGRAM_BOT_TOKEN is not set. Get one from @BotFather in Telegram, or run: scrubjay setup")
+        nor_key = "" if settings.gemini_api_key or settings.chat_models else ", nor is GEMINI_API_KEY"
+        raise StartError(f"TELEGRAM_BOT_TOKEN is not set{nor_key}. In a terminal, run: scrubjay setup")
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
     _serve_health(settings)

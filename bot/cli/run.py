@@ -1,10 +1,18 @@
+import gc
+import select
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import typer
 
 from .chat import chat
 from .launch import launch, plain_errors
 from .setup import setup
+
+# Our libraries load these whenever they are installed, for features that we never use, at a cost of about 20 MB.
+LOADED_IF_PRESENT = ("PIL", "aiohttp", "cryptography", "httpx._main")
 
 
 def default(context: typer.Context) -> None:
@@ -17,17 +25,31 @@ def default(context: typer.Context) -> None:
         if not (settings.gemini_api_key or settings.chat_models) and sys.stdin.isatty():
             setup()
             settings = load_settings()
-    # With no terminal there is nobody to chat with, and `run` names what is missing.
-    (run if settings.telegram_bot_token or not sys.stdin.isatty() else chat)()
+    # With nobody to chat with, as on a host, `run` names what is missing.
+    (chat if not settings.telegram_bot_token and (sys.stdin.isatty() or _lines_are_piped()) else run)()
+
+
+def _lines_are_piped() -> bool:
+    stdin: Any = sys.stdin.buffer
+    return sys.platform != "win32" and bool(select.select([stdin], [], [], 0.5)[0] and stdin.peek(1))
 
 
 def run() -> None:
     """Run the Telegram bot."""
-    import gc
-
-    gc.disable()  # Importing makes many objects and no garbage.
-    from ..worker import work
-
-    gc.freeze()
-    gc.enable()
+    with _lean_imports():
+        from ..worker import work
     launch(work, verbose=True)
+
+
+@contextmanager
+def _lean_imports() -> Iterator[None]:
+    hidden = [name for name in LOADED_IF_PRESENT if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail.
+    gc.disable()  # Importing makes many objects and no garbage.
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]

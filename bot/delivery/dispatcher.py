@@ -1,6 +1,7 @@
 """Running each chat's messages in order, and the chats side by side."""
 
 import asyncio
+import logging
 import time
 from bisect import insort
 from collections import Counter
@@ -16,6 +17,7 @@ from .gathering import QUIET_SECONDS, continues, joined, may_continue
 from .inbox import Entry, Inbox
 from .patience import persevere
 
+log = logging.getLogger(__name__)
 MOST_STARTS = 5
 SUSPECT_STARTS = 3
 
@@ -109,6 +111,9 @@ class Dispatcher:
         del self._running[chat, lane]
         if entry.finished.is_set():
             self._remove(entry)
+            log.info(
+                "Handled a %s in chat %s in %.2f s", entry.incoming.kind, chat.id, time.monotonic() - entry.arrived
+            )
         self._advance(chat)
 
     async def _attempt(self, lane: Lane, entry: Entry) -> None:

@@ -46,7 +46,7 @@ async def world(tmp_path, monkeypatch, new_postgres):
     world = World(tmp_path, new_postgres())
     yield world
     await world.close()
-    assert not world.gemini.mistakes
+    assert not world.gemini.mistakes and not world.server.mistakes
 
 
 @pytest.fixture

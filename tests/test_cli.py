@@ -62,7 +62,7 @@ async def test_the_first_run_asks_checks_writes_a_private_file_and_prints_the_cl
 async def test_the_terminal_chat_has_the_agent_the_commands_and_the_buttons(world):
     world.gemini.will(call("get_stock_price", symbol="ACME"), "It is **110**.")
     lines = "/remember I own four\n\nHow is Acme?\n/1\n/memories\n"
-    done = await world.cli("chat", stdin=lines, TELEGRAM_BOT_TOKEN=None)
+    done = await world.cli(stdin=lines, TELEGRAM_BOT_TOKEN=None)
     assert done.stdout.startswith("🧠 I own four\n[/1 Undo]\n\nIt is **110**.\n\n↩️ Undone: 🧠 I own four\n")
     assert "I own four" in world.gemini.asked[0].text and done.stdout.count("I own four") == 2
 

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import traceback
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -42,9 +43,13 @@ class Server(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.routes, self.requests = {}, []
+        self.routes, self.requests, self.mistakes = {}, [], []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """A route asserted something of the request, and it was not so."""
+        self.mistakes.append(traceback.format_exc())
 
     def close(self):
         self.shutdown()
@@ -61,7 +66,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        size = int(self.headers.get("Content-Length", 0))
+        if len(body := self.rfile.read(size)) < size or "Host" not in self.headers:
+            raise Hangup  # The client was killed in mid-request.
         request = Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body)
         self.server.requests.append(request)
         try:

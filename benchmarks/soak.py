@@ -1,0 +1,118 @@
+"""Kills at random moments under load, with every service misbehaving, and then a long run for memory.
+
+    python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 20000]
+
+Each kill has 10 messages to itself. Each message makes one reminder, and one in five of those falls due during the run.
+"""
+
+import argparse
+import asyncio
+import random
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+from sqlalchemy import select
+
+from memory.store.tables import schedule, turns
+from tests.support.gemini import Reply, call, failure
+from tests.support.telegram import refusal
+from tests.support.world import World, until
+
+USERS, FIRST_USER = 100, 7_000_000_000
+dice = random.Random(1)
+
+
+def unreliable_model(asked):
+    if dice.random() < 0.03:
+        return failure(503, "The model is overloaded.")
+    if not (job := re.fullmatch(r"job (\d+)", asked.words)):
+        return '{"facts": []}'
+    number = int(job[1])
+    when = "in 8 seconds" if number % 5 == 0 else "2040-05-01T09:00"
+    reply = Reply(f"Booked #{number}#") if asked.results else call("create_reminder", task=f"do #{number}#", when=when)
+    reply.wait = dice.uniform(0, 0.4)
+    return reply
+
+
+def unreliable_telegram(method, params):
+    if method in ("sendMessage", "getUpdates") and (roll := dice.random()) < 0.04:
+        raise refusal(429, "Too Many Requests", retry_after=1) if roll < 0.02 else refusal(502, "Bad Gateway")
+
+
+def numbers(pattern, texts):
+    return Counter(int(number) for text in texts for number in re.findall(pattern, text))
+
+
+async def kills(world, count, restart):
+    world.gemini.otherwise, world.telegram.interfere = unreliable_model, unreliable_telegram
+    worker = await world.spawn_worker()
+    for round_ in range(count):
+        for job in range(10 * round_, 10 * round_ + 10):
+            world.person(FIRST_USER + job % USERS).post(f"job {job}")
+            await asyncio.sleep(dice.uniform(0, 0.06))
+        if restart and round_ % 25 == 12:
+            await asyncio.to_thread(subprocess.run, shlex.split(restart), check=True, capture_output=True)
+            polls = world.telegram.polls
+            await until(lambda polls=polls: world.telegram.polls > polls, 60)  # It comes back without a kill.
+        await asyncio.sleep(dice.uniform(0, 1.2))
+        worker.kill()
+        worker.wait()
+        worker = await world.spawn_worker()
+    await asyncio.sleep(20)
+    await world.settled()
+    await report(world, set(range(10 * count)))
+    return worker
+
+
+async def report(world, jobs):
+    texts = [message.text for message in world.telegram.shown]
+    answers = numbers(r"^Booked #(\d+)#", texts)
+    rings = numbers(r"do #(\d+)#", [text for text in texts if not text.startswith("Booked")])
+    # Each reminder that was made is either still to come or has left a note in the history by ringing.
+    coming = await world.db.rows(select(schedule.c.text).where(schedule.c.due > time.time()))
+    rung = await world.db.rows(select(turns.c.body).where(turns.c.source.is_(None)))
+    made = numbers(r"#(\d+)#", [row[0] for row in [*coming, *rung]])
+    twice = answers.total() - len(answers) + rings.total() - len(rings)
+    print(f"messages unanswered  {len(jobs - set(answers))} of {len(jobs)}")
+    print(f"reminders lost       {len({job for job in jobs if job % 5 == 0} - set(rings))} of {len(jobs) // 5}")
+    print(f"actions done twice   {sum(times > 1 for times in made.values())} of {len(made)}")
+    print(f"replies sent twice   {twice} of {len(answers) + len(rings)}", flush=True)
+
+
+async def long_run(world, worker, count):
+    world.gemini.otherwise, world.telegram.interfere = "All right.", lambda method, params: None
+    words = [f"word{number}" for number in range(5000)]
+    for done in range(USERS, count + 1, USERS):
+        for user in range(USERS):
+            world.person(FIRST_USER + user).post(" ".join(dice.choices(words, k=15)))
+        await world.settled()
+        for record in (world.gemini.asked, world.gemini.embedded, world.server.requests, world.telegram.calls):
+            record.clear()
+        if done % (count // 10) == 0:
+            print(f"memory after {done} turns: {psutil.Process(worker.pid).memory_info().rss / 1e6:.0f} MB", flush=True)
+
+
+async def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--postgres", help="an empty database on this machine")
+    parser.add_argument("--restart")
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--turns", type=int, default=20_000, help="a multiple of 1,000")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder), options.postgres)
+        world.env |= {"ACCESS": "open", "DAILY_MESSAGE_LIMIT": "100000", "DAILY_EMBEDDING_QUOTA": "1000000"}
+        try:
+            await long_run(world, await kills(world, options.kills, options.restart), options.turns)
+        finally:
+            await world.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from pydantic_core import to_json
 from sqlalchemy import delete
 
 from memory.store.tables import inbox, turns
@@ -12,6 +13,8 @@ from tools.kit.language import N_, _
 
 from ..agent import history
 from .kit import Reply, Request, button
+
+LONGEST_OUTCOME = 3000
 
 
 @button("undo", spent=True)
@@ -35,31 +38,27 @@ async def retry(request: Request) -> Reply:
 async def approve(request: Request) -> Reply:
     if not (call := await approvals.settle(request.ctx, int(request.text))):
         return None
-    toolbox = request.parts.toolbox
-    tool = toolbox.tools.get(call.tool)
-    if call.tap and tool and tool.approval:
-        return _(
-            "I was interrupted while doing this and cannot tell whether it happened, so I am not repeating it:"
-        ) + (f"\n{call.text}")
     ctx = replace(request.ctx, approved=True, now=datetime.fromtimestamp(call.at, UTC))
-    result = await toolbox.call(ctx, call.tool, call.arguments)
-    failed = "error" in result.response
-    outcome = "not shown" if result.outside else str(result.response)[:1000]
-    request.with_reply.append(
-        lambda tx: history.note(tx, ctx.chat, ctx.user.id, f"The user approved {call.tool}. Result: {outcome}")
-    )
-    if failed:
-        return "⚠️ " + _("That did not work: {reason}", reason=result.response["error"])
-    if await changes.earlier_run(ctx):
-        return None  # Its receipt says it all.
-    output = result.response["output"]
-    return f"✅ {output if isinstance(output, str) and output else _('Done')}"
+    try:
+        output = await request.parts.toolbox.run_approved(ctx, call)
+    except ToolError as error:
+        known = not isinstance(error, approvals.Unconfirmed)
+        reason = _("That did not work: {reason}", reason=error.for_user()) if known else error.for_user()
+        reply, outcome = f"⚠️ {reason}\n\n{call.text}", str(error)
+    else:
+        outcome = output if isinstance(output, str) else to_json(output, indent=1, fallback=str).decode()
+        shown = outcome if len(outcome) <= LONGEST_OUTCOME else f"{outcome[:LONGEST_OUTCOME]}…"
+        receipt = await changes.earlier_run(ctx)
+        reply = "" if receipt and receipt.text else f"✅ {shown if output else _('Done')}"
+    event = f"The user approved {call.tool}. Result: {'not shown' if ctx.returns_outside_text else outcome[:1000]}"
+    request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, event))
+    return reply
 
 
 @button("decline", spent=True)
 async def decline(request: Request) -> Reply:
     ctx = request.ctx
     if not (call := await approvals.settle(ctx, int(request.text))):
-        return None
+        return _("That was already decided, so this tap changes nothing.")
     request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, f"The user declined {call.tool}."))
     return _("Cancelled. Nothing was done.")

@@ -18,6 +18,13 @@ LIFETIME_SECONDS = 24 * 3600
 WAITING = "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
 
 
+class Unconfirmed(ToolError):
+    """The request may have reached the other side, but no answer came back."""
+
+    def __init__(self) -> None:
+        super().__init__(N_("I was interrupted and cannot tell whether this happened, so I am not repeating it."))
+
+
 async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], summary: str) -> str:
     """Store the call, show its card, and return what the model should know."""
     async with changing(ctx) as change:
@@ -41,7 +48,9 @@ async def settle(ctx: Context, approval_id: int) -> Record | None:
     Its `tap` is already set only when this very tap is being handled again after a kill.
     """
     async with ctx.db.transaction() as tx:
-        row = await tx.row(select(approvals).where(approvals.c.id == approval_id, ctx.sees(approvals)))
+        row = await tx.row(
+            select(approvals).where(approvals.c.id == approval_id, ctx.sees(approvals)).with_for_update()
+        )
         if row and row.author != ctx.user.id:
             raise ToolError(N_("Only the person who asked for that can decide."))
         if not row or (row.tap is None and datetime.now(UTC).timestamp() - row.at > LIFETIME_SECONDS):

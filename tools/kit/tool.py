@@ -31,7 +31,9 @@ class Tool:
     approval: bool | Callable[..., Awaitable[str]] = False  # A function, called like `run`, writes the card.
     confirm: str = ""  # The label of the button that approves it.
     outside: bool = False  # Its result is text that a stranger may have written.
+    gives_links: bool = False  # The model cannot shape the links in its result, so read_page may always open them.
     timeout: float = 20
+    server: str = ""  # The MCP server that it belongs to.
 
 
 class Options(TypedDict, total=False):
@@ -43,6 +45,7 @@ class Options(TypedDict, total=False):
     approval: bool | Callable[..., Awaitable[str]]
     confirm: str
     outside: bool
+    gives_links: bool
     timeout: float
 
 
@@ -54,15 +57,19 @@ def tool(function: Any = None, /, **options: Unpack[Options]) -> Any:
     """Offer a function to the model. It stays an ordinary function, which commands call directly."""
 
     def mark(function: Any) -> Any:
-        function.tool = _describe(function, options)
+        try:
+            function.tool = _describe(function, options)
+        except Exception as error:  # Kept for whoever collects the tools, so that the rest of its file still loads.
+            function.tool = error
         return function
 
     return mark(function) if function else mark
 
 
-def tools_in(module: object) -> list[Tool]:
-    marks = (getattr(member, "tool", None) for member in vars(module).values() if inspect.isfunction(member))
-    return [mark for mark in marks if isinstance(mark, Tool)]
+def tools_in(source: object) -> dict[str, Tool | Exception]:
+    """The tools of a module or of one function, by name. One that could not be described gives the reason."""
+    members = vars(source).values() if inspect.ismodule(source) else [source]
+    return {each.__name__: vars(each)["tool"] for each in members if inspect.isfunction(each) and "tool" in vars(each)}
 
 
 def _describe(function: Callable[..., Any], options: Options) -> Tool:
@@ -70,6 +77,8 @@ def _describe(function: Callable[..., Any], options: Options) -> Tool:
     explained = {argument.arg_name: " ".join((argument.description or "").split()) for argument in docstring.params}
     parameters = dict(inspect.signature(function, eval_str=True).parameters)
     takes_context = parameters.pop("ctx", None) is not None
+    if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters.values()):
+        raise TypeError("every argument needs a name of its own, so *args, **kwargs and / cannot be used")
     # Fields are numbered and aliased so that an argument may have any name, even one that pydantic reserves.
     fields: dict[str, Any] = {
         f"argument{number}": (

@@ -3,21 +3,29 @@
 import asyncio
 import json
 import logging
+import os
+import re
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
-from memory.store.database import UNAVAILABLE
+from memory.store.database import UNAVAILABLE, Record
 
-from . import approvals
+from . import approvals, links
 from .changes import earlier_run
 from .context import Context, Settings
 from .errors import NeedsTap, ToolError
+from .language import N_
 from .tool import Tool
 
 log = logging.getLogger(__name__)
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+MOST_TOOLS = 128
+CONNECTING_SECONDS = 10
 RESULT_CHARACTERS = 24_000
 CUT_NOTE = "This result was too long and is cut. To get the rest, ask for a narrower range or the next part."
 
@@ -32,49 +40,123 @@ class Toolbox:
     def __init__(self, settings: Settings, tools: Iterable[Tool]) -> None:
         self._settings = settings
         self.tools = {tool.name: tool for tool in tools}
+        self.problems: dict[str, ToolError] = {}  # Why a plugin, a server or one of their tools is left out.
+        self.connected = asyncio.Event()  # Every MCP server has been tried once.
+        self._patient_until = time.monotonic() + CONNECTING_SECONDS
+
+    def add(self, tool: Tool) -> None:
+        """Take in a tool from outside the project, unless it would make Gemini refuse every request."""
+        arguments = tool.parameters.get("properties", {})
+        if self.tools.get(tool.name, tool) is not tool:
+            self.leave_out(tool.name, ToolError(N_("Another tool has that name.")))
+        elif bad := [name for name in (tool.name, *arguments) if not NAME.fullmatch(name)]:
+            reason = N_("Models refuse the name “{name}”. Use up to 64 Latin letters, digits and underscores.")
+            self.leave_out(tool.name, ToolError(reason, name=bad[0]))
+        elif len(self.tools) >= MOST_TOOLS:
+            self.leave_out(tool.name, ToolError(N_("The limit on the number of tools is {count}."), count=MOST_TOOLS))
+        else:
+            self.tools[tool.name] = tool
+            self.problems.pop(tool.name, None)
+
+    def leave_out(self, name: str, reason: BaseException) -> None:
+        if not isinstance(reason, ToolError):
+            reason = ToolError(f"{type(reason).__name__}: {' '.join(str(reason).split())[:200]}")
+        if str(reason) != str(self.problems.get(name)):
+            log.warning("%s is left out. %s", name, reason)
+        self.problems[name] = reason
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise ToolError("\n".join(f"{name} is left out. {reason}" for name, reason in self.problems.items()))
+
+    async def ready(self) -> None:
+        """Just after a start, give the MCP servers a moment to connect."""
+        if self._settings.mcp_config and not self.connected.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.connected.wait(), self._patient_until - time.monotonic())
 
     def missing_settings(self, tool: Tool) -> list[str]:
-        return [name.upper() for name in tool.needs if not getattr(self._settings, name.lower(), None)]
+        names = (name.upper() for name in tool.needs)
+        return [name for name in names if not getattr(self._settings, name.lower(), os.environ.get(name))]
 
     def offered(self, ctx: Context) -> list[Tool]:
-        usable = (tool for tool in self.tools.values() if not self.missing_settings(tool))
-        return [tool for tool in usable if ctx.user.is_owner or not tool.owner_only]
+        return [tool for tool in self.tools.values() if self._allows(ctx, tool) and not self.missing_settings(tool)]
+
+    def _allows(self, ctx: Context, tool: Tool) -> bool:
+        if not tool.owner_only or {tool.name, tool.server} & set(self._settings.shared_tools):
+            return True
+        # A group reads every result, so there the owner has only the tools that act after a tap and fetch nothing.
+        return ctx.user.is_owner and (ctx.viewer.private or (bool(tool.approval) and not tool.outside))
 
     async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Result:
         """Run a model's call. Whatever goes wrong, short of the database, comes back as words for the model."""
+        written = json.dumps(arguments, ensure_ascii=False)
         try:
-            output = to_jsonable_python(await self.run(ctx, name, arguments), fallback=str, inf_nan_mode="null")
+            if not (tool := await self._find(ctx, name)):
+                names = ", ".join(tool.name for tool in self.offered(ctx))
+                raise ToolError(f"There is no tool named {name}. Use one of: {names}.")
+            if not tool.gives_links:
+                links.note_written(ctx, written)
+            output = to_jsonable_python(await _run(ctx, tool, arguments), fallback=str, inf_nan_mode="null")
         except ToolError as error:
-            return Result({"error": str(error)}, ctx.returns_outside_text)
+            return Result({"error": str(error)[:RESULT_CHARACTERS]}, ctx.returns_outside_text)
         except UNAVAILABLE:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             log.exception("The tool %s failed", name)
             return Result({"error": f"{name} failed with {type(error).__name__}. Tell the user that it did not work."})
-        outside = ctx.returns_outside_text or self.tools[name].outside
-        if len(text := json.dumps(output, ensure_ascii=False)) > RESULT_CHARACTERS:
+        outside = (ctx.returns_outside_text or tool.outside) and output != approvals.WAITING
+        text = json.dumps(output, ensure_ascii=False)
+        # A page could have had the model build a link out of pieces, in SQL or in code.
+        if tool.gives_links or not ctx.holds_outside_text:
+            links.note_given(ctx, written, text[:RESULT_CHARACTERS])
+        if len(text) > RESULT_CHARACTERS:
             return Result({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, outside)
         return Result({"output": output}, outside)
 
-    async def run(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Any:
-        offered = {tool.name: tool for tool in self.offered(ctx)}
-        if not (tool := offered.get(name)):
-            raise ToolError(f"There is no tool named {name}. Use one of: {', '.join(offered)}.")
-        if earlier := await earlier_run(ctx):
-            return earlier.output
-        checked = tool.check(arguments)
+    async def run_approved(self, ctx: Context, call: Record) -> Any:
+        """Run a call that `approvals.settle` has claimed. A failure is a ToolError that is fit for the user."""
+        tool = await self._find(ctx, call.tool)
+        if call.tap and (not tool or tool.approval):  # It was begun before a kill, and left no record here.
+            raise approvals.Unconfirmed
+        if not tool:
+            raise ToolError(N_("That tool is not available now, so nothing was done."))
+        ctx.returns_outside_text = tool.outside
         try:
-            async with asyncio.timeout(tool.timeout):
-                if tool.approval and not ctx.approved:
-                    raise NeedsTap(await _card(ctx, tool, checked))
-                return await tool.run(ctx, **checked)
-        except NeedsTap as waiting:
-            return await approvals.ask(ctx, tool, arguments, waiting.summary)
-        except TimeoutError:
-            raise ToolError(f"{name} gave no result within {tool.timeout:g} seconds.") from None
+            return await _run(ctx, tool, call.arguments)
+        except (ToolError, *UNAVAILABLE):
+            raise
+        except (Exception, SystemExit):
+            log.exception("The tool %s failed", tool.name)
+            raise approvals.Unconfirmed from None
+
+    async def _find(self, ctx: Context, name: str) -> Tool | None:
+        if name not in self.tools:
+            await self.ready()
+        return next((tool for tool in self.offered(ctx) if tool.name == name), None)
+
+
+async def _run(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> Any:
+    if earlier := await earlier_run(ctx):
+        return earlier.output
+    checked = tool.check(arguments)
+    try:
+        async with asyncio.timeout(tool.timeout):
+            if tool.approval and not ctx.approved:
+                raise NeedsTap(await _card(ctx, tool, checked))
+            return await tool.run(ctx, **checked)
+    except NeedsTap as waiting:
+        return await approvals.ask(ctx, tool, arguments, waiting.summary)
+    except TimeoutError:
+        if tool.approval and ctx.approved:
+            raise approvals.Unconfirmed from None
+        reason = N_("{tool} gave no result within {seconds} s.")
+        raise ToolError(reason, tool=tool.name, seconds=tool.timeout) from None
 
 
 async def _card(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> str:
     if callable(tool.approval):
         return await tool.approval(ctx, **arguments)
-    return "\n".join([f"🔧 {tool.name}", *(f"{name}: {value}" for name, value in arguments.items())])
+    # As JSON, so that no value can pass for a further argument.
+    lines = (f"{name}: {to_json(value, fallback=str).decode()}" for name, value in arguments.items())
+    return "\n".join([f"🔧 {tool.name}", *lines])

@@ -1,0 +1,110 @@
+"""A thermostat, through Home Assistant's REST API."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import httpx
+
+from .kit.approvals import Unconfirmed
+from .kit.context import Context, Settings
+from .kit.errors import ToolError
+from .kit.http import TIMEOUT_SECONDS, ServiceError, tls_context
+from .kit.language import N_, _
+from .kit.tool import tool
+
+SERVICE = "Home Assistant"
+ONE_TARGET = 1  # The bit of `supported_features` for a single target temperature.
+
+
+@dataclass
+class Thermostat:
+    name: str
+    unit: str  # "°C" or "°F"
+    low: float
+    high: float
+    step: float
+    off: bool
+
+    def target(self, temperature: float, unit: str | None) -> float:
+        """The nearest that the device can be set to, in its own unit."""
+        if unit and unit != self.unit[-1]:
+            temperature = temperature * 1.8 + 32 if unit == "C" else (temperature - 32) / 1.8
+        if not self.low <= temperature <= self.high:
+            reason = N_("{name} can be set from {low} to {high}.")
+            raise ToolError(reason, name=self.name, low=self.show(self.low), high=self.show(self.high))
+        return min(max(round(round(temperature / self.step) * self.step, 2), self.low), self.high)
+
+    def show(self, temperature: float) -> str:
+        return f"{temperature:g} {self.unit}"
+
+
+async def _card(ctx: Context, temperature: float, unit: str | None) -> str:
+    device = await _read(ctx.settings)
+    card = _(
+        "Set {name} to {temperature}?", name=device.name, temperature=device.show(device.target(temperature, unit))
+    )
+    return f"🌡 {card}" + ("\n" + _("It is switched off, and this does not switch it on.") if device.off else "")
+
+
+@tool(
+    example=N_("Set the thermostat to 20 °C."),
+    needs=("HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN", "THERMOSTAT_ENTITY"),
+    owner_only=True,
+    approval=_card,
+    timeout=30,
+)
+async def set_thermostat(ctx: Context, temperature: float, unit: Literal["C", "F"] | None = None) -> str:
+    """Set the home's thermostat. The app asks the user for approval.
+
+    Args:
+        unit: Omit for the device's own.
+    """
+    device = await _read(ctx.settings)
+    target = device.target(temperature, unit)
+    order = {"entity_id": ctx.settings.thermostat_entity, "temperature": target}
+    await _ask(ctx.settings, "services/climate/set_temperature", order)
+    return _("{name} is set to {temperature}.", name=device.name, temperature=device.show(target))
+
+
+async def check_thermostat(settings: Settings) -> str:
+    device = await _read(settings)
+    return f"{device.name}, {device.show(device.low)} to {device.show(device.high)}"
+
+
+async def _read(settings: Settings) -> Thermostat:
+    entity = settings.thermostat_entity
+    replies = await asyncio.gather(_ask(settings, f"states/{entity}"), _ask(settings, "config"))
+    try:
+        state, config = (reply.json() for reply in replies)
+        about, unit, mode = state["attributes"], config["unit_system"]["temperature"], state["state"]
+    except (ValueError, LookupError, TypeError):
+        raise ServiceError(SERVICE) from None
+    name = about.get("friendly_name", entity)
+    if mode == "unavailable":
+        raise ToolError(N_("{name} is offline."), name=name)
+    if "min_temp" not in about or not about.get("supported_features", ONE_TARGET) & ONE_TARGET:
+        raise ToolError(N_("THERMOSTAT_ENTITY should name a climate entity with a single target temperature."))
+    step = about.get("target_temp_step") or (1 if unit == "°F" else 0.5)
+    return Thermostat(name, unit, about["min_temp"], about["max_temp"], step, mode == "off")
+
+
+async def _ask(settings: Settings, path: str, order: dict[str, Any] | None = None) -> httpx.Response:
+    token = settings.home_assistant_token.get_secret_value() if settings.home_assistant_token else ""
+    url, headers = f"{settings.home_assistant_url}/api/{path}", {"Authorization": f"Bearer {token}"}
+    try:
+        async with httpx.AsyncClient(verify=tls_context(), timeout=TIMEOUT_SECONDS) as client:
+            reply = await client.request("POST" if order else "GET", url, json=order, headers=headers)
+    except httpx.HTTPError as error:
+        if order and not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+            raise Unconfirmed from None
+        raise ToolError(N_("Home Assistant could not be reached at HOME_ASSISTANT_URL.")) from None
+    if reply.status_code in (401, 403):
+        raise ToolError(N_("Home Assistant refuses HOME_ASSISTANT_TOKEN. Make a new long-lived access token."))
+    if reply.status_code == 404:
+        raise ToolError(N_("THERMOSTAT_ENTITY was not found at HOME_ASSISTANT_URL. Check both."))
+    if order and reply.status_code in (502, 504):  # A proxy gave up waiting.
+        raise Unconfirmed
+    if not reply.is_success:
+        raise ToolError(N_("Home Assistant answered with error {status}."), status=reply.status_code)
+    return reply

@@ -1,0 +1,179 @@
+"""Tools from a folder, from packages and from MCP servers."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.gemini import KEY, call
+from tests.support.outside import free_port
+from tests.support.world import FRIEND, GROUP, until
+from tools import ToolError
+from tools.kit.schema import plain_schema
+from tools.mcp_servers import check_mcp
+from tools.registry import check_plugins
+
+GUIDE = Path(__file__).parents[1] / "docs/writing-a-tool.md"
+SERVER = str(Path(__file__).parent / "support/mcp_server.py")
+NOTES = {"command": sys.executable, "args": ["-P", SERVER], "env": {"COLOUR": "${SHADE}"}}
+MIXED = """
+import socket, sys
+from tools import tool
+from tools.weather import get_weather
+
+@tool
+def plug(into: socket.socket): ...
+@tool
+def spread(*things): ...
+@tool
+def größe(): ...
+@tool
+def remember(fact): ...
+@tool(needs=("SPADE_KEY",))
+def dig(): ...
+@tool
+def leave(): sys.exit()
+@tool
+def ramble(): return "word " * 9000
+@tool(approval=True, owner_only=True)
+def unlock(door: str): return {"open": door}
+"""
+
+
+def plugins(world, **files):
+    (folder := world.folder / "plugins").mkdir()
+    for name, source in files.items():
+        (folder / f"{name}.py").write_text(source, "utf-8")
+    world.env["PLUGINS_DIR"] = str(folder)
+
+
+def servers(world, **entries):
+    (path := world.folder / "mcp.json").write_text(json.dumps({"mcpServers": entries}))
+    world.env["MCP_CONFIG"] = str(path)
+
+
+async def test_the_guides_example_works(world):
+    plugins(world, paint=re.search(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)[1])
+    await world.start()
+    friend = world.person(FRIEND)
+    assert await friend.use(call("paint_needed", area=30)) == {"output": "Friend needs 6 litres."}
+    assert await friend.use(call("paint_needed", area=0)) == {"error": "The area must be above zero."}
+    assert "paint_needed: How much paint" in await friend.say("/tools")
+
+
+async def test_a_package_offers_a_module_or_a_function(world, monkeypatch):
+    for name in ("whole", "single"):
+        (world.folder / f"jay_{name}.py").write_text(f"from tools import tool\n@tool\ndef {name}(): ...\n")
+    (about := world.folder / "jay-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: jay\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[scrubjay.tools]\na = jay_whole\nb = jay_single:single\n")
+    monkeypatch.syspath_prepend(world.folder)
+    assert await check_plugins(world.settings) == "single, whole"
+    world.env["PLUGINS_DIR"] = "nowhere"
+    with pytest.raises(ToolError, match="no such folder"):
+        await check_plugins(world.settings)
+
+
+async def test_what_is_broken_costs_only_itself(world):
+    plugins(
+        world, mixed=MIXED, typo="def (", quits="raise SystemExit", email="import no_such_library", bare="", _aid="1/0"
+    )
+    await world.start()
+    me = world.person()
+    left_out = dict(re.findall(r"⚠️ (\S+) is left out\. (.*)", await me.say("/tools")))
+    assert left_out.keys() == {"plug", "spread", "größe", "remember", "typo.py", "quits.py", "email.py", "bare.py"}
+    assert "no_such_library" in left_out["email.py"] and "set SPADE_KEY" in me.text
+    assert "left out" not in await world.person(FRIEND).say("/tools")
+    assert "SystemExit" in (await me.use(call("leave")))["error"]
+    assert "get the rest" in (await me.use(call("ramble")))["note"]
+    await me.use(call("unlock", door="shed\nalso: safe"))
+    assert me.messages[0].text == '🔧 unlock\ndoor: "shed\\nalso: safe"'
+    assert '"open": "shed' in await me.tap("Confirm")
+
+
+def test_schemas_of_other_makers_are_made_plain():
+    properties = {"a": {"type": ["string", "null"], "format": "uri"}, "b": {"$ref": "#/properties/a"}, "c": True}
+    properties["d"] = {"allOf": [{"$ref": "#/definitions/d"}], "description": "D"}
+    schema = {"properties": properties, "required": ["a", "z"], "definitions": {"d": {"const": 1}}}
+    plain = {"a": {"type": "string"}, "b": {"type": "string"}, "c": {}, "d": {"enum": [1], "description": "D"}}
+    assert plain_schema(schema) == {"properties": plain, "required": ["a"]}
+    with pytest.raises(ValueError, match="does not hold"):
+        plain_schema({"properties": {"a": {"$ref": "other.json"}}})
+
+
+async def test_a_stdio_server_serves_the_owner_in_private_and_writes_only_after_a_tap(world, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    monkeypatch.setenv("SHADE", "azure")
+    servers(world, notes=NOTES, absent={"command": "./absent"}, empty={}, off={"disabled": True})
+    await world.start()
+    me, notes = world.person(), world.folder / "notes.txt"
+    left_out = dict(re.findall(r"⚠️ (\S+) is left out\. (.*)", await me.say("/tools")))
+    assert left_out.keys() == {"absent", "empty", "notes_climb"} and "refers to itself" in left_out["notes_climb"]
+    about = (await me.use(call("notes_about")))["output"]
+    assert "azure" in about and KEY not in about
+    assert "No such note" in (await me.use(call("notes_missing")))["error"]
+    await me.use(call("notes_missing"), call("remember", fact="I row"))
+    assert "waits for your tap" in me.text and "azure" not in world.gemini.asked[-1].text
+    for other in (world.person(FRIEND), world.person(chat=GROUP)):
+        assert "notes_" not in (await other.use(call("notes_about")))["error"].partition("Use one of")[2]
+    assert "Bad arguments" in (await me.use(call("notes_write_note", text=1)))["error"]
+    await me.use(call("notes_write_note", text="Milk"))
+    await world.start()
+    assert not notes.exists() and not psutil.pid_exists(int(about.split()[0]))
+    assert await me.tap("Confirm") == "✅ Written." and notes.read_text() == "Milk"
+
+
+async def test_a_shared_server_that_dies_is_started_again_and_nothing_is_repeated(world):
+    servers(world, notes=NOTES)
+    await world.start(SHARED_TOOLS="notes")
+    friend = world.person(FRIEND)
+    psutil.Process(int((await friend.use(call("notes_about")))["output"].split()[0])).kill()
+    await friend.use(call("notes_write_note", text="Eggs", crash=True))
+    assert "cannot tell whether" in await friend.tap("Confirm")
+    assert "output" in await friend.use(call("notes_about"))
+    assert (world.folder / "notes.txt").read_text() == "Eggs"
+
+
+@pytest.mark.parametrize(("kind", "path"), [("streamable-http", "mcp"), ("sse", "sse")])
+async def test_an_http_server_may_come_late_and_go_away(world, kind, path):
+    port = free_port()
+    servers(
+        world, web={"type": kind, "url": f"http://127.0.0.1:{port}/{path}", "headers": {"Authorization": "Bearer key"}}
+    )
+    await world.start()
+    me = world.person()
+    assert "web is left out" in await me.say("/tools")
+    world.processes.append(server := subprocess.Popen([sys.executable, "-P", SERVER, kind, str(port)]))
+
+    async def offered():
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", port)) and "web_caller" in await me.say("/tools")
+
+    await until(offered, 40)
+    assert "web is left out" not in me.text and await me.use(call("web_caller")) == {"output": "Bearer key"}
+    server.kill()
+    server.wait()
+    assert "not answering" in (await me.use(call("web_caller")))["error"]
+    assert "web is left out" in await me.say("/tools") and "web_caller" not in me.text
+
+
+async def test_the_mcp_check_says_what_to_fix(world, monkeypatch):
+    servers(world)
+    assert await check_mcp(world.settings) == "no tools"
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    with pytest.raises(ToolError, match=r"pip install '\.\[mcp\]'"):
+        await check_mcp(world.settings)
+    (world.folder / "mcp.json").write_text("{")
+    with pytest.raises(ToolError, match="mcpServers object"):
+        await check_mcp(world.settings)
+
+
+def test_no_library_loads_before_its_first_use():
+    heavy = {"mcp", "jsonschema", "aiosmtplib", "feedparser", "trafilatura"}
+    code = f"import sys, bot.worker, tools.registry as r; r.built_in(); print(set(sys.modules) & {heavy})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,211 @@
+"""The tools of MCP servers. The `mcp` library is loaded only when MCP_CONFIG is set."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TextIO, cast
+
+from .kit.approvals import Unconfirmed
+from .kit.context import Context, Settings
+from .kit.errors import ToolError
+from .kit.language import N_
+from .kit.schema import plain_schema
+from .kit.tool import Tool
+from .kit.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from mcp import Client, types
+
+CONNECT_SECONDS = 60  # npx and uvx may first have to install the server.
+PROBE_SECONDS = 10
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 300
+LONGEST_DESCRIPTION = 1000
+
+
+class Server:
+    def __init__(self, name: str, entry: dict[str, Any], toolbox: Toolbox) -> None:
+        self.name, self._entry, self._toolbox = name, entry, toolbox
+        self._client: Client | None = None
+        self._lost = asyncio.Event()
+        self.tried = asyncio.Event()  # The latest attempt to connect is over, whichever way it went.
+
+    async def keep_connected(self) -> None:
+        failures = 0
+        while True:
+            try:
+                async with self._connection() as (self._client, listed):
+                    self._offer(listed)
+                    self._toolbox.problems.pop(self.name, None)
+                    self._lost.clear()
+                    self.tried.set()
+                    failures = -1  # Losing this connection is not yet a failure to connect.
+                    await self._lost.wait()
+            except Exception as error:
+                if (task := asyncio.current_task()) and task.cancelling():  # Closing failed while the bot stops.
+                    raise asyncio.CancelledError from None
+                reason = _explained(error)
+            self._client = None
+            if failures := failures + 1:
+                self._offer([])
+                self._toolbox.leave_out(self.name, reason)
+                self.tried.set()
+            else:
+                self.tried.clear()
+            await asyncio.sleep(min(FIRST_PAUSE * 2 ** min(failures, 10), LONGEST_PAUSE))
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[tuple["Client", list["types.Tool"]]]:
+        from mcp import Client
+
+        async with asyncio.timeout(CONNECT_SECONDS) as limit, AsyncExitStack() as stack:
+            client = await stack.enter_async_context(Client(await self._transport(stack), cache=None))
+            listed = list((page := await client.list_tools()).tools)
+            while page.next_cursor:
+                listed += (page := await client.list_tools(cursor=page.next_cursor)).tools
+            limit.reschedule(None)
+            yield client, listed
+
+    async def _transport(self, stack: AsyncExitStack) -> Any:
+        import httpx2
+        from mcp import StdioServerParameters, stdio_client
+        from mcp.client.sse import sse_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        entry = self._entry
+        env, headers = (
+            {k: os.path.expandvars(str(v)) for k, v in entry.get(key, {}).items()} for key in ("env", "headers")
+        )
+        if "command" in entry:
+            # Of our environment the library passes on only PATH, HOME and the like. Its log could quote a user.
+            command = StdioServerParameters.model_validate(entry | {"env": env})
+            return stdio_client(command, errlog=cast(TextIO, subprocess.DEVNULL))
+        if "url" not in entry:
+            raise ToolError(N_("Its entry needs a command or a url."))
+        if entry.get("type") == "sse":
+            return sse_client(entry["url"], headers)
+        http = await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=httpx2.Timeout(10, read=300))
+        return streamable_http_client(entry["url"], http_client=await stack.enter_async_context(http))
+
+    def _offer(self, listed: Iterable["types.Tool"]) -> None:
+        toolbox = self._toolbox
+        toolbox.tools = {name: tool for name, tool in toolbox.tools.items() if tool.server != self.name}
+        for remote in listed:
+            name = re.sub(r"\W|^(?=\d)", "_", f"{self.name}_{remote.name}", flags=re.ASCII)
+            try:
+                toolbox.add(self._tool(name, remote))
+            except Exception as error:
+                toolbox.leave_out(name, error)
+
+    def _tool(self, name: str, remote: "types.Tool") -> Tool:
+        from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+
+        Draft202012Validator.check_schema(parameters := plain_schema(remote.input_schema))
+        reads = bool(remote.annotations and remote.annotations.read_only_hint)
+
+        def check(arguments: dict[str, Any]) -> dict[str, Any]:
+            given = {name: value for name, value in arguments.items() if value is not None}
+            if problems := [f"{e.json_path}: {e.message}" for e in Draft202012Validator(parameters).iter_errors(given)]:
+                raise ToolError(f"Bad arguments. {'; '.join(problems)}")
+            return given
+
+        async def run(ctx: Context, /, **arguments: Any) -> str:
+            ctx.returns_outside_text = True  # Its errors too.
+            return await self._call(remote.name, arguments, reads)
+
+        description = " ".join((remote.description or remote.name).split())[:LONGEST_DESCRIPTION]
+        tool = Tool(name, description, parameters, run, check, server=self.name, timeout=120)
+        tool.owner_only, tool.outside, tool.approval = True, True, not reads
+        return tool
+
+    async def _call(self, name: str, arguments: dict[str, Any], reads: bool) -> str:
+        from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+        client = await self._live_client()
+        try:
+            result = await client.call_tool(name, arguments)
+        except ConnectionClosedError:
+            self._drop(client)
+            raise (self._down() if reads else Unconfirmed()) from None
+        except MCPError as error:
+            raise ToolError(error.message) from None
+        blocks = (getattr(block, "resource", block) for block in result.content)
+        text = "\n".join(str(getattr(b, "text", getattr(b, "uri", "(A file, which cannot be shown.)"))) for b in blocks)
+        if result.is_error:
+            raise ToolError(text or name)
+        return text or (json.dumps(result.structured_content, ensure_ascii=False) if result.structured_content else "")
+
+    async def _live_client(self) -> "Client":
+        """A server that died while idle is found out here and started again, before the call is entrusted to it."""
+        if client := self._client:
+            try:
+                await asyncio.wait_for(client.list_tools(), PROBE_SECONDS)
+                return client
+            except Exception:
+                self._drop(client)
+        await self.tried.wait()
+        if not self._client:
+            raise self._down()
+        return self._client
+
+    def _drop(self, client: "Client") -> None:
+        if self._client is client:
+            self._client = None
+            self.tried.clear()
+            self._lost.set()
+
+    def _down(self) -> ToolError:
+        return ToolError(N_("The MCP server {name} is not answering."), name=self.name)
+
+
+@asynccontextmanager
+async def connected(settings: Settings, toolbox: Toolbox) -> AsyncIterator[None]:
+    """Keep the servers' tools in the toolbox. It is entered when each server has been tried once."""
+    try:
+        entries = await asyncio.to_thread(_load, settings)
+    except ToolError as error:
+        toolbox.leave_out("MCP_CONFIG", error)
+        entries = {}
+    servers = [Server(name, entry, toolbox) for name, entry in entries.items()]
+    tasks = [asyncio.create_task(server.keep_connected()) for server in servers]
+    try:
+        for server in servers:
+            await server.tried.wait()
+        toolbox.connected.set()
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def check_mcp(settings: Settings) -> str:
+    async with connected(settings, toolbox := Toolbox(settings, [])):
+        names = ", ".join(toolbox.tools)
+    toolbox.raise_problems()
+    return names or "no tools"
+
+
+def _load(settings: Settings) -> dict[str, Any]:
+    assert settings.mcp_config
+    try:
+        entries = json.loads(settings.mcp_config.expanduser().read_bytes())["mcpServers"].items()
+        for library in ("mcp", "mcp.client.sse", "jsonschema"):
+            import_module(library)
+    except ImportError:
+        raise ToolError(N_("It needs the mcp extra. In the project's folder: pip install '.[mcp]'")) from None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        raise ToolError(N_("It should name a JSON file that holds an mcpServers object.")) from None
+    return {name: entry for name, entry in entries if not (isinstance(entry, dict) and entry.get("disabled"))}
+
+
+def _explained(error: BaseException) -> ToolError:
+    """Without the error's own words, which may hold a key from the server's address or headers."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    reason = N_("It could not be started or reached ({error}). Check its entry in MCP_CONFIG.")
+    return error if isinstance(error, ToolError) else ToolError(reason, error=type(error).__name__)

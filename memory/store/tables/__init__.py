@@ -2,7 +2,7 @@
 
 from .agenda import schedule
 from .base import metadata
-from .calendar import events
+from .calendar import events, feeds
 from .files import files
 from .people import chats, invitations, marks, usage, users
 from .recall import memories
@@ -12,6 +12,7 @@ __all__ = [
     "approvals",
     "chats",
     "events",
+    "feeds",
     "files",
     "inbox",
     "invitations",

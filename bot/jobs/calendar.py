@@ -1,0 +1,96 @@
+"""Alerts before events, and keeping subscriptions fresh."""
+
+import asyncio
+import logging
+import time
+
+from sqlalchemy import delete, select
+
+from memory.store.tables import marks
+from memory.store.tables.calendar import events, feeds
+from tools.calendar.feeds import CALDAV, REFRESH_SECONDS, caldav_feed, refresh
+from tools.calendar.listing import DAY, OUTLINES, Occurrence, expand
+from tools.kit.clock import show
+from tools.kit.context import User
+from tools.kit.errors import ToolError
+from tools.kit.language import _
+from tools.kit.people import load_user
+
+from ..agent import history
+from ..commands.kit import Parts
+from ..delivery.patience import wait_for
+from ..delivery.scheduler import LONGEST_SLEEP
+from ..locales import speak
+from ..messages import Outgoing
+from .kit import job
+
+log = logging.getLogger(__name__)
+LOOK_AHEAD_SECONDS, LATE_SECONDS, MISSED_SECONDS = 3600, 60, 7 * 86400
+MARK = "alerted"  # Every alert up to this time has been dealt with.
+Alert = tuple[float, Occurrence, User]
+
+
+@job("Calendar alerts")
+async def give_alerts(parts: Parts) -> None:
+    """Alerts are worked out from the events as they are, so they follow every move, deletion and Undo."""
+    changed = asyncio.Event()
+    parts.db.listen(events, lambda _before, _after: changed.set())
+    marked = await parts.db.value(select(marks.c.value).where(marks.c.name == MARK))
+    now = max(float(marked or 0), time.time() - MISSED_SECONDS)
+    while True:
+        changed.clear()
+        since, now = now, max(now, time.time())
+        alerts = await _alerts(parts, since, now + LOOK_AHEAD_SECONDS)
+        if due := [alert for alert in alerts if alert[0] <= now]:
+            await _ring(parts, due, now)
+        wake = min((alert[0] for alert in alerts if alert[0] > now), default=now + LOOK_AHEAD_SECONDS)
+        while (wait := wake - time.time()) > 0 and not await wait_for(changed, min(wait, LONGEST_SLEEP)):
+            pass
+
+
+async def _alerts(parts: Parts, since: float, until: float) -> list[Alert]:
+    near = (events.c.notice >= -DAY.total_seconds()) & (events.c.ends > since)
+    query = OUTLINES.add_columns(*events.c["scope", "topic", "author", "notice", "written"])
+    alerts, people = [], dict[int, User]()
+    for row in await parts.db.rows(query.where(near, events.c.starts - events.c.notice < until)):
+        if row.author not in people:
+            people[row.author] = await load_user(parts.db, row.author, parts.settings.default_timezone, private=False)
+        user, after = people[row.author], max(since, row.written)
+        window = after - DAY.total_seconds(), until + max(row.notice, 0) + 1
+        for each in await asyncio.to_thread(expand, [row], *window, user.zone):
+            times = (each.start - lead for lead in each.entry["alerts"])
+            alerts += [(due, each, user) for due in times if after < due <= until]
+    return sorted(alerts, key=lambda alert: alert[0])
+
+
+async def _ring(parts: Parts, alerts: list[Alert], now: float) -> None:
+    latest = {alert[1].row.id: alert for alert in alerts}  # A series that was missed many times rings once.
+    async with parts.db.transaction() as tx:
+        for due, each, user in (alert for alert in latest.values() if parts.access.allows(alert[2].id)):
+            await speak(user.language)
+            chat, text = parts.reach(each.row.scope, each.row.topic), f"🔔 {each.label}, {each.when()}"
+            if now - due > LATE_SECONDS:
+                text += "\n" + _("Late: this was due {time}.", time=show(due, user.zone))
+            await parts.outbox.put(tx, chat, user.id, Outgoing(text), bulk=True)
+            told = {name: each.for_model()[name] for name in ("id", "start", "id" if each.row.outside else "title")}
+            await history.note(tx, chat, user.id, f"The alert for this calendar event rang: {told}")
+        mark = parts.db.upsert(marks).values(name=MARK, value=str(now))
+        await tx.execute(mark.on_conflict_do_update(index_elements=["name"], set_={"value": str(now)}))
+
+
+@job("Calendar subscriptions")
+async def refresh_feeds(parts: Parts) -> None:
+    db = parts.db
+    while True:
+        current = await caldav_feed(db, parts.access.owner) if parts.settings.caldav_url else None
+        async with db.transaction() as tx:
+            await tx.execute(delete(feeds).where(feeds.c.url == CALDAV, feeds.c.id != (current.id if current else 0)))
+            await tx.execute(delete(events).where(events.c.feed > 0, events.c.feed.not_in(select(feeds.c.id))))
+        # One that failed is tried again at the next round.
+        for feed in await db.rows(select(feeds).where(feeds.c.fetched < time.time() - REFRESH_SECONDS)):
+            try:
+                if parts.access.allows(feed.author):
+                    await refresh(parts.services, feed)
+            except ToolError:
+                log.warning("Calendar %d could not be refreshed, and keeps its last copy", feed.id)
+        await asyncio.sleep(REFRESH_SECONDS / 3)

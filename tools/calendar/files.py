@@ -1,0 +1,71 @@
+"""The calendar to and from an .ics file."""
+
+import asyncio
+
+from sqlalchemy import select
+
+from memory.store.tables.calendar import events, feeds
+
+from ..isolated.ics import Row, read_calendar
+from ..kit.changes import changing
+from ..kit.child import in_child
+from ..kit.context import Context
+from ..kit.errors import ToolError
+from ..kit.language import N_, _
+from ..kit.messages import File
+from .events import one_at_a_time
+from .feeds import CALDAV, READ_SECONDS, batches, synced
+
+MOST_STORED = 50_000
+
+
+async def import_calendar(ctx: Context, content: bytes) -> str:
+    """Events are matched by UID, so a second import only brings changes."""
+    _name, rows = await in_child(read_calendar, content, seconds=READ_SECONDS)
+    if not rows:
+        raise ToolError(N_("There are no events in that calendar."))
+    common = {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.chat.topic}
+    mine = ctx.sees(events) & events.c.feed.is_(None)
+    async with one_at_a_time(ctx):
+        stored = {row.uid: row.ical for row in await ctx.db.rows(select(events.c.uid, events.c.ical).where(mine))}
+        new = [row | common for row in rows if row["uid"] not in stored]
+        if len(stored) + len(new) > MOST_STORED:
+            raise ToolError(N_("A calendar holds {count} events at the most."), count=MOST_STORED)
+        changed = await asyncio.to_thread(_changed, rows, stored)
+        async with changing(ctx) as change:
+            for batch in batches(new):
+                await change.insert_many(events, batch)
+            for uids in batches(list(changed)):
+                for row in await change.tx.rows(select(events).where(mine, events.c.uid.in_(uids))):
+                    await change.update(events, row, **changed[row.uid], **common)
+            counts = {"new": len(new), "changed": len(changed), "same": len(rows) - len(new) - len(changed)}
+            receipt = _("Calendar import. New events: {new}. Changed: {changed}. Already there: {same}.", **counts)
+            return change.done(
+                f"A calendar file was imported: {counts}. list_calendar_events shows it.", f"📅 {receipt}"
+            )
+
+
+async def export_calendar(ctx: Context) -> File:
+    """Everything but subscriptions, which have a home of their own."""
+    await synced(ctx)
+    own = events.c.feed.is_(None) | events.c.feed.in_(select(feeds.c.id).where(feeds.c.url == CALDAV))
+    query = select(events.c.uid, events.c.ical).where(ctx.sees(events), own).order_by(events.c.id)
+    if not (texts := {row.uid: row.ical for row in await ctx.db.rows(query)}):
+        raise ToolError(N_("Your calendar has no events of its own to export."))
+
+    def write() -> bytes:
+        from ..isolated.series import calendar_file
+
+        return calendar_file(texts.values())
+
+    return File("calendar.ics", await asyncio.to_thread(write))
+
+
+def _changed(rows: list[Row], stored: dict[str, str]) -> dict[str, Row]:
+    differing = [row for row in rows if stored.get(row["uid"], row["ical"]) != row["ical"]]
+    if not differing:
+        return {}
+    from .editing import merge
+
+    merged = (merge(stored[row["uid"]], row) for row in differing)
+    return {row["uid"]: row for row in merged if row["ical"] != stored[row["uid"]]}

@@ -44,15 +44,48 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("scope", sa.BigInteger(), nullable=False),
         sa.Column("author", sa.BigInteger(), nullable=False),
-        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("topic", sa.BigInteger(), nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("ical", sa.Text(), nullable=False),
+        sa.Column("outline", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("starts", sa.Double(), nullable=False),
         sa.Column("ends", sa.Double(), nullable=False),
+        sa.Column("month", sa.Integer(), nullable=True),
+        sa.Column("notice", sa.Double(), nullable=True),
+        sa.Column("written", sa.Double(), nullable=False),
+        sa.Column("outside", sa.Boolean(), nullable=False),
+        sa.Column("feed", sa.BigInteger(), nullable=True),
+        sa.Column("href", sa.Text(), nullable=True),
+        sa.Column("etag", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("events", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_events_author"), ["author"], unique=False)
-        batch_op.create_index(batch_op.f("ix_events_scope_events_starts"), ["scope", "starts"], unique=False)
+        batch_op.create_index(batch_op.f("ix_events_feed"), ["feed"], unique=False)
+        batch_op.create_index(batch_op.f("ix_events_notice"), ["notice"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_events_scope_events_ends_events_starts_events_month"),
+            ["scope", "ends", "starts", "month"],
+            unique=False,
+        )
+
+    op.create_table(
+        "feeds",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("scope", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.BigInteger(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=True),
+        sa.Column("tried", sa.Double(), nullable=False),
+        sa.Column("fetched", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("scope", "url", name=op.f("uq_feeds_scope_feeds_url")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("feeds", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_feeds_author"), ["author"], unique=False)
 
     op.create_table(
         "files",

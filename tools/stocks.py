@@ -47,7 +47,7 @@ async def get_stock_price(ctx: Context, symbol: str) -> dict[str, Any]:
     result |= {"currency": found.currency, "as_of": iso(found.at, ctx.user.zone), "source": found.source}
     if found.previous_close:
         change = found.price - found.previous_close
-        result |= {"change": _rounded(change), "change_percent": round(100 * change / found.previous_close, 2)}
+        result |= {"change": rounded(change), "change_percent": round(100 * change / found.previous_close, 2)}
     if not found.is_live:
         result["note"] = "Not a live price: it is the last trade, at as_of. Say so."
     return result
@@ -64,8 +64,8 @@ async def fetch_quote(ctx: Context, symbol: str, *, max_age: float = 30) -> Quot
     currency, divisor = money(meta)
     price, previous = meta["regularMarketPrice"], _previous_close(chart)
     name = meta.get("longName") or meta.get("shortName") or meta["symbol"]
-    previous = previous and _rounded(previous / divisor)
-    return Quote(meta["symbol"], name, _rounded(price / divisor), currency, previous, meta["regularMarketTime"])
+    previous = previous and rounded(previous / divisor)
+    return Quote(meta["symbol"], name, rounded(price / divisor), currency, previous, meta["regularMarketTime"])
 
 
 async def fetch_chart(ctx: Context, symbol: str, period: str, *, max_age: float = 30) -> dict[str, Any]:
@@ -142,6 +142,6 @@ async def _from_finnhub(ctx: Context, symbol: str, max_age: float) -> Quote | No
     return Quote(symbol, symbol, reply["c"], "USD", reply.get("pc"), reply["t"], "Finnhub") if reply.get("c") else None
 
 
-def _rounded(price: float) -> float:
+def rounded(price: float) -> float:
     """Without float noise, and without flattening a coin worth a millionth."""
     return round(price, 4) if abs(price) >= 0.1 else float(f"{price:.4g}")

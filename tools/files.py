@@ -1,0 +1,180 @@
+"""A chat's files, which live in the database, and the tables in them."""
+
+import asyncio
+import re
+import unicodedata
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Text, cast, func, select, update
+
+from memory.store.database import Reader, Record
+from memory.store.tables import receipts
+from memory.store.tables.base import storable
+from memory.store.tables.files import files
+
+from .isolated import formats, tables
+from .kit.changes import Change, changing
+from .kit.child import in_child
+from .kit.context import Context
+from .kit.errors import ToolError
+from .kit.language import N_, _
+from .kit.messages import File, Outgoing
+from .kit.tool import tool
+
+LONGEST_NAME, LONGEST_TEXT, FILES_IN_A_QUERY = 80, 1_000_000, 8
+NOT_IN_A_NAME = re.compile(r"[/\\:\[\]<>\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|^\.+")
+SPACE_TAKEN = func.length(files.c.content) + func.coalesce(func.length(files.c.image), 0)
+UNDO_RECORD = cast(receipts.c.undo, Text)
+
+
+@tool(example=N_("Save that as packing.md."))
+async def save_file(ctx: Context, name: str, content: str) -> str:
+    """Store a text file (.md, .csv…) and send it to the chat."""
+    if (name := name.strip()) != _plain_name(name) or name.lower().endswith(formats.BINARY):
+        raise ToolError(f"Give a text file's name, such as notes.md: no path, and up to {LONGEST_NAME} characters.")
+    if not 0 < len(content := storable(content)) <= LONGEST_TEXT:
+        raise ToolError(f"The content must have 1 to {LONGEST_TEXT} characters.")
+    file = File(name, content.encode())
+    image, loaded = None, list[tables.Loaded]()
+    if name.lower().endswith(formats.DELIMITED):
+        file.content = await asyncio.to_thread(formats.without_formulas, content)
+        with suppress(ToolError):  # A header alone is still worth saving.
+            image, loaded = await in_child(tables.load, name, content.encode())
+    async with changing(ctx) as change:
+        await change.send(Outgoing(file=file))
+        return await _store(change, file, image, loaded)
+
+
+async def take_in(ctx: Context, upload: File) -> str:
+    """Store an upload, and return what the model should know of it."""
+    file = File(_plain_name(upload.name), upload.content)
+    if not file.content:
+        raise ToolError(N_("That file is empty."))
+    image, loaded = None, list[tables.Loaded]()
+    if (kind := formats.kind_of(file.name, file.content)) in ("delimited", "workbook"):
+        image, loaded = await in_child(tables.load, file.name, file.content, seconds=30)
+    elif kind != "pdf":  # Only to learn that it can be read. The model is waiting for a PDF, and reads that itself.
+        await in_child(formats.read_part, file.name, file.content, 1, "")
+    async with changing(ctx) as change:
+        return await _store(change, file, image, loaded)
+
+
+@tool(example=N_("Which files do I have?"))
+async def list_files(ctx: Context) -> dict[str, Any]:
+    """Stored files, and their tables' columns."""
+    rows = await _listing(ctx, ctx.db)
+    listed = [{"name": row.name, "bytes": row.size} | ({"tables": row.tables} if row.tables else {}) for row in rows]
+    return {"quota_mb": ctx.settings.file_quota_mb, "files": listed}
+
+
+@tool(example=N_("What does the contract I sent say about notice?"), status=N_("Reading the file"), outside=True)
+async def read_file(ctx: Context, name: str, page: int = 1, find: str = "") -> dict[str, Any]:
+    """Read a stored file from a page on, or only pages with the words in find."""
+    row = await _whole(ctx, ctx.db, name)
+    return await in_child(formats.read_part, row.name, row.content, page, find)
+
+
+@tool(example=N_("Delete packing.md."))
+async def delete_file(ctx: Context, name: str) -> str:
+    """Delete a stored file."""
+    async with changing(ctx) as change:
+        await change.delete(files, row := await _whole(ctx, change.tx, name))
+        await _limit_undo(change)
+        return change.done("Deleted.", f"🗑 {row.name}")
+
+
+@tool(
+    example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"), outside=True
+)
+async def query_table(ctx: Context, sql: str) -> dict[str, Any]:
+    """SQLite SELECT on uploaded CSV and Excel tables."""
+    rows, words = await _listing(ctx, ctx.db), set(re.findall(r"\w+", sql.lower()))
+    named = {row.id: row.tables for row in rows if words & row.tables.keys()}
+    if not 0 < len(named) <= FILES_IN_A_QUERY:
+        known = ", ".join(name for row in rows for name in row.tables) or "none yet"
+        raise ToolError(f"Name tables from 1 to {FILES_IN_A_QUERY} files. The tables here: {known}.")
+    stored = await ctx.db.rows(select(files.c.image, files.c.tables).where(ctx.sees(files), files.c.id.in_(named)))
+    about = {name: described for each in named.values() for name, described in each.items() if name in words}
+    ctx.returns_outside_text = True  # An error can quote a cell.
+    try:
+        result = await in_child(tables.query, [(row.image, list(row.tables)) for row in stored], sql)
+    except ToolError as error:
+        raise ToolError(str(error), hint=f"The tables: {about}") from None
+    remarks = [remark for described in about.values() for remark in described.get("remarks", [])]
+    return result | ({"remarks": remarks} if remarks else {})
+
+
+def _plain_name(name: str) -> str:
+    name = NOT_IN_A_NAME.sub("_", unicodedata.normalize("NFC", storable(name))).strip() or "file"
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 21]}…{name[-20:]}"
+
+
+async def _listing(ctx: Context, db: Reader) -> list[Record]:
+    columns = select(files.c.id, files.c.name, files.c.tables, func.length(files.c.content).label("size"))
+    return list(await db.rows(columns.where(ctx.sees(files)).order_by(files.c.id.desc())))
+
+
+def _namesake(listing: list[Record], name: str) -> Record | None:
+    return next((row for row in listing if row.name.casefold() == _plain_name(name).casefold()), None)
+
+
+async def _whole(ctx: Context, db: Reader, name: str) -> Record:
+    found = _namesake(listing := await _listing(ctx, db), name)
+    if not found or not (row := await db.row(select(files).where(ctx.sees(files), files.c.id == found.id))):
+        raise ToolError(f"There is no such file. The newest here: {[each.name for each in listing[:20]]}")
+    return row
+
+
+async def _store(change: Change, file: File, image: bytes | None, loaded: list[tables.Loaded]) -> str:
+    ctx, listing = change.ctx, await _listing(change.ctx, change.tx)
+    earlier = _namesake(listing, file.name)
+    taken = {name for row in listing if row is not earlier for name in row.tables}
+    described, lines = _describe(file.name.rpartition(".")[0], loaded, taken)
+    values = {"name": file.name, "content": file.content, "image": image, "tables": described}
+    receipt = f"📄 {file.name}"
+    if not earlier:
+        await change.insert(files, **values)
+    elif (before := await _whole(ctx, change.tx, file.name)).content != file.content or before.tables != described:
+        await change.update(files, before, **values)
+        # It now counts against, and is erased with, whoever wrote this version.
+        await change.tx.execute(update(files).where(files.c.id == before.id).values(author=ctx.user.id))
+        await _limit_undo(change)
+        receipt = "📄 " + _("{name}, in place of the earlier file", name=file.name)
+    quota = ctx.settings.file_quota_mb
+    if (
+        change.steps
+        and await change.tx.value(select(func.sum(SPACE_TAKEN)).where(files.c.author == ctx.user.id)) > quota << 20
+    ):
+        raise ToolError(N_("That would take your files over {size} MB. Ask me to delete some first."), size=quota)
+    how = f"Tables for query_table: {described}" if described else "Use read_file to read it."
+    return change.done(f"Stored the file {file.name}. {how}", "\n".join([receipt, *lines]))
+
+
+def _describe(stem: str, loaded: list[tables.Loaded], taken: set[str]) -> tuple[dict[str, Any], list[str]]:
+    """Name a file's tables, and describe them to the model and to the user. The largest has the file's own name."""
+    described: dict[str, Any] = {}
+    lines = []
+    for table in loaded:
+        sheet = tables.identifier(table.title, "sheet")
+        name = tables.identifier(f"{stem[:15]} {sheet}" if described else stem, "data", taken | described.keys())
+        described[name] = {"rows": table.height, "columns": table.columns} | ({"sheet": sheet} if table.title else {})
+        if table.remarks:
+            described[name]["remarks"] = [message.format(**values) for message, values in table.remarks]
+        lines.append(
+            _("Table {name}. Rows: {rows}, columns: {columns}", name=name, rows=table.height, columns=table.width)
+        )
+        lines += ["⚠️ " + _(message, **values) for message, values in table.remarks]
+    return described, lines
+
+
+async def _limit_undo(change: Change) -> None:
+    """Undo keeps a copy of each earlier version. Beyond the size of the quota, the oldest copies go."""
+    mine = (receipts.c.author == change.ctx.user.id) & UNDO_RECORD.like('[["files",%')
+    room = change.ctx.settings.file_quota_mb << 20
+    for receipt, size in await change.tx.rows(
+        select(receipts.c.id, func.length(UNDO_RECORD)).where(mine).order_by(receipts.c.id.desc())
+    ):
+        if (room := room - size) < 0:
+            await change.tx.execute(update(receipts).where(mine, receipts.c.id <= receipt).values(undo=None))
+            break

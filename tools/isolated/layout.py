@@ -1,0 +1,122 @@
+"""Finding the header and the data among the titles, units, totals and notes that people put around them."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..kit.language import N_
+from .cells import UNREADABLE, moment, number
+from .formats import Rows
+
+TOP_ROWS, MOST_ALIKE = 40, 3
+TOTAL = re.compile(r"\b((sub|sous-)?total[se]?|sum|suma|somme|\w*summe|(ins)?gesamt|итого?|всего)\b|合計|合计", re.I)
+
+
+@dataclass
+class Sheet:
+    title: str
+    header: list[Any]
+    rows: dict[int, list[Any]]  # By the number that a spreadsheet shows.
+    remarks: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # For the user, not yet translated.
+
+    def remark(self, message: str, **values: Any) -> None:
+        if [known for known, _values in self.remarks].count(message) < MOST_ALIKE:
+            self.remarks.append((message, values))
+
+
+def lay_out(title: str, grid: Rows) -> Sheet | None:
+    rows = {at: row for at, row in enumerate(grid, 1) if row.count("") < len(row)}
+    if not rows:
+        return None
+    top = list(rows)[:TOP_ROWS]
+    start, has_header = _start([rows[at] for at in top])
+    left_out, header = top[:start], rows.pop(top[start]) if has_header else []
+    sheet, width = Sheet(title, header, rows), max(map(len, grid))
+    if header and (long := [at for at, row in rows.items() if at > top[start] and any(row[len(header) :])]):
+        sheet.remark(N_("Row {row} has more cells than the header, so its values may have shifted."), row=long[0])
+    for row in (header, *rows.values()):
+        row += [""] * (width - len(row))
+    if has_header and len(top) > start + 2 and _is_units(rows[top[start + 1]], rows[top[start + 2]]):
+        left_out.append(top[start + 1])
+    left_out += [at for at, row in rows.items() if row == header]
+    for at in left_out:
+        rows.pop(at, None)
+    left_out += _take_footnotes(rows) + _take_totals(sheet)
+    if left_out:
+        listed = ", ".join(map(str, sorted(set(left_out))[:10])) + ("…" if len(left_out) > 10 else "")
+        sheet.remark(N_("Rows left out as titles, totals or notes: {rows}"), rows=listed)
+    return sheet if rows else None
+
+
+def _shape(row: list[Any]) -> str:
+    """A letter a cell: blank, number, date or words."""
+    return "".join(
+        " " if cell == "" else "n" if number(cell)[:2] != UNREADABLE[:2] else "d" if any(moment(cell)) else "w"
+        for cell in row
+    )
+
+
+def _start(rows: Rows) -> tuple[int, bool]:
+    """Where the table begins, and whether with a header."""
+    shapes = list(map(_shape, rows))
+    filled = [len(shape.replace(" ", "")) for shape in shapes]
+    has_values = ["n" in shape or "d" in shape for shape in shapes]
+    usual = sorted(filled)[len(filled) * 3 // 4]
+    start = next(at for at, count in enumerate(filled) if count * 2 > usual)
+    for at in range(start + 1, len(rows)):  # Export details and group names are narrower than the header.
+        if filled[at] > max(filled[:at]) and not has_values[at] and any(has_values[at:]):
+            start = at
+    values = [cell for cell, shape in zip(rows[start], shapes[start], strict=True) if shape in "nd"]
+    years = all(re.fullmatch(r"(19|20)\d\d", str(cell)) for cell in values)
+    return start, years or shapes[start] not in shapes[start + 1 :]
+
+
+def _is_units(row: list[Any], below: list[Any]) -> bool:
+    pairs = set(zip(_shape(row), _shape(below), strict=True))
+    return all(above == " " or (above == "w" and under != "w") for above, under in pairs) and ("w", "n") in pairs
+
+
+def _take_footnotes(rows: dict[int, list[Any]]) -> list[int]:
+    """Lone words at the end, after a gap or marked as a comment."""
+    tail: list[int] = []
+    for at in reversed(rows):
+        if len(rows[at]) < 2 or _shape(rows[at]).strip() != "w":
+            break
+        tail.append(at)
+    while tail and tail[-1] - 1 in rows and not str(rows[tail[-1]][0]).startswith(("#", "```")):
+        tail.pop()
+    return [at for at in tail if len(rows) > len(tail) and rows.pop(at)]
+
+
+def _take_totals(sheet: Sheet) -> list[int]:
+    """A total must add up, since Total is also a place to buy petrol."""
+    taken, section, last = [], 0, next(reversed(sheet.rows), 0)
+    data: Rows = []
+    for at, row in sheet.rows.items():
+        labelled = TOTAL.search(str(next(filter(None, row), "")))
+        shape = _shape(row) if labelled or at == last else ""
+        bare = len(data) > 2 and set(shape) == {" ", "n"} and _shape(data[-1])[shape.index(" ")] in "wd"
+        if bare or (labelled and shape.count("w") == 1 and "d" not in shape and "n" in shape):
+            is_total = _adds_up(row, data[section:]) or (at > last - 3 and _adds_up(row, data))
+            section = len(data)
+            if is_total:
+                taken.append(at)
+                continue
+            if labelled:
+                sheet.remark(N_("Row {row} looks like a total but does not add up, so I kept it as data."), row=at)
+        data.append(row)
+    return [at for at in taken if sheet.rows.pop(at)]
+
+
+def _adds_up(total: list[Any], rows: Rows) -> bool:
+    return any(
+        math.isclose(value, sum(_figure(row[column], style) for row in rows), abs_tol=0.011)
+        for column, cell in enumerate(total)
+        for style in (0, 1)
+        if (value := _figure(cell, style))
+    )
+
+
+def _figure(cell: Any, style: int) -> float:
+    return float(number(cell)[style] or 0)

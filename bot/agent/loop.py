@@ -30,6 +30,7 @@ async def run_turn(
             await store()
         prompt.may_call = len(turn.steps) < MOST_STEPS
         step = await model.generate(prompt, show)
+        prompt.insist = False  # A Retry has now shown which models are back.
         if not step.text.strip() and not step.calls and step.finish in ("stop", "slip"):
             step = await model.generate(prompt, show)  # An empty or malformed reply seldom comes twice.
         if not prompt.may_call:

@@ -18,11 +18,18 @@ KEY_HELP = """\
    Make a free Gemini key at https://aistudio.google.com/apikey.
    On the free tier, Google uses what is sent to it to improve its products, and people there may read it.
    Its terms ask that every user is 18 or older, and that users in the EEA, Switzerland or the UK are
-   served with a paid key."""
+   served with a paid key.
+   Or type "local" for a model on your own machine, which needs no key and sends nothing to Google."""
+LOCAL_HELP = """\
+   Start an OpenAI-compatible server and give its address. The usual ones are http://localhost:PORT/v1,
+   with port 11434 for Ollama, 1234 for LM Studio, 8080 for llama.cpp and mlx-lm, and 8000 for vLLM."""
+NO_EMBEDDER = """\
+   Memory will search by keyword alone. To search by meaning too, install the extra with
+   uv tool install 'scrubjay[local]', and set EMBEDDER=local."""
 
 
 def setup() -> None:
-    """Ask for the bot token and the model's key, check them, and write .env."""
+    """Ask for the bot token and a Gemini key or a local model, check them, and write .env."""
     from ..config import ENV_FILE, StartError, load_settings
 
     with plain_errors():
@@ -34,7 +41,7 @@ def setup() -> None:
         token = _ask("telegram_bot_token", "Bot token", settings, _check_token, optional=True)
         print(f"\n{KEY_HELP}")
         key = _ask("gemini_api_key", "Gemini key", settings, _check_key)
-        _write({"TELEGRAM_BOT_TOKEN": token, "GEMINI_API_KEY": key})
+        _write({"TELEGRAM_BOT_TOKEN": token} | (_ask_local(settings) if key == "local" else {"GEMINI_API_KEY": key}))
         print(f"\nSaved in {ENV_FILE.absolute()}, which only you can read.")
         if not settings.database_url:
             print(f"Your data will be kept in {settings.folder}.")
@@ -59,12 +66,48 @@ def _ask(
         value: str = typer.prompt(question, default="", hide_input=True, show_default=False).strip().strip("'\"")
         if not value and (present or optional):
             return ""
+        if value.lower() == "local" and name == "gemini_api_key":
+            return "local"
         try:
             if value:
                 print(f"   {asyncio.run(checked(value))}")
                 return value
         except StartError as error:
             print(f"   {error}")
+
+
+def _ask_local(settings: "Settings") -> dict[str, str]:
+    import asyncio
+    from importlib.util import find_spec
+
+    from ..config import StartError, load_settings
+    from ..models.providers import BAD_LOCAL_KEY, Providers
+
+    async def served(url: str, key: str) -> list[str]:
+        providers = Providers(load_settings(local_model_url=url, local_model_key=key or settings.local_model_key))
+        await providers.check_local()
+        if providers.served is None:
+            raise StartError("No server answers there. Start it, and try again.")
+        return [name for name in providers.served if "embed" not in name]
+
+    print(LOCAL_HELP)
+    url = key = ""
+    while True:
+        url = url or typer.prompt("   Address", settings.local_model_url or "http://localhost:11434/v1").strip()
+        try:
+            names = asyncio.run(served(url, key))
+            break
+        except StartError as error:
+            print(f"   {error}")
+            if str(error) == BAD_LOCAL_KEY:
+                key = typer.prompt("   The server's key", hide_input=True).strip()
+            else:
+                url = key = ""
+    print(f"   It serves: {', '.join(names) or 'no model yet'}")
+    name = typer.prompt("   Model", names[0] if names else None).strip().removeprefix("local:")
+    embedder = "local" if find_spec("fastembed") else "none"
+    print("   To see how well it does, run: scrubjay eval" + (f"\n{NO_EMBEDDER}" if embedder == "none" else ""))
+    return {"CHAT_MODELS": f"local:{name}", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": key, "EMBEDDER": embedder}
 
 
 async def _check_token(settings: "Settings") -> str:

@@ -8,6 +8,9 @@ from typing import Any, Literal, Protocol
 from tools.kit.tool import Tool
 from tools.kit.toolbox import Result
 
+LOCAL = "local:"  # Begins the name of a model on the owner's own server.
+FAILED = "failed"  # The ledger's purpose for a request that got no answer.
+
 
 @dataclass
 class Call:
@@ -96,7 +99,7 @@ class ModelError(Exception):
 
 class Watcher(Protocol):
     def __call__(self, text: str, status: str = "") -> None:
-        """Told of the reply's whole text so far."""
+        """Told of the reply's whole text so far, at each sign of life."""
 
 
 def unwatched(text: str, status: str = "") -> None:
@@ -108,6 +111,9 @@ class Model(Protocol):
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
         """One request, entered in the ledger. Raises ModelError."""
+
+    async def successor(self) -> "Model | None":
+        """What may take its place once it is retired. Raises ModelError."""
 
 
 Alarm = Callable[[Trouble], None]

@@ -1,9 +1,10 @@
 """Gemini, through google-genai."""
 
+import asyncio
 import json
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -14,9 +15,8 @@ from google.genai import errors, types
 from memory.ledger import Ledger
 from tools.kit.http import ServiceError, tls_context
 
-from .base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
+from .base import FAILED, Call, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
 
-FREE_TIER = ("gemini-3.5-flash-lite", "gemini-3.1-flash-lite", "gemini-3.6-flash", "gemini-3.8-flash")
 UNSIGNED = "skip_thought_signature_validator"
 SILENCE_SECONDS = 90
 WITHHELD = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR", "IMAGE_")
@@ -45,24 +45,24 @@ def connect(key: str, url: str) -> genai.Client:
 
 async def list_models(client: genai.Client) -> list[str]:
     with classified_errors():
-        listing = await client.aio.models.list(config={"page_size": 1000})
-        return [(model.name or "").removeprefix("models/") async for model in listing]
-
-
-def default_chain(listed: list[str] | None) -> list[str]:
-    """The free-tier models that the key lists, or failing those its newest Flash-Lite."""
-    known = [name for name in FREE_TIER if listed is None or name in listed]
-    lites = [name for name in listed or [] if re.fullmatch(r"gemini-([\d.]+-)?flash-lite(-preview.*|-latest)?", name)]
-    lites.sort(key=lambda name: ([int(n) for n in re.findall(r"\d+", name.partition("-flash")[0])], -len(name)))
-    return known or lites[-1:] or list(FREE_TIER)
+        async with asyncio.timeout(5):
+            listing = await client.aio.models.list(config={"page_size": 1000})
+            return [(model.name or "").removeprefix("models/") async for model in listing]
 
 
 class Gemini:
-    def __init__(self, client: genai.Client, ledger: Ledger, name: str) -> None:
-        self._client, self._ledger, self.name = client, ledger, name
+    def __init__(
+        self, client: genai.Client, ledger: Ledger, name: str, successor: Callable[[], Awaitable[Model | None]]
+    ) -> None:
+        self._client, self._ledger, self.name, self._successor = client, ledger, name, successor
+        self._thinks = True
+
+    async def successor(self) -> Model | None:
+        return await self._successor()
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
         step, parts, reason, usage = Step(model=self.name), [], None, None
+        thinks = self._thinks
         try:
             with classified_errors():
                 stream = await self._client.aio.models.generate_content_stream(
@@ -80,9 +80,14 @@ class Gemini:
                                 step.calls.append(Call(called.name or "unnamed", called.args or {}, called.id))
                             elif part.text and not part.thought:
                                 step.text += part.text
-                                watch(step.text)
+                    watch(step.text)
+        except _NoThinkingLevels:
+            if not thinks:
+                raise
+            self._thinks = False
+            return await self.generate(prompt, watch)
         finally:
-            self._record(prompt.user, prompt.purpose, usage)
+            self._record(prompt.user, prompt.purpose if reason else FAILED, usage)
         if reason is None:
             raise ModelError(Trouble.BUSY)  # The stream closed early.
         step.finish = _finish(reason)
@@ -103,7 +108,7 @@ class Gemini:
                 )
                 return reply
         finally:
-            self._record(user, purpose, reply.usage_metadata if reply else None)
+            self._record(user, purpose if reply else FAILED, reply.usage_metadata if reply else None)
 
     async def research(self, user: int, purpose: str, body: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -119,7 +124,7 @@ class Gemini:
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         contents = [content for turn in prompt.history for content in self._contents(turn, [])]
         media = [{"inlineData": {"mimeType": b.mime, "data": b64encode(b.content).decode()}} for b in prompt.media]
-        settings: dict[str, Any] = {"thinkingConfig": {"thinkingLevel": "low"}}
+        settings: dict[str, Any] = {"thinkingConfig": {"thinkingLevel": "low"}} if self._thinks else {}
         body = {
             "systemInstruction": {"parts": [{"text": prompt.system}]},
             "contents": contents + list(self._contents(prompt.turn, media, current=True)),
@@ -147,6 +152,10 @@ class Gemini:
                 yield {"role": "model", "parts": parts}
             if calls:
                 yield {"role": "user", "parts": [{"functionResponse": _response(call)} for call in step.calls]}
+
+
+class _NoThinkingLevels(ModelError):
+    """Older models, and Gemma, refuse the setting."""
 
 
 class _Uncopied(list[Any]):
@@ -196,7 +205,7 @@ def classified_errors() -> Iterator[None]:
         yield
     except errors.APIError as error:
         raise _classify(error.code, json.dumps(error.details)) from None
-    except (httpx2.HTTPError, errors.UnknownApiResponseError):
+    except (httpx2.HTTPError, errors.UnknownApiResponseError, TimeoutError):
         raise ModelError(Trouble.BUSY) from None
 
 
@@ -212,6 +221,8 @@ def _classify(code: int, body: str) -> ModelError:
         return ModelError(Trouble.RETIRED)
     if code == 413 or "input token count" in body:
         return ModelError(Trouble.TOO_LONG)
+    if code == 400 and re.search("thinking.level", body, re.I):
+        return _NoThinkingLevels(Trouble.REQUEST)
     if code == 400:
         return ModelError(Trouble.MEDIA if re.search("mime|image|audio|video|pages", body, re.I) else Trouble.REQUEST)
     return ModelError(Trouble.BUSY)

@@ -1,0 +1,100 @@
+"""A local model's streamed reply, parted into words for the user, reasoning, and calls."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from tools.kit.toolbox import Result
+
+from .base import Call, Step
+from .functiongemma import START, STOPS, parse_calls
+
+CALL = rf"{START}|<tool_call>|^call:[\w.-]+\{{|<(?:start_|tool_)\w*\Z"
+THOUGHT_OR_CALLS = re.compile(rf"<think>.*?(?:</think>|\Z)|((?:{CALL}).*)", re.DOTALL | re.MULTILINE)
+OPENED = re.compile(rf"<think>|{START}|^call:|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL | re.MULTILINE)
+UNFINISHED_MARK = re.compile(r"(?:</?\w*|^(?:c|ca|cal|call|call:[\w.-]*))\Z", re.MULTILINE)
+
+
+@dataclass
+class _Fragments:
+    id: str | None
+    name: str = ""
+    arguments: str = ""
+
+
+class Reply:
+    def __init__(self, expects_calls: bool) -> None:
+        self.finish, self.fault = "", ""
+        self.usage: dict[str, int] = {}
+        self.began_in_thought = False  # Some templates write the opening <think> themselves.
+        self._expects_calls, self._content = expects_calls, ""
+        self._calls: list[_Fragments] = []
+        self._open: dict[int | None, _Fragments] = {}
+
+    def add(self, chunk: dict[str, Any]) -> None:
+        self.usage = chunk.get("usage") or self.usage
+        for choice in chunk.get("choices") or []:
+            self.finish, delta = choice.get("finish_reason") or self.finish, choice.get("delta") or {}
+            self._content += delta.get("content") or ""
+            for piece in delta.get("tool_calls") or []:
+                self._add_to_call(piece.get("index"), piece.get("id"), piece.get("function") or {})
+        before, closing, after = self._content.partition("</think>")
+        if closing and not OPENED.search(before):
+            self._content, self.began_in_thought = after, True
+
+    @property
+    def draft(self) -> str:
+        """The words so far, short of anything that may yet turn out to open a thought or a call."""
+        return UNFINISHED_MARK.sub("", self._parted()[0]).strip()
+
+    def step(self, model: str) -> Step:
+        words, written = self._parted()
+        step = Step(self.draft if self.finish == "length" else words.strip(), model=model)
+        try:
+            if self.fault or (self._calls and self.finish == "length"):
+                raise ValueError(self.fault or "it was cut off")
+            step.calls = [_call(call.name, call.arguments) for call in self._calls] or _written_calls(written)
+        except ValueError as error:
+            # One call that already has its result, so that not even the whole ones beside it are run.
+            named = re.search(r'(?:call:|"name":\s*")([\w.-]{1,64})', written)
+            name = (self._calls[-1].name if self._calls else named and named[1]) or "unreadable"
+            advice = f"Your call could not be read ({error}), and nothing was run. Make it again, whole."
+            step.calls = [Call(name, {}, result=Result({"error": advice}))]
+        if self.finish in ("length", "content_filter") and not step.calls:
+            step.finish = "cut" if self.finish == "length" else "withheld"
+        return step
+
+    def _add_to_call(self, index: int | None, id: str | None, function: dict[str, Any]) -> None:
+        call, name, arguments = self._open.get(index), function.get("name"), function.get("arguments") or ""
+        if not call or (name and (id != call.id or index is None)):  # Some servers give every call one index.
+            self._calls.append(call := _Fragments(id))
+            self._open[index] = call
+        call.name = name or call.name
+        call.arguments += arguments if isinstance(arguments, str) else to_json(arguments).decode()
+
+    def _parted(self) -> tuple[str, str]:
+        """The words, and the text from the first written call on."""
+        *pieces, last = THOUGHT_OR_CALLS.split(self._content)
+        words, written = "".join(pieces[::2]) + last, (pieces[-1] or "") if pieces else ""
+        if not self._expects_calls:
+            words, written = words + written, ""
+        return re.split("|".join(STOPS), words)[0], written
+
+
+def _written_calls(text: str) -> list[Call]:
+    if not text.startswith("<tool_call>"):
+        return parse_calls(text) if text else []
+    blocks = [from_json(block.partition("</tool_call>")[0]) for block in text.split("<tool_call>")[1:]]
+    if not all(isinstance(block, dict) for block in blocks):
+        raise ValueError("it should be a JSON object")
+    return [_call(block.get("name"), block.get("arguments")) for block in blocks]
+
+
+def _call(name: object, arguments: object) -> Call:
+    if isinstance(arguments, str):
+        arguments = from_json(arguments.strip() or "{}", allow_inf_nan=False)
+    if not (name and isinstance(name, str) and isinstance(arguments, dict | None)):
+        raise ValueError("it needs a name, and an object of arguments")
+    return Call(name, arguments or {})

@@ -44,6 +44,21 @@ def ramble(): return "word " * 9000
 def unlock(door: str): return {"open": door}
 """
 
+# A server of the older protocol, written without the library, which would not let it list such schemas.
+CARELESS = """
+import json, sys
+def taking(**properties): return {"type": "object", "properties": properties}
+schemas = dict(good=taking(), root={"type": "string"}, type=taking(a={"type": "str"}), dash=taking(**{"a-b": {}}))
+results = {
+    "initialize": {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "x", "version": "1"}},
+    "tools/list": {"tools": [{"name": name, "inputSchema": schema} for name, schema in schemas.items()]},
+}
+for request in map(json.loads, sys.stdin):
+    reply = {"result": r} if (r := results.get(request["method"])) else {"error": {"code": -32601, "message": "No"}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+"""
+
 
 def plugins(world, **files):
     (folder := world.folder / "plugins").mkdir()
@@ -126,6 +141,14 @@ async def test_a_stdio_server_serves_the_owner_in_private_and_writes_only_after_
     await world.start()
     assert not notes.exists() and not psutil.pid_exists(int(about.split()[0]))
     assert await me.tap("Confirm") == "✅ Written." and notes.read_text() == "Milk"
+
+
+async def test_a_bad_schema_costs_only_its_tool(world):
+    servers(world, old={"command": sys.executable, "args": ["-c", CARELESS]})
+    await world.start()
+    me = world.person()
+    assert set(re.findall(r"⚠️ (\S+) is left out", await me.say("/tools"))) == {"old_root", "old_type", "old_dash"}
+    assert "• old_good" in me.text
 
 
 async def test_a_shared_server_that_dies_is_started_again_and_nothing_is_repeated(world):

@@ -63,7 +63,8 @@ class Server:
         from mcp import Client
 
         async with asyncio.timeout(CONNECT_SECONDS) as limit, AsyncExitStack() as stack:
-            client = await stack.enter_async_context(Client(await self._transport(stack), cache=None))
+            client = Client(await self._transport(stack), cache=None, middleware=[self._sift])
+            await stack.enter_async_context(client)
             listed = list((page := await client.list_tools()).tools)
             while page.next_cursor:
                 listed += (page := await client.list_tools(cursor=page.next_cursor)).tools
@@ -91,11 +92,25 @@ class Server:
         http = await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=httpx2.Timeout(10, read=300))
         return streamable_http_client(entry["url"], http_client=await stack.enter_async_context(http))
 
+    async def _sift(self, message: Any, call_next: Any) -> Any:
+        """Drop the tools over which the library would refuse the whole list."""
+        reply = await call_next(message)
+        for remote in list(reply["tools"]) if message.method == "tools/list" else []:
+            if (remote.get("inputSchema") or {}).get("type") != "object":
+                reply["tools"].remove(remote)
+                self._toolbox.leave_out(
+                    self._name_of(remote["name"]), ValueError("its schema is not that of an object")
+                )
+        return reply
+
+    def _name_of(self, tool: str) -> str:
+        return re.sub(r"\W|^(?=\d)", "_", f"{self.name}_{tool}", flags=re.ASCII)
+
     def _offer(self, listed: Iterable["types.Tool"]) -> None:
         toolbox = self._toolbox
         toolbox.tools = {name: tool for name, tool in toolbox.tools.items() if tool.server != self.name}
         for remote in listed:
-            name = re.sub(r"\W|^(?=\d)", "_", f"{self.name}_{remote.name}", flags=re.ASCII)
+            name = self._name_of(remote.name)
             try:
                 toolbox.add(self._tool(name, remote))
             except Exception as error:

@@ -60,7 +60,7 @@ class Toolbox:
 
     def leave_out(self, name: str, reason: BaseException) -> None:
         if not isinstance(reason, ToolError):
-            reason = ToolError(f"{type(reason).__name__}: {' '.join(str(reason).split())[:200]}")
+            reason = ToolError(f"{type(reason).__name__}: {reason}".splitlines()[0][:200])
         if str(reason) != str(self.problems.get(name)):
             log.warning("%s is left out. %s", name, reason)
         self.problems[name] = reason

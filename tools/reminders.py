@@ -51,7 +51,10 @@ async def set_timer(
 
 @tool(example=N_("Every Friday at 6pm, sum up my stocks."))
 async def schedule_task(ctx: Context, instruction: str, when: str, repeat: str = "") -> dict[str, Any]:
-    """Have yourself carry out an instruction later, with tools. Times as in create_reminder."""
+    """Have yourself carry out an instruction later, with tools. Times as in create_reminder.
+
+    For a daily briefing, point the user to /briefing.
+    """
     due, data = timing(ctx, _with_clock(ctx, when), repeat)
     _check_pace(due, data)
     async with changing(ctx) as change:

@@ -10,7 +10,9 @@ from .meaning import Doubt, Reading, interpret
 from .pieces import Piece, scan
 
 __all__ = ["Reading", "read_reminder", "read_time"]
-OPENING = re.compile(r"(?:(?:please|pls|remind)\b[ ,]*)*(?P<me>(?:me|us)\b(?!\S*[\w'’])[ ,:]*)?(?:please )?", re.I)
+OPENING = re.compile(
+    r"(?:(?:please|pls|remind)\b[ ,]*)*(?P<me>(?:me|(?-i:us))\b(?!\S*[\w'’])[ ,:]*)?(?:please )?", re.I
+)
 CLOSING = re.compile(r"(?:[ ,]+(?:please|pls|thanks|thx))?(?:(?<!\.)\.)?$", re.I)
 LONGEST_PHRASE, LONGEST_TEXT = 120, 1200
 

@@ -1,21 +1,24 @@
 """Signs that what was taken for the task still says something about the time."""
 
 import re
+from calendar import month_name
 from difflib import get_close_matches
+
+from babel.core import get_global
 
 from .pieces import MONTH, TOMORROW, UNIT, WORD
 
 PERIOD = r"(?:day|week|wk|weekend|month|year|hour|hr|minute|min|fortnight)"
 DAYPART = r"(?:morning|afternoon|evening|night)"
-FEAST = r"(?:christmas|xmas|easter|halloween|thanksgiving|birthday|anniversary|sunrise|sunset|dawn|dusk|eve)"
+FEAST = r"(?:christmas|xmas|easter|halloween|thanksgiving|sunrise|sunset|dawn|dusk|eve)"
 TIME_WORDS = [
-    rf"(?!birthday|holiday)\w+days?|{TOMORROW}|tom+or\w*|2day|tonight|tonite|noon|midnight|o.?clock|[ap]\.m|pm",
+    rf"(?!birthday|holiday)\w+days?|{TOMORROW}|tom+or\w*|tm\w*r\w*|tdy|2day|tonight|tonite|noon|midnight|o.?clock|[ap]\.m|pm",
     r"tues?|weds?|thur?s?|fri|mon|(?:on|next|this|last|coming) (?:sat|sun)|sat",
     r"every\w*(?<!one)(?<!body)(?<!thing)|each|until|till?|unless|except|twice|repeat\w*|recurring|ago|later|asap|eod",
     rf"(?<!the )(?<!my )(?:{PERIOD}s?|(?:hour|dai|night|week|fortnight|month|quarter|year|annual|biweek)ly)",
-    rf"(?:in|of|on|at|over|during) the (?:{PERIOD}|{DAYPART})|{PERIOD} (?:before|after)|{DAYPART}s",
-    rf"(?:at|this|next|last|that) {DAYPART}|(?:on|at|after|before|by)(?: \S+)? {FEAST}|half|quarter (?:past|to)",
-    rf"(?:in|on|of|next|this|last|by|from|mid|early|late) (?:{MONTH})|(?:{MONTH})\.? ?\d+|\d+ ?(?:{MONTH})",
+    rf"(?:in|of|on|at|over|during) the (?:{PERIOD}|{DAYPART})|{PERIOD} (?:before|after)|{DAYPART}s|half|quarter to",
+    rf"(?:at|this|next|last|that) {DAYPART}|(?:on|at|after|before|by)(?: \S+)? (?:{FEAST}|birthday)",
+    rf"(?:in|on|of|next|this|last|by|from|mid|early|late)[ -](?:{MONTH})|(?:{MONTH})\.? ?\d+|\d+ ?(?:{MONTH})",
     rf"(?:at|in|on|by|from|before|after|around|past|between) (?:\d+|(?!an?\b)(?:{WORD}))|(?:{WORD}) (?:am|secs?|times)",
     rf"\d+ ?(?:{UNIT}|[ap]m?|st|nd|rd|th|times|x)|\d+h\d+|(?<![$€£\d])\d+[:./-]\d+\w*|(?:19|20)\d\d",
     r"utc\S*|gmt\S*|[ecmp][sd]t|[cew]es?t|[bij]st|ae[sd]t|msk|pacific|eastern|\w+ time|time ?zone",
@@ -27,9 +30,11 @@ TIME_WORDS = [
     r"(?:после)?завтра|сегодня|кажд\w+|понедельник|вторник|среду|четверг|пятницу|субботу|воскресенье|утра|вечера",
 ]
 TIME_LIKE = rf"\b(?:{'|'.join(TIME_WORDS)})\b|@ ?\d"
-OFTEN_MISTYPED = "monday tuesday wednesday thursday friday saturday sunday tomorrow weekday weekend".split()  # noqa: SIM905
-LONG_MONTHS = "january february march april june july august september october november december".split()  # noqa: SIM905
+LONG_DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+OFTEN_MISTYPED = [*LONG_DAYS, "today", "tonight", "tomorrow", "weekday", "weekend", "every"]
+LONG_MONTHS = [name.lower() for name in month_name[1:]]
 LINKS = "and|or|but|not|only|of|for|by|from|before|after|between|past|since|within|through|at|this|next|last|starting"
+CONTINENTS = ("Africa", "America", "Asia", "Australia", "Europe")
 EVENING = re.compile(r"dinner|supper|\bbed|sleep|evening|night|party|\bpub\b|drinks|movie|cinema|concert", re.I)
 
 
@@ -38,7 +43,7 @@ def holds_time(task: str, time: str) -> bool:
     # A time in figures alone says nothing of the language, whose own words for days may be in the task.
     if not re.search(r"[a-z]{2}", time, re.I) and not all(letter.isascii() for letter in task if letter.isalpha()):
         return True
-    task = " ".join(task.lower().split())
+    task = " ".join(word for word in task.lower().split() if "://" not in word)
     by_numbers = [word for pair in re.findall(r"\d (?=([a-z]+))|([a-z]+) (?=\d)", task) for word in pair]
     return bool(
         re.search(TIME_LIKE, task)
@@ -50,12 +55,15 @@ def holds_time(task: str, time: str) -> bool:
 def leans_back(task: str) -> bool:
     """Whether the task's first word may go on with the time before it."""
     words = rf"{LINKS}|{MONTH}|in|on|am|ish|sharp|if|when|then|again|early|earlier|late|sec(ond)?s?|(?-i:[A-Z]{{1,3}}T)"
-    return bool(re.match(rf"(to )?[-+(/&]*(\d|(?!an?\b)({WORD})\b)|\(?({words})(?![\w'’-])|\w+/\w+", task, re.I))
+    zones = (zone for zone in get_global("zone_territories") if zone.startswith(CONTINENTS))
+    cities = tuple(f"{zone.rpartition('/')[2].replace('_', ' ').lower()} " for zone in zones)
+    leaning = rf"\(|(to )?[-+/&]*(\d|(?!an?\b)({WORD})\b)|({words})(?![\w'’-])|\w+/\w+"
+    return bool(re.match(leaning, task, re.I)) or task.lower().replace(",", " ").startswith(cities)
 
 
 def leans_forward(task: str, following: str) -> bool:
     """Whether the task's last word and the time's first piece may belong together."""
-    words = rf"{LINKS}|{FEAST}|the|an?|my|to|about|than|is|are|was|due|other|evry|good|black|cyber|first|second|third"
+    words = rf"{LINKS}|{FEAST}|the|an?|my|to|about|than|is|are|was|due|other|good|black|cyber|first|second|third"
     if not re.match(rf"(at|in|on|every|each|today|tonight|{TOMORROW})\b|@", following, re.I):
-        words += rf"|{WORD}|\S*\d|in|on"
+        words += rf"|{WORD}|\S*\d|in|on|o|om|kl\.?|klo|as|ore"
     return bool(re.search(rf"(?<!\S)({words})$", task, re.I)) or following.lower() == "sun"

@@ -19,6 +19,7 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 SECONDS = {"s": 1, "m": 60, "h": 3600}
 FREQUENCIES = {"s": "SECONDLY", "m": "MINUTELY", "h": "HOURLY", "d": "DAILY", "w": "WEEKLY", "mo": "MONTHLY"}
 FREQUENCIES |= {"y": "YEARLY"}
+NAMED_WITH = {"d": set(), "w": {"weekday"}, "mo": {"day"}, "y": {"day", "month"}}
 PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 FRACTIONS = {"half past": 30, "quarter past": 15, "quarter to": -15}
 HOURS = {"morning": range(1, 12), "afternoon": range(12, 19), "evening": range(16, 24)}
@@ -48,7 +49,7 @@ def interpret(said: Said, now: datetime, zone: Callable[[], ZoneInfo], evening: 
             unit, interval = (unit, interval) if interval % 1 == 0 else ("m", 30)
             start = now + timedelta(seconds=SECONDS[unit] * interval)
             return Reading(start, f"FREQ={FREQUENCIES[unit]};INTERVAL={interval:g}")
-        _require("clock" in said and unit not in SECONDS and ("dotted" not in said or len(slots) > 1))
+        _require("clock" in said and unit not in SECONDS and ("needs_day" not in said or len(slots) > 1))
         local = now.astimezone(zone())
         today = datetime.combine(local, _clock(said, local, evening), local.tzinfo).replace(fold=0)
         return (
@@ -93,10 +94,11 @@ def _clock(said: Said, now: datetime, evening: bool) -> time:
     bare = written and 1 <= hour <= 12 and written[0] != "0"
     if hour <= 12 and (meridiem or (part and bare)):
         hour = hour % 12 + (12 if meridiem == "p" or (not meridiem and part != "morning") else 0)
-    clock = time(hour, int(said.get("minute", 0)))
-    if fraction := FRACTIONS.get(said.get("fraction", "")):
-        _require("minute" not in said and (fraction > 0 or hour % 12))
-        clock = time(*divmod(hour * 60 + fraction, 60))
+    clock = time(hour, int(_number(said.get("minute", "0"))))
+    if fraction := said.get("fraction"):
+        minutes = FRACTIONS.get(fraction) or int(_number(fraction.removesuffix(" past")))
+        _require(minutes > 0 or hour % 12)  # Is "quarter to 12am" near noon or midnight?
+        clock = time(*divmod(hour * 60 + minutes, 60))
     if hour == 0 and not written.startswith("0"):  # Is "Friday at midnight" its start or its end?
         _require(not said.keys() & {"days", "day", "either", "span"} and said.get("near", "to") == "to")
         _require(part in (None, "night", "nite"))
@@ -152,10 +154,11 @@ def _repeating(said: Said, today: datetime, now: datetime, unit: str, interval: 
     _require(not said.keys() & {"span", "near", "year", "which"})
     unit = "d" if "daily" in said else unit or "w"
     month, day = _date(said)
-    needs = {"d": (False, False, False), "w": (True, False, False), "y": (False, True, True)}
-    _require(("days" in said, bool(day), bool(month)) == needs.get(unit, ("place" in said, "place" not in said, False)))
-    if place := PLACES.get(said.get("place", "")):
-        days = f"BYMONTHDAY={place}" if said["days"] == "day" else f"BYDAY={place}{_weekdays(said)[0]}"
+    place = PLACES.get(said.get("place", ""))
+    named = {name for name, value in (("weekday", "days" in said), ("day", day), ("month", month)) if value}
+    _require(not said.keys() & {"date", "weekday"} if place else named == NAMED_WITH[unit])
+    if place:
+        days = f"BYDAY={place}{_weekdays(said)[0]}" if "days" in said else f"BYMONTHDAY={place}"
     elif unit == "w":
         days = f"BYDAY={','.join(_weekdays(said))}"
     else:

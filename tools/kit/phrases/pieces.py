@@ -10,7 +10,7 @@ NUMBERS |= {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "
 WORD = rf"(?:twenty|thirty|forty|fifty)[ -](?:{'|'.join(ONES[:9])})|{'|'.join(n for n in NUMBERS if n != 'other')}"
 UNIT = r"s(?:ec(?:ond)?s?)?|months?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:(?:ee)?ks?)?|y(?:ea)?rs?"
 TERM = rf"(\d{{1,6}}(?:[.,]\d\d?)? ?|(?:{WORD}) )(and a half )?({UNIT})(?![a-z])( and a half)?"
-HALF_HOUR, QUARTER_HOUR = r"(?:a )?half(?: an)?[ -]hour", r"(?:a )?quarter(?: of)?(?: an)? hour"
+HALF_HOUR, QUARTER_HOUR = r"(?<!and )(?<!and a )(?:a )?half(?: an)?[ -]hour", r"(?:a )?quarter(?: of)?(?: an)? hour"
 SPAN = rf"{HALF_HOUR}|{QUARTER_HOUR}|\d\d?h[0-5]\d|{TERM}(?:(?:,? and |,? )?{TERM}){{0,3}}"
 WEEKDAY = r"(?:mon|tues?|wed(?:nes|ens|s)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?"
 WEEKDAYS = rf"{WEEKDAY}s?(?:(?:,? and | ?[,&/+] ?| ){WEEKDAY}s?){{0,6}}"
@@ -36,10 +36,14 @@ PIECES = {
         rf"{AT}?{HOUR}(?:[:.]?(?P<minute>\d\d))?{MERIDIEM}",
         rf"{AT}?(?P<hour>\d\d?):(?P<minute>\d\d)(?::00)?",
         rf"{AT}(?P<hour>[01]?\d|2[0-3])[.h](?P<minute>[0-5]\d)",
-        r"(?P<hour>[01]?\d|2[0-3])\.(?P<minute>00|1[3-9]|[2-5]\d)(?P<dotted>)",  # 10.05 may be a date.
+        # With no day beside them these may be prices, and 10.05 may be a date even so.
+        r"(?P<hour>[01]?\d|2[0-3])[.h](?P<minute>00|1[3-9]|[2-5]\d)(?P<needs_day>)",
+        rf"(?:{AT}|(?=0))(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)(?P<needs_day>)",
+        rf"{AT}{HOUR} (?P<minute>fifteen|thirty|forty[ -]five)(?:{MERIDIEM})?",
+        rf"{AT}(?P<hour>1[3-9]|2[0-3])h",
         rf"{AT}{HOUR}",
         rf"{AT}?{HOUR} o['’ ]?clock(?:{MERIDIEM})?",
-        rf"{AT}?(?:a )?(?P<fraction>half past|quarter past|quarter to) {HOUR}(?:{MERIDIEM})?",
+        rf"{AT}?(?:a )?(?P<fraction>(?:half|quarter|{WORD}|[12]?\d) past|quarter to) {HOUR}(?:{MERIDIEM})?",
         rf"{AT}?(?:12 )?(?P<named>noon|midday|midnight)",
     ],
     "daypart": [rf"(?:in the|at) {PART}"],
@@ -67,13 +71,13 @@ PIECES = {
         rf"{ON}(?P<days>(?:{WORKDAYS}|weekend)s|mon(?:day)?-fri(?:day)?|(?={WEEKDAY}(?<=day)s){WEEKDAYS})",
         rf"{ON}(?:the )?(?P<day>\d\d?){ORDINAL} of {EVERY}(?P<unit>month)",
         rf"{EVERY}(?P<day>\d\d?){ORDINAL} of the (?P<unit>month)",
-        rf"{ON}(?:the )?{PLACE} (?P<days>{WEEKDAY}|day) of {EVERY}(?P<unit>month)",
-        rf"{EVERY}{PLACE} (?P<days>{WEEKDAY}|day) of (?:the |{EVERY})(?P<unit>month)",
-        rf"{EVERY}(?P<unit>month) on the {PLACE} (?P<days>{WEEKDAY}|day)",
+        rf"{ON}(?:the )?{PLACE} (?:(?P<days>{WEEKDAY}) |day )?of {EVERY}(?P<unit>month)",
+        rf"{EVERY}{PLACE} (?:(?P<days>{WEEKDAY}) |day )?of (?:the |{EVERY})(?P<unit>month)",
+        rf"{EVERY}(?P<unit>month) on the {PLACE}(?: (?P<days>{WEEKDAY})| day)?",
     ],
 }
 END = r"(?=$|[\s,;!?–—]|[.:](?!\S))"
-GAP = re.compile(r"(?:[\s,;:.!?–—]|-(?!\S))*")
+GAP = re.compile(r"(?:[\s,;!?–—]|[.:-](?!\S))*")
 # Just before the task these may belong to it: "at 4pm weekly report", "at 4pm sun cream".
 WEAK = re.compile(r"\w+ly|sun|sat|wed|mon", re.I)
 

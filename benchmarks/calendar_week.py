@@ -5,6 +5,7 @@ of which a fifth never end. Every meeting has skipped and moved occurrences.
 """
 
 import asyncio
+import gc
 import random
 import statistics
 import tempfile
@@ -64,6 +65,7 @@ async def timed(work):
 async def main(folder):
     db = Database(URL.create("sqlite+aiosqlite", database=str(Path(folder, "calendar.db"))))
     await migrate(db)
+    gc.freeze()  # As the worker does.
     services = SimpleNamespace(db=db, settings=SimpleNamespace(caldav_url=None))
     ctx = Context(services, User(1, zone=ZoneInfo("Europe/Berlin")), Chat(1), NOW, 1, "import")
     _output, took, stall = await timed(import_calendar(ctx, ics(*sample())))
@@ -79,7 +81,7 @@ async def main(folder):
     ctx.key = "undo"
     _output, took, stall = await timed(undo(ctx, await db.value(select(receipts.c.id))))
     print(f"undo of the import: {took:.0f} ms, longest stall {stall:.0f} ms")
-    await db.close()
+    await db.aclose()
 
 
 if __name__ == "__main__":

@@ -102,6 +102,14 @@ async def test_a_series_changes_its_day_only_with_its_rule(me):
     assert await starts(me) == ["2031-03-11"]
 
 
+async def test_ending_a_series_drops_the_exceptions_past_its_end(me):
+    swim = await create(me, "Swim", "2031-03-03T18:00", repeat="FREQ=WEEKLY")
+    for day in ("2031-03-10", "2031-03-24"):
+        await change(me, f"{swim['id']}@{day}T18:00:00", start=f"{day}T19:00")
+    await change(me, swim["id"], repeat="FREQ=WEEKLY;UNTIL=20310315")
+    assert await starts(me) == ["2031-03-03T18:00", "2031-03-10T19:00"]
+
+
 async def test_free_time_lies_between_events_and_within_the_day(me):
     await create(me, "Birthday", "2031-03-07")
     await create(me, "Work", "2031-03-07T08:30", end="2031-03-07T17:00", repeat="FREQ=DAILY")

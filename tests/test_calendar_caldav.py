@@ -76,15 +76,15 @@ async def test_the_owner_s_calendar_is_read_and_written_there(world, me, server)
 
 
 async def test_a_write_that_is_run_again_after_a_kill_happens_once(world, me, server, monkeypatch):
-    copy, cut = feeds.copy, set()
+    store, cut = feeds.store, set()
 
-    async def die_once(tx, feed, rows, gone):
+    async def die_once(tx, feed, rows, gone, **news):
         if rows and (mark := "SEQUENCE" in str(rows)) not in cut:
             cut.add(mark)
             raise OperationalError("", None, OSError())  # The turn is run again from its stored steps.
-        return await copy(tx, feed, rows, gone)
+        return await store(tx, feed, rows, gone, **news)
 
-    monkeypatch.setattr(feeds, "copy", die_once)
+    monkeypatch.setattr(feeds, "store", die_once)
     await create(me, "Gym", "2031-03-07T13:00", repeat="FREQ=DAILY;COUNT=2")
     first = (await listed(me))[0]
     await output(me, "update_calendar_event", id=first["id"], series=True, start="2031-03-06T13:00")

@@ -69,6 +69,15 @@ def test_exceptions_zones_and_quirks_are_read(parts, expected):
     assert occurrences(ics(*parts)) == expected
 
 
+@pytest.mark.parametrize("ending", [b"\n", b"\r", b"  \r\n"])
+def test_untidy_text_is_read(ending):
+    content = ics(["X-WR-TIMEZONE:"], event("a", NINE, title="Zo\x1bë")).replace(b"\r\n", ending)
+    (row,) = read_calendar(b"\xef\xbb\xbf" + content.replace(b"\xc3", b"\xc3\r\n "))[1]
+    assert [(each["title"], each["start"]) for each in row["outline"]["fixed"]] == [
+        ("Zo ë", "2031-03-28T09:00:00+01:00")
+    ]
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -78,6 +87,8 @@ def test_exceptions_zones_and_quirks_are_read(parts, expected):
         (ics(event("é", NINE)).decode().encode("latin-1"), "not UTF-8"),
         (ics(event("a", NINE), event("b", ":20310230T090000")), "“b” has a date"),
         (ics(event("a", ";TZID=Nowhere:20310328T090000")), "a time zone"),
+        (ics(event("a", NINE, DAILY, "RRULE:FREQ=HOURLY")), "I cannot read"),
+        (ics(event("a", NINE, "?RRULE:FREQ=DAILY")), "I cannot read"),
         (ics(event("a", NINE, "RRULE:FREQ=SECONDLY")), "too often"),
         (ics(event("a", NINE, "RRULE:FREQ=MINUTELY;UNTIL=20990101T000000Z")), "too often"),
         (ics(event("a", NINE, "RRULE:FREQ=DAILY;INTERVAL=0")), "“a”"),
@@ -155,7 +166,7 @@ async def test_a_subscription_refreshes_keeps_its_last_copy_and_stays_secret(wor
     await world.start()
     await until(lambda: world.db.row(select(events).where(events.c.uid == "Two")))
     for feed.content in (None, b"<html>"):
-        await me.say("/calendar refresh")
+        assert "⚠️ Work: That" in await me.say("/calendar refresh")
         result = await output(me, "list_calendar_events", start="2031-03-28", end="2031-03-29")
         assert [each["title"] for each in result["events"]] == ["Two"] and "out of date" in result["warnings"][0]
     assert "“Work” could not be refreshed" in await me.say("/calendar")

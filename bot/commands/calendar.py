@@ -8,6 +8,7 @@ from tools.calendar.files import export_calendar, import_calendar
 from tools.calendar.listing import DAY, Occurrence, between, read_time
 from tools.kit.clock import show, show_day, show_time, zone_of
 from tools.kit.context import Context
+from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 
 from ..messages import Button, File, Outgoing
@@ -36,9 +37,7 @@ async def calendar(request: Request) -> Reply:
             await feeds.subscribe(ctx, request.text.split()[1])
             return None
         case ["refresh"]:
-            for feed in await feeds.subscriptions(ctx):
-                await feeds.refresh(ctx.services, feed)
-            return await _subscriptions(ctx)
+            return await _subscriptions(ctx, refreshing=True)
         case ["subscriptions" | "unsubscribe", *_rest]:
             return await _subscriptions(ctx)
     return _(USAGE)
@@ -88,11 +87,17 @@ def _line(each: Occurrence, day_start: float, day_end: float) -> str:
     return f"• {'–'.join(edges)} {each.label}"
 
 
-async def _subscriptions(ctx: Context) -> Reply:
+async def _subscriptions(ctx: Context, refreshing: bool = False) -> Reply:
+    problems = []
+    for feed in await feeds.subscriptions(ctx) if refreshing else []:
+        try:
+            await feeds.refresh(ctx.services, feed)
+        except ToolError as error:
+            problems.append(f"⚠️ {feeds.name_of(feed)}: {error.for_user()}")
     if not (followed := await feeds.subscriptions(ctx)):
         return _("You follow no calendars.") + "\n\n" + _(USAGE)
     lines = (
         _("{name}, as of {time}", name=feeds.name_of(feed), time=show(feed.fetched, ctx.user.zone)) for feed in followed
     )
     buttons = [[Button(f"{_('Unsubscribe')} {feeds.name_of(feed)}", f"unsubscribe:{feed.id}")] for feed in followed]
-    return Outgoing("\n".join(lines), buttons)
+    return Outgoing("\n".join([*lines, *problems]), buttons)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
-from xml.sax.saxutils import escape
 
 from ..kit.context import Settings
 from ..kit.errors import ToolError
@@ -43,7 +42,7 @@ class Server:
     def texts(self, hrefs: list[str]) -> dict[str, str]:
         found: dict[str, str] = {}
         for start in range(0, len(hrefs), BATCH):
-            wanted = "".join(f"<href>{escape(quote(href, '/@'))}</href>" for href in hrefs[start : start + BATCH])
+            wanted = "".join(f"<href>{quote(href, '/@')}</href>" for href in hrefs[start : start + BATCH])
             query = f"<C:calendar-multiget {NAMESPACES}><prop><C:calendar-data/></prop>{wanted}</C:calendar-multiget>"
             results = self._client.report(str(self._url), query, depth=1).parse_calendar_query()
             found |= {result.href: result.calendar_data for result in results if result.calendar_data}

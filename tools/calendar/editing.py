@@ -36,7 +36,7 @@ def create(uid: str, wishes: Wishes) -> Revision:
     event = Event()
     event.add("UID", uid)
     _apply(event, wishes)
-    _repeat(event, wishes.get("repeat"))
+    _repeat([event], wishes.get("repeat"))
     return row_of([event]), entry_of(event, event)
 
 
@@ -47,7 +47,7 @@ def revise(row: Any, key: str, whole: bool, wishes: Wishes) -> Revision:
         if master.get(LAST_CALL) == wishes["call"]:
             return row_of(events), entry_of(_occurrence(row, [*events], key) if key and not whole else master, master)
         master[LAST_CALL] = wishes["call"]
-    if key and (not whole or "RECURRENCE-ID" in master):
+    if (key and not whole) or "RECURRENCE-ID" in master:
         if "repeat" in wishes:
             raise ToolError("A repeat belongs to the whole series. Set series to true.")
         target = _occurrence(row, events, key)
@@ -128,7 +128,7 @@ def _revise_series(events: list[Component], master: Component, seen: Component, 
     for event in events:
         _apply(event, {name: value for name, value in wishes.items() if name not in times})
     if "repeat" in wishes:
-        _repeat(master, wishes["repeat"])
+        _repeat(events, wishes["repeat"])
 
 
 def _move(events: list[Component], master: Component, start: date, length: timedelta) -> None:
@@ -201,7 +201,8 @@ def _apply(event: Component, wishes: Wishes) -> None:
             event.add_component(Alarm({"ACTION": "DISPLAY", "DESCRIPTION": "Alert", "TRIGGER": trigger}))
 
 
-def _repeat(event: Component, repeat: str | None) -> None:
+def _repeat(events: list[Component], repeat: str | None) -> None:
+    event = master_of(events)
     for name in ("RRULE", "RDATE") if repeat else ("RRULE", "RDATE", "EXDATE"):
         event.pop(name, None)
     if not repeat:
@@ -217,3 +218,9 @@ def _repeat(event: Component, repeat: str | None) -> None:
     if due != start.timestamp():
         first = _slot(key_of(datetime.fromtimestamp(due, start.tzinfo), event), event)
         _set_span(event, first, first + span.duration)
+
+    def given(other: Component) -> bool:
+        slot = clock(_slot(key_of(time_of(other, "RECURRENCE-ID"), event), event)).replace(tzinfo=start.tzinfo)
+        return next_occurrence(checked, start, slot.timestamp() - 1) == slot.timestamp()
+
+    events[:] = [other for other in events if other is event or given(other)]

@@ -109,6 +109,8 @@ def _wishes(ctx: Context, alert: int | None, **given: str) -> dict[str, Any]:
     if alert is not None:
         if alert > LONGEST_ALERT_MINUTES:
             raise ToolError("An alert can come at most 30 days before its event.")
+        if alert >= 0 and ctx.scheduled:
+            raise ToolError("A scheduled task cannot set an alert.")
         wishes["alert"] = alert if alert >= 0 else None
     return wishes
 
@@ -185,7 +187,7 @@ async def _write(
         etag = await dav.ask(ctx.settings, lambda server: server.write(href, old, ical))
         async with changing(ctx) as change:
             rows = {href: values | {"href": href, "etag": etag}} if values else {}
-            ids = await feeds.copy(change.tx, feed, rows, set() if values else {href})
+            ids = await feeds.store(change.tx, feed, rows, set() if values else {href}, version=None)
             return change.done(output(ids.get(href, 0)), receipt)
     async with changing(ctx) as change:
         columns = (values or {}) | {"written": ctx.now.timestamp()}

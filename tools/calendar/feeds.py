@@ -37,7 +37,7 @@ async def subscribe(ctx: Context, address: str) -> None:
         raise ToolError(N_("You follow that calendar already."))
     name, rows = await _download(url)
     async with changing(ctx) as change:
-        await _store(change.tx, await change.insert(feeds, url=url), rows, name=name)
+        await store(change.tx, await change.insert(feeds, url=url), rows, name=name)
         change.done(None, "📅 " + _("Subscription to a calendar. Events: {count}", count=len(rows)))
 
 
@@ -103,15 +103,15 @@ async def refresh(services: Services, feed: Record) -> None:
         await services.db.execute(update(feeds).where(feeds.c.id == feed.id).values(tried=time.time()))
         raise
     async with services.db.transaction() as tx:
-        await _store(tx, feed, rows, name=name)
+        await store(tx, feed, rows, name=name)
     return None
 
 
 async def _download(url: str) -> tuple[str, dict[str, Row]]:
     fetched = await fetch_public(url, MOST_BYTES)
-    name, rows = await in_child(read_calendar, fetched.content, seconds=READ_SECONDS)
-    # The app that such a calendar comes from gives its alerts already.
-    return name, {row["uid"]: row | {"notice": None} for row in rows}
+    # Without alarms, since the app that such a calendar comes from gives those already.
+    name, rows = await in_child(read_calendar, fetched.content, False, seconds=READ_SECONDS)
+    return name, {row["uid"]: row for row in rows}
 
 
 async def _sync(services: Services, feed: Record) -> None:
@@ -126,27 +126,21 @@ async def _sync(services: Services, feed: Record) -> None:
             rows = {href: row | {"href": href, "etag": etags[href]} for href, row in read.items()}
         gone = (known.keys() - etags.keys()) | (set(changed) - rows.keys())
     async with services.db.transaction() as tx:
-        await _store(tx, feed, rows, gone, version=version)
+        await store(tx, feed, rows, gone, version=version)
 
 
-async def _store(
+async def store(
     tx: Transaction, feed: Record, rows: dict[str, Row], gone: set[str] | None = None, **news: Any
-) -> None:
-    now = time.time()
-    if not (
-        await tx.execute(update(feeds).where(feeds.c.id == feed.id).values(tried=now, fetched=now, **news))
-    ).rowcount:
-        return  # It ended during the download.
-    if rows or gone != set():
-        await copy(tx, feed, rows, gone)
-
-
-async def copy(tx: Transaction, feed: Record, rows: dict[str, Row], gone: set[str] | None) -> dict[str, int]:
+) -> dict[str, int]:
     """Write rows by UID, or by href for CalDAV, and return their ids. With no `gone`, all the others go."""
+    now = time.time()
+    noted = await tx.execute(update(feeds).where(feeds.c.id == feed.id).values(tried=now, fetched=now, **news))
+    if not noted.rowcount or (not rows and gone == set()):  # It ended during the download, or nothing is new.
+        return {}
     key = events.c.uid if feed.url else events.c.href
     stored = {row[0]: row for row in await tx.rows(_copies(feed, key, events.c.id, events.c.ical, events.c.etag))}
     ids = {name: row.id for name, row in stored.items()}
-    common = {"scope": feed.scope, "author": feed.author, "feed": feed.id, "outside": True, "written": time.time()}
+    common = {"scope": feed.scope, "author": feed.author, "feed": feed.id, "outside": True, "written": now}
     for name, row in rows.items():
         if name in stored and (stored[name].ical, stored[name].etag) != (row["ical"], row.get("etag")):
             await tx.execute(update(events).where(events.c.id == ids[name]).values(row | common))

@@ -19,32 +19,34 @@ Row = dict[str, Any]
 MOST_BYTES, MOST_EVENTS = 16 << 20, 25_000
 
 
-def read_calendar(content: bytes) -> tuple[str, list[Row]]:
+def read_calendar(content: bytes, alarms: bool = True) -> tuple[str, list[Row]]:
     """Its name and its rows. One event that cannot be trusted refuses the whole file."""
     from icalendar import Calendar
     from x_wr_timezone import to_standard  # type: ignore[import-untyped]
 
-    from .series import row_of, text_of
+    from .series import CONTROL, row_of, text_of
 
     if len(content) > MOST_BYTES or content.upper().count(b"\nBEGIN:VEVENT") > MOST_EVENTS:
         message = N_("That calendar is too large. The most is {size} MB and {count} events.")
         raise ToolError(message, size=MOST_BYTES >> 20, count=MOST_EVENTS)
     try:
-        text = re.sub(rb"\r?\n[ \t]", b"", content).decode("utf-8-sig")  # A fold may fall inside a character.
+        text = re.sub(rb"(\r\n?|\n)[ \t]", b"", content).decode("utf-8-sig")  # A fold may fall inside a character.
     except UnicodeError:
         raise ToolError(N_("That is not UTF-8 text, as a calendar file must be. Please export it again.")) from None
     calendars = []
     if text.upper().count("BEGIN:VCALENDAR") <= text.upper().count("END:VCALENDAR"):
         with suppress(ValueError):
-            lines = re.sub(r"(?mi)^((?:BEGIN|END):\w+)[ \t]+", r"\1", text.strip())
-            calendars = [c for c in Calendar.from_ical(lines.encode(), multiple=True) if c.name == "VCALENDAR"]
+            lines = b"\n".join(line.strip() for line in CONTROL.sub(" ", text).encode().splitlines())
+            calendars = [c for c in Calendar.from_ical(lines, multiple=True) if c.name == "VCALENDAR"]
     if not calendars:
         raise ToolError(N_("That is not a whole iCalendar file. It may be damaged or cut short."))
     series: defaultdict[str, dict[str, Component]] = defaultdict(dict)
     try:
         for calendar in calendars:
             for event in calendar.walk("VEVENT"):
-                _tidy(event)
+                _tidy(event, alarms)
+            if not calendar.get("X-WR-TIMEZONE"):
+                calendar.pop("X-WR-TIMEZONE", None)
             for event in to_standard(calendar).walk("VEVENT"):
                 _file(event, series)
         rows = []
@@ -55,7 +57,7 @@ def read_calendar(content: bytes) -> tuple[str, list[Row]]:
         message = (
             N_("“{title}” repeats too often, or by a rule that never comes true.")
             if isinstance(error, ToolError)
-            else N_("“{title}” has a date, a time zone or a repeat that I cannot read.")
+            else N_("“{title}” has a date, a time zone, a repeat or a line that I cannot read.")
         )
         raise ToolError(message, title=text_of(event, "SUMMARY")[:60]) from None
     return text_of(calendars[0], "X-WR-CALNAME")[:60], rows
@@ -65,20 +67,21 @@ def read_each(resources: dict[str, str]) -> dict[str, Row]:
     """The rows of a CalDAV server's resources. Tasks, and events that cannot be read, are left out."""
     rows = {}
     for href, text in resources.items():
-        with suppress(ToolError, IndexError):
+        with suppress(Exception):
             rows[href] = read_calendar(text.encode())[1][0]
     return rows
 
 
-def _tidy(event: "Component") -> None:
+def _tidy(event: "Component", alarms: bool) -> None:
     from icalendar import vDDDLists, vDDDTypes
 
     from .series import TIMES, clock, every, time_of
 
-    if any(name in (*TIMES, "DURATION", "RRULE") for name, _reason in event.errors):
+    vital = "|".join([*TIMES, "DURATION", "RRULE", "SUMMARY"])  # Real files have other lines that are broken.
+    if any(re.search(f"({vital})[;:]", f"{name}:" if name else reason) for name, reason in event.errors):
         raise ValueError
     event.pop("DTSTAMP", None)  # Google writes the time of the download, which would make every event look changed.
-    event.subcomponents = [part for part in event.subcomponents if part.name == "VALARM" and not part.errors]
+    event.subcomponents = [part for part in event.subcomponents if alarms and part.name == "VALARM" and not part.errors]
     for name in TIMES:
         values = every(event, name)
         for index, value in enumerate(values):
@@ -89,14 +92,15 @@ def _tidy(event: "Component") -> None:
                 values[index].params.update({key: v for key, v in value.params.items() if key == "RANGE"})
         if values:
             event[name] = values if len(values) > 1 else values[0]
-    if not event.get("RRULE"):
-        event.pop("RRULE", None)
-    zone = clock(start := time_of(event)).tzinfo
-    for rule in every(event, "RRULE"):
-        until = rule.get("UNTIL", [None])[0]
-        if until and isinstance(start, datetime) and not clock(until).tzinfo:  # Then it is meant on the local clock.
+    rules = {rule.to_ical(): rule for rule in every(event, "RRULE") if rule}
+    event.pop("RRULE", None)
+    if rules:
+        (rule,) = rules.values()  # The format has withdrawn its support for several.
+        event["RRULE"], until = rule, rule.get("UNTIL", [None])[0]
+        if until and isinstance(start := time_of(event), datetime) and not clock(until).tzinfo:  # It means local time.
             last = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))
-            rule["UNTIL"] = [last.replace(year=min(last.year, 9998), tzinfo=zone).astimezone(UTC) if zone else last]
+            last = last.replace(year=min(last.year, 9998), tzinfo=start.tzinfo)
+            rule["UNTIL"] = [last.astimezone(UTC) if start.tzinfo else last]
 
 
 def _file(event: "Component", series: defaultdict[str, dict[str, "Component"]]) -> None:

@@ -15,7 +15,6 @@ from icalendar import Component, Timezone, vDDDTypes, vText
 from recurring_ical_events import EventAdapter, Series
 
 from ..kit.errors import ToolError
-from ..kit.language import N_
 
 Entry = dict[str, Any]  # One occurrence, as JSON.
 TEXTS = {"title": "SUMMARY", "place": "LOCATION", "notes": "DESCRIPTION"}
@@ -24,13 +23,15 @@ LISTED = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "RECURRENCE-ID", "ST
 DAYS = {"MINUTELY": 1 / 1440, "HOURLY": 1 / 24, "DAILY": 1, "WEEKLY": 7, "MONTHLY": 31, "YEARLY": 366}
 DAY, FOR_EVER = timedelta(days=1), 1e12
 MOST_IN_A_WEEK, HIGHEST_COUNT, LONGEST_NOTICE_DAYS, LISTED_CHARACTERS = 1000, 10_000, 31, 2000
+LONGEST_SERIES_CHARACTERS = 100_000
+TOO_OFTEN = "That repeats too often for a calendar."
+CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")  # The format forbids these.
 
 
 class Text(vText):
     def to_ical(self) -> bytes:
-        r"""Without the control characters that the format forbids. vText alone breaks the line in "C:\Notes"."""
-        allowed = re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]", " ", self)
-        return b"\\\\".join(vText(part).to_ical() for part in allowed.split("\\"))
+        r"""vText alone breaks the line in "C:\Notes"."""
+        return b"\\\\".join(vText(part).to_ical() for part in CONTROL.sub(" ", self).split("\\"))
 
 
 def parse(text: str) -> list[Component]:
@@ -43,7 +44,7 @@ def every(event: Component, name: str) -> list[Any]:
 
 
 def text_of(event: Component, name: str) -> str:
-    return str(next(iter(every(event, name)), ""))
+    return CONTROL.sub(" ", str(next(iter(every(event, name)), "")))
 
 
 def time_of(event: Any, name: str = "DTSTART") -> date:
@@ -72,7 +73,9 @@ def entry_of(event: Component, master: Component) -> Entry:
     alarms = (alarm for alarm in event.subcomponents if alarm.get("ACTION") != "NONE")
     triggers = (trigger for alarm in alarms for trigger in every(alarm, "TRIGGER"))
     leads = {-t.dt for t in triggers if isinstance(t.dt, timedelta) and t.params.get("RELATED") != "END"}
-    return {name: text_of(event, field)[:LISTED_CHARACTERS] for name, field in TEXTS.items()} | {
+    texts = {name: text_of(event, field) for name, field in TEXTS.items()}
+    texts["title"] = texts["title"] or text_of(master, "SUMMARY")  # Outlook does not repeat it in an exception.
+    return {name: text[:LISTED_CHARACTERS] for name, text in texts.items()} | {
         "key": key_of(time_of(event, "RECURRENCE-ID"), master) if "RECURRENCE-ID" in event else "",
         "start": span.start.isoformat(),
         "end": span.end.isoformat(),
@@ -101,6 +104,8 @@ def row_of(events: list[Component]) -> dict[str, Any]:
         bounds += [*dates, max(dates) + series.duration.total_seconds() if len(ruling) == 1 else FOR_EVER]
         outline |= {"series": _dump(map(_bare, ruling)), "skipped": sorted(skipped)}
         outline["rule"] = min(series.rrules, default="")
+        if len(outline["series"]) > LONGEST_SERIES_CHARACTERS:
+            raise ToolError(TOO_OFTEN)
     return {
         "uid": str(master["UID"]),
         "ical": _dump(events),
@@ -163,13 +168,13 @@ def _last_start(rule: Any, series: EventAdapter) -> float:
     times = math.prod(len(rule.get(part, [0])) for part in ("BYHOUR", "BYMINUTE", "BYSECOND"))
     weekly = times * (7 + series.duration.days) / period if period > 0 else math.inf
     if period <= 0 or count > HIGHEST_COUNT or min(weekly, count if count > 0 else math.inf) > MOST_IN_A_WEEK:
-        raise ToolError(N_("It repeats too often."))
+        raise ToolError(TOO_OFTEN)
     endless = re.sub(r";(COUNT|UNTIL)=[^;]*", "", rule.to_ical().decode())
     times_of = cast(rrule, rrulestr(endless, dtstart=first))
     # dateutil searches up to the year 9999 before it gives up, and the calendar repeats every 400 years.
     late = first.replace(year=9200 + first.year % 400)
     if not times_of.replace(dtstart=late).after(late):
-        raise ToolError(N_("That repeat would never happen."))
+        raise ToolError("That repeat would never happen.")
     if count > 0:
         return _instant(max(times_of.replace(count=count)))
     return _instant(rule["UNTIL"][0]) + DAY.total_seconds() if "UNTIL" in rule else FOR_EVER
@@ -186,12 +191,12 @@ def _only_month(master: Component) -> int | None:
 
 def _skip_ahead(master: Component, before: datetime) -> None:
     """Move the start on by whole periods, so that years of an old series need no counting through."""
-    rules, series = every(master, "RRULE"), EventAdapter(master)
-    if len(rules) != 1 or "COUNT" in rules[0] or (series.start.month, series.start.day) == (2, 29):
+    rule, series = master.get("RRULE"), EventAdapter(master)
+    if not rule or "COUNT" in rule:
         return
-    days, interval = DAYS[rules[0]["FREQ"][0]], int(rules[0].get("INTERVAL", [1])[0])
+    days, interval = DAYS[rule["FREQ"][0]], int(rule.get("INTERVAL", [1])[0])
     unit, length = (relativedelta(years=1), 366) if days > 7 else (relativedelta(days=math.ceil(days)), math.ceil(days))
     periods = int((before.timestamp() - _instant(series.end)) / DAY.total_seconds() / (length * interval))
-    if periods > 0:
+    if periods > 0 and (days <= 7 or (series.start.month, series.start.day) != (2, 29)):
         start = series.start + unit * (periods * interval)
         master.update({"DTSTART": vDDDTypes(start), "DTEND": vDDDTypes(start + series.duration)})

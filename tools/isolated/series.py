@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any, cast
 
 from dateutil.relativedelta import relativedelta
@@ -36,6 +37,9 @@ class Text(vText):
 
 def parse(text: str) -> list[Component]:
     return Component.from_ical(text.encode(), multiple=True)
+
+
+_parse_once = lru_cache(256)(parse)  # For those who change nothing in what they get.
 
 
 def every(event: Component, name: str) -> list[Any]:
@@ -120,10 +124,10 @@ def row_of(events: list[Component]) -> dict[str, Any]:
 
 def repeated(outline: dict[str, Any], start: datetime, end: datetime) -> Iterator[Entry]:
     """What a series' rules put between two times, without its exceptions."""
-    events, skipped = parse(outline["series"]), set(outline["skipped"])
+    events, skipped = _parse_once(outline["series"]), set(outline["skipped"])
     master = master_of(events)
-    _skip_ahead(master, start - (DAY if len(events) == 1 else 366 * DAY))
-    for occurrence in Series([EventAdapter(event) for event in events]).between(start, end):
+    near = _skipped_ahead(master, start - (DAY if len(events) == 1 else 366 * DAY))
+    for occurrence in Series([EventAdapter(near if each is master else each) for each in events]).between(start, end):
         entry = entry_of(event := occurrence.as_component(False), master)
         if not _cancelled(event) and skipped.isdisjoint((entry["key"], entry["key"][:10])):
             yield entry
@@ -189,14 +193,17 @@ def _only_month(master: Component) -> int | None:
     return month if yearly and series.duration <= DAY else None
 
 
-def _skip_ahead(master: Component, before: datetime) -> None:
-    """Move the start on by whole periods, so that years of an old series need no counting through."""
+def _skipped_ahead(master: Component, before: datetime) -> Component:
+    """The series with its start moved on by whole periods, so that years of an old one need no counting through."""
     rule, series = master.get("RRULE"), EventAdapter(master)
     if not rule or "COUNT" in rule:
-        return
+        return master
     days, interval = DAYS[rule["FREQ"][0]], int(rule.get("INTERVAL", [1])[0])
     unit, length = (relativedelta(years=1), 366) if days > 7 else (relativedelta(days=math.ceil(days)), math.ceil(days))
     periods = int((before.timestamp() - _instant(series.end)) / DAY.total_seconds() / (length * interval))
-    if periods > 0 and (days <= 7 or (series.start.month, series.start.day) != (2, 29)):
-        start = series.start + unit * (periods * interval)
-        master.update({"DTSTART": vDDDTypes(start), "DTEND": vDDDTypes(start + series.duration)})
+    if periods <= 0 or (days > 7 and (series.start.month, series.start.day) == (2, 29)):
+        return master
+    start, near = series.start + unit * (periods * interval), master.copy()
+    near.update({"DTSTART": vDDDTypes(start), "DTEND": vDDDTypes(start + series.duration)})
+    near.subcomponents = master.subcomponents
+    return near

@@ -85,8 +85,10 @@ async def update_reminder(
     start = _with_clock(ctx, when) if when else None
     async with changing(ctx) as change:
         row = await find(ctx, change.tx, id)
-        if row.kind == "watch" or (row.kind == RANG and not start):
-            raise ToolError("Give a time for a reminder that has rung. To change a watch, cancel it and set another.")
+        if row.kind == "watch":
+            raise ToolError(N_("To change a price watch, cancel it and set another."))
+        if row.kind == RANG and not start:
+            raise ToolError("That one has rung, so give it a new time.")
         if row.kind == "task" and row.author != ctx.user.id:
             raise ToolError(N_("Only the person who set a task can change it."))
         values: dict[str, Any] = {"text": timetable.checked_text(task)} if task else {}
@@ -107,7 +109,7 @@ async def cancel(ctx: Context, id: int) -> str:
 
 async def remind(ctx: Context, task: str, when: Reading, repeat: str = "", who: str = "") -> dict[str, Any]:
     due, data = timing(ctx, when, repeat)
-    data |= {} if ctx.viewer.private else await _addressee(ctx, who.strip(), task)
+    data |= {} if ctx.viewer.private else await _member(ctx, who.strip(), task)
     async with changing(ctx) as change:
         return await timetable.add(change, "reminder", task, due, data)
 
@@ -138,9 +140,9 @@ def _retimed(ctx: Context, row: Record, start: Reading | None, repeat: str) -> d
             raise ToolError(N_("That day is not part of the repeat. Name the new repeat in full."), hint=hint)
     else:
         due, data = timing(ctx, start or Reading(datetime.fromtimestamp(row.due, UTC)), repeat)
-    if row.kind == "task":
+    if row.kind in ("task", "briefing"):
         _check_pace(due, data)
-    return {"due": due, "data": data | {name: old[name] for name in ("who", "mention") if name in old}}
+    return {"due": due, "data": data | timetable.addressee(row)}
 
 
 def _rest_of_rule(row: Record) -> str:
@@ -158,7 +160,7 @@ def _check_pace(due: float, data: dict[str, Any]) -> None:
         raise ToolError(N_("That repeats too often. A task can run once in 15 minutes."))
 
 
-async def _addressee(ctx: Context, who: str, task: str) -> dict[str, Any]:
+async def _member(ctx: Context, who: str, task: str) -> dict[str, Any]:
     """Whom a group's reminder calls: the member who is named, or else its author."""
     if re.fullmatch(r"@\w{1,32}", who):
         return {"who": who}  # Telegram makes a mention of this by itself.

@@ -33,8 +33,7 @@ async def briefing(request: Request) -> Reply:
     ctx, text = request.ctx, request.text
     standing = timetable.listed(ctx).where(schedule.c.kind == "briefing")
     if text.lower() in ("", "now", "today"):
-        asked_once = request.incoming.message and not await ctx.db.row(standing)
-        return await _today(ctx) + (f"\n\n{_(USAGE).splitlines()[0]}" if asked_once else "")
+        return await _today(ctx) + ("" if await ctx.db.row(standing) else f"\n\n{_(USAGE).splitlines()[0]}")
     if text.lower() in ("off", "stop", "cancel"):
         if not (row := await ctx.db.row(standing)):
             return _("Nothing is scheduled.")
@@ -90,7 +89,7 @@ async def _events(ctx: Context, today: date) -> list[str]:
         return show_time(moment(ctx, text).timestamp(), ctx.user.zone) if began_today else _("All day")
 
     lines = [f"{start(event['start'])} {event['title'][:LONGEST_SHOWN]}" for event in listing["events"]]
-    return lines or [_("No events today.")]
+    return [*listing.get("warnings", []), *(lines or [_("No events today.")])]
 
 
 async def _reminders(ctx: Context, today: date) -> list[str]:

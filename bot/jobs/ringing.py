@@ -11,7 +11,7 @@ from tools.kit.clock import iso, show
 from tools.kit.language import _
 from tools.kit.people import load_user
 from tools.kit.repeats import next_occurrence
-from tools.kit.timetable import RANG, start_of
+from tools.kit.timetable import RANG, addressee, start_of
 
 from ..agent import history
 from ..commands.kit import Parts
@@ -36,8 +36,7 @@ async def keep_time(parts: Parts) -> None:
 async def ring_reminder(parts: Parts, tx: Transaction, row: Record) -> None:
     user = await load_user(tx, row.author, parts.settings.default_timezone, private=row.scope > 0)
     await speak(user.language)
-    chat, data = parts.reach(row.scope, row.topic), row.data or {}
-    calls = {name: data[name] for name in ("who", "mention") if name in data}
+    chat, calls = parts.reach(row.scope, row.topic), addressee(row)
     rang = {"kind": RANG, "due": time.time() + SNOOZABLE_SECONDS, "data": calls}
     # The ring is a row of its own, so that nothing done to it touches the series.
     if await _advance(tx, row):

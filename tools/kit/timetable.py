@@ -56,6 +56,11 @@ def start_of(data: dict[str, Any]) -> datetime:
     return datetime.fromisoformat(data["start"]).replace(tzinfo=ZoneInfo(data["zone"]))
 
 
+def addressee(row: Record) -> dict[str, Any]:
+    """The part of a group's reminder that says whom it calls: `who` as it is shown, and a `mention`'s id and name."""
+    return {name: value for name, value in (row.data or {}).items() if name in ("who", "mention")}
+
+
 def checked_text(text: str) -> str:
     if not 0 < len(text.strip()) <= LONGEST_TEXT:
         raise ToolError(N_("That needs a text of 1 to {count} characters."), count=LONGEST_TEXT)

@@ -1,17 +1,34 @@
 """From the settings to the embedder that they name."""
 
+import importlib.util
+import logging
 from typing import TYPE_CHECKING
 
-from memory.embedders import Embedder, GeminiEmbedder
+import platformdirs
+
+from memory.embedders import Embedder, GeminiEmbedder, LocalEmbedder
 from memory.ledger import Ledger
 
-from .config import Settings
+from .config import Settings, StartError
 
 if TYPE_CHECKING:
     from google.genai import Client
 
+log = logging.getLogger(__name__)
+INSTALL = "In the project's folder: pip install '.[local]'"
+
 
 def make_embedder(settings: Settings, gemini: "Client | None", ledger: Ledger) -> Embedder | None:
-    if gemini and settings.embedder in ("gemini", None):
+    choice = settings.embedder or ("gemini" if gemini else "local")
+    if choice == "none":
+        return None
+    if choice == "gemini":
+        if not gemini:
+            raise StartError("EMBEDDER=gemini needs GEMINI_API_KEY. Set the key, or choose local or none.")
         return GeminiEmbedder(gemini, ledger, settings.daily_embedding_quota)
+    if importlib.util.find_spec("fastembed"):
+        return LocalEmbedder(settings.local_embedding_model, platformdirs.user_cache_path("scrubjay", appauthor=False))
+    if settings.embedder:
+        raise StartError(f"EMBEDDER=local needs the local extra. {INSTALL}")
+    log.error("With no GEMINI_API_KEY and no local extra, memory is searched by keyword only. %s", INSTALL)
     return None

@@ -1,27 +1,33 @@
-"""Finding what bears on a message, by embedding and by keyword."""
+"""Keeping what is said, and finding what bears on a message."""
 
 import asyncio
 import logging
-import re
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
+from typing import Any
 
 import numpy as np
-import Stemmer
-from sqlalchemy import bindparam, select, update
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
-from .embedders import Embedder, EmbedderDown, Vectors
+from .embedders import Embedder, EmbedderDown, Vectors, packed, unit
+from .index import FACT, Index, Indexes, profile, with_ids
+from .ranking import CONTEXT, Query, read_query, score
 from .store.database import Database, Record, Transaction
-from .store.scope import Viewer, visible
+from .store.scope import Viewer
 from .store.tables import memories
+from .words import passages
 
 log = logging.getLogger(__name__)
-QUERY_SECONDS = 1
-RECALL_CHARACTERS = 6000
-stemmer = Stemmer.Stemmer("english")
+QUERY_SECONDS, REST_SECONDS = 1, 15
+GATHER_SECONDS, BATCH_GAP_SECONDS, BATCH = 3, 60, 100
+RECALL_CHARACTERS, FACT_CHARACTERS, LINE_START = 6000, 4000, 35  # about 1,500 tokens in all
+MOST_RANKED = 10
+ROWS_ON_THE_LOOP = 5000
+INSERT = insert(memories).returning(memories)
 
 
 @dataclass
@@ -31,70 +37,140 @@ class Hit:
     text: str
     speaker: str
     at: float
+    ended: float | None = None
+    label: str | int | None = None
 
 
-def terms(text: str) -> set[str]:
-    return set(stemmer.stemWords(re.findall(r"\w{3,}", text.casefold())))
+def episode_rows(text: str, **fields: Any) -> list[dict[str, Any]]:
+    return [fields | {"text": passage, "profile": profile(passage)} for passage in passages(text)]
+
+
+def lacking(embedder: str) -> ColumnElement[bool]:
+    """The rows that have no vector from this embedder. Unlike "!=", these comparisons can use the index."""
+    return memories.c.embedder.is_(None) | (memories.c.embedder < embedder) | (memories.c.embedder > embedder)
 
 
 class Memory:
     def __init__(self, db: Database, embedder: Embedder | None) -> None:
-        self._db, self._embedder = db, embedder
-        self._written = asyncio.Event()
-        db.listen(memories, lambda _before, _after: self._written.set())
+        self._db, self.embedder = db, embedder
+        self.indexes = Indexes(db, embedder.name if embedder else "")
+        self.query_seconds: float = QUERY_SECONDS
+        self._resting_until = 0.0
+        self._written, self._urgent = asyncio.Event(), asyncio.Event()
+        db.listen(memories, self._notice)
 
     async def recall(
         self, viewer: Viewer, text: str, now: datetime, earlier: str = "", skip: Collection[int] = ()
     ) -> list[Hit]:
         """What a turn's prompt gets. `earlier` is the message before, and `skip` the turns that the history holds."""
-        rows = await self._db.rows(select(memories).where(visible(memories, viewer), memories.c.ended.is_(None)))
-        vector, wanted = await self._embed_query(text, viewer) if rows else None, terms(text)
+        async with self.indexes.open(viewer) as index:
+            rows = index.rows
+            is_fact = rows["kind"] == FACT
+            current, held = is_fact & ~rows["ended"], ~is_fact & np.isin(rows["source"], list(skip))
+            facts, room = rows["id"][current][::-1].tolist(), RECALL_CHARACTERS
+            if (needed := np.sum(rows["size"][current] + LINE_START)) <= FACT_CHARACTERS:
+                room, held = room - needed, held | current
+            else:
+                facts = []
+            left_out = held | rows["ended"]
+        ranked = []
+        if not left_out.all():
+            query = read_query(index, text, now, earlier)
+            if rows["norm"][~left_out].any():
+                query.vector = await self._embed_query(query, viewer)
+            for row in await self._rank(viewer, query, MOST_RANKED, True, rows["id"][left_out]):
+                if row["size"] + LINE_START <= room:
+                    room -= row["size"] + LINE_START
+                    ranked.append(int(row["id"]))
+        # A small model's prompt is cut from the end, so the best few go ahead of the facts.
+        return await self._hits(viewer, [*ranked[:3], *facts, *ranked[3:]])
 
-        def score(row: Record) -> float:
-            shared = len(wanted & terms(row.text)) / (len(wanted) or 1)
-            if vector is None or not self._embedder or row.embedder != self._embedder.name:
-                return shared
-            stored = np.frombuffer(row.vector, np.float32)
-            return shared + float(stored @ vector / np.linalg.norm(stored) / np.linalg.norm(vector))
-
-        hits, room = [], RECALL_CHARACTERS
-        for row in sorted(rows, key=score, reverse=True):
-            if (room := room - len(row.text) - 20) < 0:
-                break
-            hits.append(Hit(row.id, row.kind, row.text, row.speaker, row.at))
-        return hits
+    async def search(self, viewer: Viewer, text: str, now: datetime, limit: int, *, floor: bool = True) -> list[Hit]:
+        """The best of all rows, ended facts among them. Without the `floor`, even those that seem unrelated."""
+        async with self.indexes.open(viewer) as index:
+            query = read_query(index, text, now)
+        if index.rows["norm"].any():
+            query.vector = await self._embed_query(query, viewer)
+        return await self._hits(viewer, (await self._rank(viewer, query, limit, floor))["id"].tolist())
 
     async def keep_exchange(
         self, tx: Transaction, viewer: Viewer, source: int, at: float, speaker: str, said: str, answer: str
     ) -> None:
         """Called with each finished turn. `said` or `answer` is empty where it must stay out of memory."""
+        turn = {"scope": viewer.scope, "author": viewer.user, "source": source, "at": at}
+        rows = episode_rows(said, **turn, kind="said", speaker=speaker, unstudied=True)
+        rows += episode_rows(answer, **turn, kind="answer", speaker="", unstudied=False)
+        for row in await tx.rows(INSERT, rows) if rows else []:
+            tx.changed(memories, None, row)
 
-    async def _embed_query(self, text: str, viewer: Viewer) -> Vectors | None:
-        if self._embedder and text.strip():
-            with suppress(EmbedderDown, TimeoutError):
-                async with asyncio.timeout(QUERY_SECONDS):
-                    vector: Vectors = (await self._embedder.embed([text[:4000]], viewer.user, query=True))[0]
-                    return vector
-        return None
+    async def _rank(
+        self, viewer: Viewer, query: Query, limit: int, floor: bool, left_out: Collection[int] = ()
+    ) -> NDArray[np.void]:
+        def best(index: Index) -> NDArray[np.void]:
+            scores, related = score(index, query, self.embedder.floor if self.embedder else 1)
+            places = np.flatnonzero((related | (not floor)) & ~np.isin(index.rows["id"], np.asarray(left_out)))[::-1]
+            if len(places) > limit:
+                places = places[scores[places] >= np.partition(scores[places], -limit)[-limit]]
+            return index.rows[places[np.argsort(-scores[places], kind="stable")[:limit]]]  # Of equals, the newest.
+
+        async with self.indexes.open(viewer) as index:
+            if len(index.rows) > ROWS_ON_THE_LOOP:
+                return await asyncio.to_thread(best, index)
+            return best(index) if len(index.rows) else index.rows
+
+    async def _hits(self, viewer: Viewer, ids: list[int]) -> list[Hit]:
+        query = select(*memories.c["id", "kind", "text", "speaker", "at", "ended", "label"])
+        found = {row.id: Hit(*row) for row in await self._db.rows(query.where(with_ids(viewer, ids)))} if ids else {}
+        return [found[row_id] for row_id in ids if row_id in found]
+
+    async def _embed_query(self, query: Query, viewer: Viewer) -> Vectors | None:
+        if not self.embedder or not query.texts[0].strip() or time.monotonic() < self._resting_until:
+            return None
+        try:
+            async with asyncio.timeout(self.query_seconds):
+                vectors = unit(await self.embedder.embed(query.texts, viewer.user, query=True))
+        except (EmbedderDown, TimeoutError) as error:
+            log.warning("Memory is searched by keyword for now: %s", str(error) or "the embedder is slow")
+            self._resting_until = time.monotonic() + REST_SECONDS
+            return None
+        return unit(vectors[0] + CONTEXT * vectors[1:].sum(axis=0))
 
     async def embed_in_background(self) -> None:
-        while self._embedder:
+        """At once at the start and for a fact. Episodes share requests, since the history holds them for a while."""
+        pause = 2
+        while self.embedder:
             self._written.clear()
+            self._urgent.clear()
             try:
-                if not await self._embed_batch(self._embedder):
-                    await self._written.wait()
+                await self.embedder.prepare()
+                embedded = await self.embed_batch()
             except EmbedderDown as error:
-                log.warning("Embeddings are down (%s); trying again in 10 s", error)
-                await asyncio.sleep(10)
+                log.error("Memories wait for their vectors, and are found by keyword meanwhile: %s", error)
+                await asyncio.sleep(pause := min(pause * 2, 600))
+                continue
+            pause, due = 2, time.monotonic() + BATCH_GAP_SECONDS * bool(embedded)
+            if embedded < BATCH:
+                await self._written.wait()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._urgent.wait(), max(GATHER_SECONDS, due - time.monotonic()))
 
-    async def _embed_batch(self, embedder: Embedder) -> bool:
-        lacking = select(memories).where(memories.c.embedder.is_distinct_from(embedder.name))
-        rows = await self._db.rows(lacking.order_by(memories.c.author).limit(100))
-        for author, group in groupby(rows, lambda row: row.author):
-            batch = list(group)
-            vectors = await embedder.embed([row.text for row in batch], author)
-            await self._db.execute(
-                update(memories).where(memories.c.id == bindparam("row")).values(embedder=embedder.name),
-                [{"row": row.id, "vector": vector.tobytes()} for row, vector in zip(batch, vectors, strict=True)],
-            )
-        return bool(rows)
+    async def embed_batch(self) -> int:
+        """Give vectors to some of the rows that have none from this embedder, and count them."""
+        assert self.embedder
+        name = self.embedder.name
+        if rows := await self._db.rows(select(*memories.c["id", "author", "text"]).where(lacking(name)).limit(BATCH)):
+            vectors = await self.embedder.embed([row.text for row in rows], rows[0].author)
+            values = [{"row": row.id, "vector": packed(vector)} for row, vector in zip(rows, vectors, strict=True)]
+            async with self._db.transaction() as tx:
+                await tx.execute(
+                    update(memories).where(memories.c.id == bindparam("row")).values(embedder=name), values
+                )
+                for row in await tx.rows(select(memories).where(memories.c.id.in_([row.id for row in rows]))):
+                    tx.changed(memories, row, row)
+        return len(rows)
+
+    def _notice(self, before: Record | None, after: Record | None) -> None:
+        if not before:
+            self._written.set()
+            if after and after.kind == "fact":
+                self._urgent.set()

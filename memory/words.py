@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 HAN = "\u3400-\u9fff"
 UNSPACED = f"{HAN}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7af"  # Thai to Korean
-WORD = re.compile(f"[{UNSPACED}]+|(?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+")  # Indic vowels are not \w.
+INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs do not count as letters.
+WORD = re.compile(f"[{UNSPACED}]{{1,40}}|(?:[^\\W_{UNSPACED}]|[{INDIC}]){{1,80}}")
 SHORTEST_STEM = 4
 # Left out of each language's list is whatever carries meaning in another, such as "war", "son" and "hat".
-COMMON = """a about after again all also am an and any are as at be because been before being both but by can could d did
+COMMON = """
+    a about after again all also am an and any are as at be because been before being both but by can could d did
     didn do does doesn doing don during each for from had has have having he her here hers him his how i if in into is
     isn it its just ll m me more most my no nor not of on once only or other our ours out over re s she should so some
     such t than that the their them then there these they this those through to too up us ve very was we were what when
@@ -30,6 +32,15 @@ COMMON = """a about after again all also am an and any are as at be because been
     а бы был была были было в во вы где да для до его ее её же за и из или к как какая какой ко когда кто ли меня мне
     мои мой моя моё мы на не но о об он она они от по с со то ты у что это я"""
 STOP_WORDS = frozenset(COMMON.split())
+# One asks what someone did "buy" and was told "bought", which no stemmer joins.
+IRREGULAR = """ate:eat became:become began:begin bought:buy broke:break broken:break brought:bring built:build came:come
+    caught:catch children:child chose:choose drank:drink drew:draw driven:drive drove:drive fell:fall felt:feel flew:fly
+    found:find gave:give given:give gone:go got:get grew:grow heard:hear kept:keep knew:know left:leave lost:lose
+    made:make met:meet paid:pay ran:run rode:ride said:say sang:sing saw:see seen:see sent:send slept:sleep sold:sell
+    spent:spend spoke:speak swam:swim taken:take taught:teach thought:think told:tell took:take went:go wore:wear
+    won:win written:write wrote:write"""
+PLAIN_FORMS = dict(pair.split(":") for pair in IRREGULAR.split())
+PASSAGE = 800
 _ENGLISH, _RUSSIAN, *_OTHERS = (Stemmer.Stemmer(name, 0) for name in ("en", "ru", "de", "es", "fr"))
 _stemming = threading.Lock()  # A stemmer keeps state, and large searches run in threads.
 
@@ -39,12 +50,22 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [term for word in words(text) if word not in STOP_WORDS for term in _terms_of(word[:200])]
+    return [term for word in words(text) if word not in STOP_WORDS for term in _terms_of(word)]
 
 
 def term_codes(text: str) -> NDArray[np.uint32]:
-    """The terms as numbers. They are stored with each row, so a change here needs a migration that empties them."""
     return np.array([zlib.crc32(term.encode()) for term in terms(text)], "<u4")
+
+
+def passages(text: str) -> list[str]:
+    """Pieces short enough to embed and to quote, cut after a sentence where there is one, or else after a word."""
+    whole, sentences, spaced = (
+        f".{{1,{PASSAGE}}}\\Z",
+        f".{{200,{PASSAGE}}}(?:[.!?]\\s|[\n。])",
+        f".{{200,{PASSAGE}}}\\s",
+    )
+    pieces = re.findall(f"{whole}|{sentences}|{spaced}|.{{{PASSAGE}}}", text, re.S)
+    return [piece.strip() for piece in pieces if piece.strip()]
 
 
 @lru_cache(5000)
@@ -55,6 +76,7 @@ def _terms_of(word: str) -> tuple[str, ...]:
     with _stemming:
         if re.match("[а-яё]", word):
             return (_RUSSIAN.stemWord(word),)
-        stem = _ENGLISH.stemWord(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word)))
+        unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+        stem = _ENGLISH.stemWord(PLAIN_FORMS.get(word, unaccented))
         shorter = (other for stemmer in _OTHERS if len(other := stemmer.stemWord(stem)) >= SHORTEST_STEM)
         return (min(shorter, key=len, default=stem),)

@@ -1,28 +1,102 @@
-"""What a user asks to have remembered."""
+"""What a user asks to have remembered, recalled or forgotten."""
 
+from datetime import UTC
 from typing import Any
 
-from memory.store.tables import memories
+from memory.facts import LONGEST_FACT, current_facts, described, gist
+from memory.forgetting import find
+from memory.index import profile
+from memory.recall import Hit
+from memory.store.tables import approvals, memories
 
-from .kit.changes import changing
+from .kit.approvals import WAITING
+from .kit.changes import Change, changing
+from .kit.clock import iso
 from .kit.context import Context
 from .kit.errors import ToolError
-from .kit.language import N_
+from .kit.language import N_, _
+from .kit.messages import Button, Outgoing
 from .kit.tool import tool
 
-LONGEST = 1000
+MARK = "🧠"
+MOST_SHOWN = 10
 
 
 @tool(example=N_("Remember that I am allergic to peanuts."))
-async def remember(ctx: Context, fact: str) -> dict[str, Any]:
+async def remember(ctx: Context, fact: str, replaces: str = "") -> dict[str, Any]:
     """Keep a lasting fact about the user.
 
     Args:
         fact: One sentence that stands alone.
+        replaces: The #id or the words of a fact that this outdates.
     """
-    if not 0 < len(fact := fact.strip()) <= LONGEST:
-        raise ToolError(N_("A fact can have up to {count} characters."), count=LONGEST)
+    if not 0 < len(fact := fact.strip()) <= LONGEST_FACT:
+        raise ToolError(N_("A fact can have up to {count} characters."), count=LONGEST_FACT)
     async with changing(ctx) as change:
         change.guarded = True
-        row = await change.insert(memories, kind="fact", text=fact, speaker=ctx.user.name, at=ctx.now.timestamp())
-        return change.done({"id": row.id}, f"🧠 {row.text}")
+        known = await change.tx.rows(current_facts(ctx.viewer))
+        own = [row for row in known if row.author == ctx.user.id]  # In a group, each member's "I" is someone else.
+        old = next((row for row in known if str(row.id) == replaces.strip("# ")), None)
+        if replaces and not old and not replaces.startswith("#"):
+            old = described(own, replaces)
+        if not (row := next((row for row in own if gist(row.text) == gist(fact)), None)):
+            origin = {"speaker": ctx.user.name, "at": ctx.now.timestamp(), "source": ctx.source}
+            row = await change.insert(memories, kind="fact", text=fact, profile=profile(fact), **origin)
+        output, receipt = {"id": row.id}, f"{MARK} {row.text}"
+        if old and old.id != row.id:
+            await change.update(memories, old, ended=ctx.now.timestamp())
+            receipt += "\n" + _("In place of: {fact}", fact=old.text)
+        if replaces:
+            output["replaced"] = old.text if old else "Nothing: no stored fact matches."
+        return change.done(output, receipt)
+
+
+@tool(example=N_("What did I tell you about the boiler?"), status=N_("Searching my memory"))
+async def recall(ctx: Context, query: str) -> list[dict[str, Any]]:
+    """Search facts and past conversations for what <memories> lacks.
+
+    Args:
+        query: Likely words. May name a day or month.
+    """
+    return [
+        {"id": hit.id, "kind": hit.kind, "at": iso(hit.at, ctx.user.zone), "by": hit.speaker, "text": hit.text}
+        | ({"true_until": iso(hit.ended, ctx.user.zone)} if hit.ended else {})
+        for hit in await search(ctx, query)
+    ]
+
+
+@tool(example=N_("Forget my locker code."))
+async def forget(ctx: Context, words: str) -> str:
+    """Remove something from memory for good. The user sees the matches and confirms.
+
+    Args:
+        words: A few words that it contains.
+    """
+    if not (found := await find(ctx.db, ctx.viewer, words)):
+        found = await search(ctx, words, 1)
+    if not found:
+        raise ToolError(N_("I remember nothing like that."))
+    lines = [f"• {excerpt(hit.text)}" for hit in found[:MOST_SHOWN]]
+    lines += [_("More like these: {count}", count=len(found) - MOST_SHOWN)] if found[MOST_SHOWN:] else []
+    question = _("Forget this, and every message that repeats it? There is no Undo.")
+    async with changing(ctx) as change:
+        arguments = {"words": words, "ids": [hit.id for hit in found]}
+        await show_card(change, "forget", arguments, "\n".join([question, "", *lines]), _("Forget"))
+        return change.done(WAITING)
+
+
+async def search(ctx: Context, words: str, limit: int = MOST_SHOWN) -> list[Hit]:
+    return await ctx.services.memory.search(ctx.viewer, words, ctx.now.astimezone(ctx.user.zone or UTC), limit)
+
+
+async def show_card(change: Change, action: str, arguments: dict[str, Any], text: str, label: str) -> None:
+    """An approval with a button of its own, for what must stop running turns and so cannot be a tool's work."""
+    ctx = change.ctx
+    asker = {"scope": ctx.chat.id, "author": ctx.user.id, "at": ctx.now.timestamp()}
+    row = await change.tx.insert(approvals, **asker, tool=action, arguments=arguments, text="")
+    await change.send(Outgoing(text, [[Button(label, f"{action}:{row.id}"), Button(_("Cancel"), f"decline:{row.id}")]]))
+
+
+def excerpt(text: str, limit: int = 300) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[:limit] + "…"

@@ -164,7 +164,11 @@ def upgrade() -> None:
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("ended", sa.Double(), nullable=True),
         sa.Column("source", sa.BigInteger(), nullable=True),
+        sa.Column("label", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("unstudied", sa.Boolean(), nullable=False),
         sa.Column("embedder", sa.Text(), nullable=True),
+        sa.Column("profile", sa.LargeBinary(), nullable=True),
         sa.Column("vector", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
@@ -173,6 +177,7 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_memories_author"), ["author"], unique=False)
         batch_op.create_index(batch_op.f("ix_memories_embedder"), ["embedder"], unique=False)
         batch_op.create_index(batch_op.f("ix_memories_scope_memories_kind"), ["scope", "kind"], unique=False)
+        batch_op.create_index(batch_op.f("ix_memories_unstudied"), ["unstudied"], unique=False)
 
     op.create_table(
         "outbox",

@@ -1,0 +1,78 @@
+"""How fast memory is searched, without the embedding: python benchmarks/memory_search.py [ROWS ...]
+
+The rows are made up: words drawn by Zipf's law, and random vectors of 768 dimensions. Each query has eight words.
+"""
+
+import asyncio
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime
+
+import numpy as np
+from sqlalchemy import URL, insert
+
+from memory.index import profile
+from memory.recall import Memory
+from memory.store.database import Database
+from memory.store.migrate import migrate
+from memory.store.scope import Viewer
+from memory.store.tables import memories
+
+SIZE, USER, SEARCHES = 768, Viewer(1, 1), 200
+random = np.random.default_rng(0)
+
+
+class InstantEmbedder:
+    name, floor = "instant", 0.1
+
+    async def embed(self, texts, user, *, query=False):
+        return random.standard_normal((len(texts), SIZE), np.float32)
+
+
+def sentence(words):
+    return " ".join(f"w{rank % 20_000}" for rank in random.zipf(1.1, words))
+
+
+async def fill(db, count):
+    common = {"scope": USER.scope, "author": USER.user, "kind": "said", "embedder": InstantEmbedder.name}
+    for start in range(0, count, 1000):
+        rows = []
+        for number in range(start, min(start + 1000, count)):
+            text, vector = sentence(15), random.integers(-127, 127, SIZE, np.int8).tobytes()
+            rows.append(common | {"text": text, "profile": profile(text), "vector": vector, "at": number // 20 * 9000})
+        await db.execute(insert(memories), rows)
+
+
+async def watch_loop(gaps):
+    while True:
+        began = time.perf_counter()
+        await asyncio.sleep(0.001)
+        gaps.append(time.perf_counter() - began)
+
+
+async def measure(count):
+    with tempfile.TemporaryDirectory() as folder:
+        db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/memory.db"))
+        await migrate(db)
+        await fill(db, count)
+        memory, times, gaps = Memory(db, InstantEmbedder()), [], []
+        watching = asyncio.create_task(watch_loop(gaps))
+        for number in range(SEARCHES + 1):
+            query, began = sentence(8), time.perf_counter()
+            await memory.recall(USER, query, datetime.now(UTC))
+            times.append(time.perf_counter() - began)
+            async with db.transaction() as tx:  # As in a chat, each search is followed by new rows.
+                await memory.keep_exchange(tx, USER, number + 1, time.time(), "", query, sentence(15))
+        watching.cancel()
+        await db.aclose()
+    median, p95 = np.percentile(times[1:], [50, 95]) * 1000
+    print(
+        f"{count:,} rows: first search {times[0]:.2f} s, then median {median:.1f} ms and p95 {p95:.1f} ms; "
+        f"longest wait of the event loop {max(gaps) * 1000:.0f} ms; index {memory.indexes.cache[1].size / 2**20:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    for rows in sys.argv[1:] or (10_000, 100_000):
+        asyncio.run(measure(int(rows)))

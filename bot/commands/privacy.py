@@ -1,0 +1,107 @@
+"""Taking one's data away, and having it removed."""
+
+import asyncio
+import io
+import json
+import zipfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sqlalchemy import LargeBinary, select
+
+from memory.forgetting import pages
+from memory.store.scope import scoped_tables
+from memory.store.snapshots import snapshot
+from memory.store.tables import approvals, files, inbox, memories, outbox, receipts, turns, usage, users
+from tools.facts import show_card
+from tools.kit.approvals import settle
+from tools.kit.changes import changing
+from tools.kit.context import Context
+from tools.kit.language import N_, _
+
+from ..messages import File, Outgoing
+from . import purge
+from .kit import Reply, Request, button, command
+
+ZIP_BYTES, PART_BYTES = 45_000_000, 5_000_000  # Telegram takes files of up to 50 MB.
+PASSING = (inbox, outbox, approvals, receipts)  # Copies of what the other tables hold.
+
+
+@command("export", N_("Get a copy of all your data"), private=True)
+async def export(request: Request) -> Reply:
+    ctx, archives = request.ctx, [io.BytesIO()]
+
+    def add(name: str, content: bytes) -> None:
+        if archives[-1].getbuffer().nbytes + len(content) > ZIP_BYTES:
+            archives.append(io.BytesIO())
+        with zipfile.ZipFile(archives[-1], "a", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(name, content)
+
+    async for name, content in _exported(ctx):
+        await asyncio.to_thread(add, name, content)
+    for number, archive in enumerate(archives, 1):
+        file = File(f"scrubjay-{ctx.now:%Y-%m-%d}{f'-{number}' if archives[1:] else ''}.zip", archive.getvalue())
+        message = Outgoing(_("Your data: one JSON Lines file for each kind, and your own files."), file=file)
+        request.with_reply.append(partial(request.parts.outbox.put, chat=ctx.chat, author=ctx.user.id, message=message))
+    return None
+
+
+@command("erase", N_("Delete all your data"), private=True)
+async def erase(request: Request) -> Reply:
+    question = _(
+        "Erase all your memories, conversations, reminders, events, lists, files and settings, and what you added in "
+        "groups? There is no Undo. /export gives you a copy first."
+    )
+    async with changing(request.ctx) as change:
+        await show_card(change, "erase", {"everything": True}, question, _("Erase"))
+    return None
+
+
+@button("erase")
+async def confirm_erase(request: Request) -> Reply:
+    await request.parts.inbox.note(request.entry, incoming=replace(request.incoming, name="", language=""))
+    done = await _carry_out(request, "erase", lambda card, _arguments: purge.erase(request, card))
+    return _("Erased. Telegram keeps its own copy of this chat until you delete it there.") if done else None
+
+
+@button("forget")
+async def confirm_forget(request: Request) -> Reply:
+    done = await _carry_out(request, "forget", lambda card, arguments: purge.forget(request, card, **arguments))
+    return _("Forgotten. Telegram keeps its own copy of the messages until you delete them there.") if done else None
+
+
+async def _carry_out(request: Request, action: str, work: Callable[[int, dict[str, Any]], Awaitable[None]]) -> bool:
+    ctx = request.ctx
+    if not (card := await settle(ctx, int(request.text))) or card.tool != action:
+        return False
+    if card.arguments:
+        await work(card.id, card.arguments)
+    await purge.scrub_disk(ctx.db, rebuild=action == "erase")
+    ctx.user.question = None  # The request that it held is gone, and must not be queued again.
+    blanked = Outgoing("🗑 " + _("Done"), edit=request.incoming.message)
+    if blanked.edit:
+        request.with_reply.append(lambda tx: request.parts.outbox.put(tx, ctx.chat, ctx.user.id, blanked))
+    return True
+
+
+async def _exported(ctx: Context) -> AsyncIterator[tuple[str, bytes]]:
+    def encode(row: Any) -> bytes:
+        return json.dumps(snapshot(row), ensure_ascii=False).encode() + b"\n"
+
+    for table, owner in ((users, users.c.id), (usage, usage.c.author)):
+        yield f"{table.name}.jsonl", b"".join(map(encode, await ctx.db.rows(select(table).where(owner == ctx.user.id))))
+    async for (row,) in pages(ctx.db, select(files).where(files.c.author == ctx.user.id), 1):
+        folder = "files" if row.scope == ctx.user.id else f"files/group{row.scope}"
+        yield f"{folder}/{row.name.replace('/', '_').replace(chr(92), '_')}", row.content
+    for table in (table for table in scoped_tables() if table not in (files, *PASSING)):
+        # In a group, the bot's answers and their traces can hold other members' words.
+        mine = ctx.sees(table) if table in (memories, turns) else table.c.author == ctx.user.id
+        columns = [c for c in table.c if not (isinstance(c.type, LargeBinary) and c.info.get("volatile"))]
+        parts = [bytearray()]
+        async for page in pages(ctx.db, select(*columns).where(mine)):
+            parts += [bytearray()] if len(parts[-1]) > PART_BYTES else []
+            parts[-1] += b"".join(map(encode, page))
+        for number, part in enumerate(filter(None, parts), 1):
+            yield f"{table.name}{f'-{number}' if number > 1 else ''}.jsonl", bytes(part)

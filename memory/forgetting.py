@@ -1,0 +1,80 @@
+"""Finding what is to be forgotten, and telling which other texts give it away."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, select
+
+from .recall import Hit
+from .store.database import Database, Record
+from .store.scope import Viewer, visible
+from .store.tables import memories
+from .words import terms
+
+PAGE, MOST_STATEMENTS = 500, 200
+CODE = re.compile(r"(?!(19|20)\d\d$)(?=.*\d).{4,}")  # such as a PIN, but not a year
+TEXTS = select(*memories.c["id", "kind", "text", "speaker", "at", "scope", "author", "source", "ended"])
+
+
+class Secret:
+    """What some rows say, as found by some words."""
+
+    def __init__(self, words: str, rows: Sequence[Record]) -> None:
+        self._words = set(terms(words))
+        self._statements: list[set[str]] = []
+        for row in [row for row in rows if row.kind != "answer"][:MOST_STATEMENTS]:
+            sentences = [set(terms(part)) for part in re.split(r"(?<=[.!?])\s|\n", row.text)]
+            meant = [sentence for sentence in sentences if row.kind != "fact" and self._words & sentence]
+            self._statements += [said - set(terms(row.speaker)) for said in meant or [set().union(*sentences)]]
+        self._telling = set().union(*self._statements) - self._words
+        self._codes = set(filter(CODE.fullmatch, self._telling))
+
+    def discount(self, text: str) -> None:
+        """A word that people also use elsewhere gives nothing away by itself."""
+        self._telling.difference_update(terms(text))
+
+    def stated_in(self, text: str) -> bool:
+        """Whether it has all the words, a code from the rows, or nearly all of one of their statements."""
+        said = set(terms(text))
+        if (self._words and self._words <= said) or self._codes & said:
+            return True
+        close = (each for each in self._statements if len(each) > 1 and len(each & said) >= 0.75 * len(each))
+        return any(statement & self._words <= said for statement in close)
+
+    def echoed_in(self, answer: str) -> bool:
+        """The bot's answer may be as bare as "Biscuit!", so there one word is enough if only the rows have it."""
+        return self.stated_in(answer) or not self._telling.isdisjoint(terms(answer))
+
+
+async def find(db: Database, viewer: Viewer, words: str) -> list[Hit]:
+    """The rows that have all of the words: facts first, and then the newest."""
+    secret = Secret(words, [])
+    rows = await sift(db, TEXTS.where(visible(memories, viewer)), lambda row: secret.stated_in(row.text))
+    return [Hit(*row[:5]) for row in sorted(rows, key=lambda row: (row.kind != "fact", -row.id))]
+
+
+async def pages(db: Database, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:
+    key: ColumnElement[int] = query.selected_columns.id
+    last = 0
+    while page := await db.rows(query.where(key > last).order_by(key).limit(size)):
+        last = page[-1].id
+        yield page
+
+
+async def sift(db: Database, query: Select[*tuple[Any, ...]], wanted: Callable[[Record], object]) -> list[Record]:
+    """The rows that pass a test, which runs off the event loop."""
+    passed: list[Record] = []
+    async for page in pages(db, query):
+        await asyncio.to_thread(passed.extend, filter(wanted, page))
+    return passed
+
+
+def strings(value: Any) -> Iterable[str]:
+    """Every text in a piece of JSON."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+    elif isinstance(value, str):
+        yield value

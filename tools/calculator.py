@@ -87,7 +87,7 @@ SYNTAX = (
 
 @tool(example=N_("What is 17.5% of 2,340?"))
 def calculate(expression: str) -> dict[str, Any]:
-    """Exact arithmetic, with sqrt, ln, sin, round, floor and the like."""
+    """Exact arithmetic, with sqrt, ln, sin (radians), round, floor and the like. % is the remainder."""
     if len(expression) > LONGEST:
         raise ToolError(f"An expression can have up to {LONGEST} characters.")
     source = expression.translate(SYMBOLS).strip().lower()
@@ -96,11 +96,11 @@ def calculate(expression: str) -> dict[str, Any]:
         context.traps[Underflow] = True
         try:
             # "50% - 3" is meant as a percentage, but would be read as a remainder.
-            if re.search(r"[^a-z0-9 .,()\[\]+*/%-]|% *[+-]", source):
+            if re.search(r"[^a-z0-9 .,()\[\]+*/%-]|% *[+-]|\b0[box]", source):
                 raise SyntaxError
             value = _evaluate(ast.parse(source, mode="eval").body, source)
             digits = 14 if context.flags[FloatOperation] else 30
-            context.prec = digits if context.flags[Inexact] else digits + len(str(int(value)))
+            context.prec = digits if context.flags[Inexact] else digits + len(str(abs(int(value)) or ""))
             result = _decimal(value).normalize()
         except (Overflow, Underflow, RecursionError, MemoryError):
             raise ToolError(f"That is too large to work out. A number can have up to {MOST_DIGITS} digits.") from None

@@ -1,7 +1,7 @@
 """Small things that a model would otherwise guess: counts, clocks and exchange rates."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -42,13 +42,16 @@ async def get_current_datetime(ctx: Context, timezone: str = "") -> dict[str, st
 
 
 @tool(example=N_("How much is 200 euros in dollars?"), status=N_("Looking up the rate"))
-async def convert_currency(ctx: Context, amount: float, source: str, target: str) -> dict[str, Any]:
-    """Convert between ISO currency codes. Give the rate's date."""
+async def convert_currency(
+    ctx: Context, amount: float, source: str, target: str, on: date | None = None
+) -> dict[str, Any]:
+    """Convert between ISO currency codes, now or on a past YYYY-MM-DD. Give the rate's date."""
     source, target = source.strip().upper(), target.strip().upper()
     if not re.fullmatch("[A-Z]{3}/[A-Z]{3}", pair := f"{source}/{target}") or abs(amount) >= 1e15:
         raise ToolError("Use three-letter codes, such as EUR, and an amount of at most 15 digits.")
+    url = f"{ctx.settings.frankfurter_url}/v2/rate/{pair}"
     try:
-        reply = await ctx.http.json("Frankfurter", f"{ctx.settings.frankfurter_url}/v2/rate/{pair}", {}, max_age=900)
+        reply = await ctx.http.json("Frankfurter", url, {"date": str(on)} if on else {}, max_age=900)
     except ServiceError as error:
         if error.status in (404, 422):
             raise ToolError(f"There is no rate for {pair}. For a coin, use get_stock_price.") from None

@@ -4,6 +4,7 @@ import asyncio
 import re
 import unicodedata
 from contextlib import suppress
+from textwrap import shorten
 from typing import Any
 
 from sqlalchemy import Text, cast, func, select, update
@@ -22,7 +23,7 @@ from .kit.language import N_, _
 from .kit.messages import File, Outgoing
 from .kit.tool import tool
 
-LONGEST_NAME, LONGEST_TEXT, FILES_IN_A_QUERY = 80, 1_000_000, 8
+LONGEST_NAME, LONGEST_NOTE, LONGEST_TEXT, FILES_IN_A_QUERY = 80, 1200, 1_000_000, 8
 NOT_IN_A_NAME = re.compile(r"[/\\:\[\]<>\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|^\.+")
 SPACE_TAKEN = func.length(files.c.content) + func.coalesce(func.length(files.c.image), 0)
 UNDO_RECORD = cast(receipts.c.undo, Text)
@@ -63,8 +64,7 @@ async def take_in(ctx: Context, upload: File) -> str:
 @tool(example=N_("Which files do I have?"))
 async def list_files(ctx: Context) -> dict[str, Any]:
     """Stored files, and their tables' columns."""
-    rows = await _listing(ctx, ctx.db)
-    listed = [{"name": row.name, "bytes": row.size} | ({"tables": row.tables} if row.tables else {}) for row in rows]
+    listed = [{"name": r.name, "bytes": r.size, "use": _use(r.tables)} for r in await _listing(ctx, ctx.db)]
     return {"quota_mb": ctx.settings.file_quota_mb, "files": listed}
 
 
@@ -147,8 +147,14 @@ async def _store(change: Change, file: File, image: bytes | None, loaded: list[t
         and await change.tx.value(select(func.sum(SPACE_TAKEN)).where(files.c.author == ctx.user.id)) > quota << 20
     ):
         raise ToolError(N_("That would take your files over {size} MB. Ask me to delete some first."), size=quota)
-    how = f"Tables for query_table: {described}" if described else "Use read_file to read it."
-    return change.done(f"Stored the file {file.name}. {how}", "\n".join([receipt, *lines]))
+    return change.done(f"Stored the file {file.name}. Use {_use(described)}", "\n".join([receipt, *lines]))
+
+
+def _use(described: dict[str, Any]) -> str:
+    """Short, because the model keeps this unguarded and a stranger may have named the columns."""
+    if not described:
+        return "read_file"
+    return "query_table: " + shorten(str(described), LONGEST_NOTE, placeholder=" … (a query on a table tells more)")
 
 
 def _describe(stem: str, loaded: list[tables.Loaded], taken: set[str]) -> tuple[dict[str, Any], list[str]]:

@@ -50,7 +50,7 @@ async def get_stock_history(ctx: Context, symbol: str, period: Period = "6mo") -
     result["trend"] = {"per_day": rounded(slope), "extrapolation": extended, "note": CAUTION}
 
     locale, skeleton = locale_for(ctx.user.zone), "MMMd" if days[-1] - days[0] < 300 else "yMMM"
-    marks = (days[0] + (days[-1] - days[0]) * step // 3 for step in range(4))
+    marks = (days[0], (days[0] + days[-1]) // 2, days[-1])
     ticks = {day: format_skeleton(skeleton, datetime.fromordinal(day), locale=locale) for day in marks}
     price = format_decimal(prices[-1], "#,##0.00", locale, decimal_quantization=prices[-1] >= 1)
     title = f"{meta['symbol']}  {price} {currency or ''}  {format_decimal(gain, '+#,##0.0%;−#,##0.0%', locale)}"

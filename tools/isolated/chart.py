@@ -14,7 +14,7 @@ def draw(
     axes.axvspan(days[-1], max(trend), color="#f1f1f1", linewidth=0)
     axes.plot(days, prices, color="#1f6fb5", linewidth=1.6, marker="o", markersize=5, markevery=[-1])
     axes.plot(list(trend), list(trend.values()), "--", color="#c75b00", linewidth=1.3, label=label)
-    axes.set_title(title, loc="left", fontweight="bold", parse_math=False)
+    figure.suptitle(title, fontweight="bold", parse_math=False, wrap=True)
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set_ylim(bottom=max(0, axes.get_ylim()[0]))
     axes.ticklabel_format(axis="y", style="plain", useOffset=False)

@@ -14,15 +14,16 @@ from typing import Any
 from ..kit.errors import ToolError
 from ..kit.language import N_
 
-DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-MIME_TYPES = ("application/pdf", "text/plain", "text/csv", DOCX, XLSX)
 DELIMITED, WORKBOOKS = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 BINARY = (".pdf", ".docx", *WORKBOOKS)
 TEXT = ".txt .md .rst .tex .log .srt .vtt .json .jsonl .xml .html .yaml .yml .toml .ini .sql .py .js .ts .sh"
 SUFFIXES = (*DELIMITED, *BINARY, *TEXT.split())
+# What Windows writes in the bot's languages. Given every encoding there is, the library misreads most short files.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 PAGE_CHARACTERS, PART_CHARACTERS, SEARCH_SECONDS = 3000, 12_000, 8
 MOST_CELLS, MOST_COLUMNS = 3_000_000, 500
+# A signed figure is no formula. Another country's spreadsheet may split a cell at another separator.
+FORMULA = re.compile(r"(?<![^,;\t])(?=[-=+@])(?!-[$€£]?[\d., ]*[%€]?$|\+\d{1,3}([.,]\d+)?%?$)")
 
 Rows = list[list[Any]]  # A cell is text, or a workbook's own number.
 
@@ -31,7 +32,9 @@ def kind_of(name: str, content: bytes) -> str:
     """Which reader a file needs. A PDF is often sent with no suffix, and many a bank's .xls is really text."""
     if content.startswith(b"%PDF-"):
         return "pdf"
-    if name.lower().endswith(DELIMITED + WORKBOOKS):
+    if content.startswith(b"\xff\xfe") and b"\t\0" in content[:400]:  # Excel's "Unicode Text"
+        return "delimited"
+    if name.lower().endswith(DELIMITED + WORKBOOKS) and content[:5].lower() not in (b"<html", b"<!doc", b"<?xml"):
         return "workbook" if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "delimited"
     return "word" if name.lower().endswith(".docx") else "text"
 
@@ -48,7 +51,7 @@ def read_part(name: str, content: bytes, first: int, find: str) -> dict[str, Any
             text += f"\n[page {number}]\n{page}" if len(pages) > 1 else page
         number += 1
     nothing = "(No page read so far has all those words.)" if find else "(These pages have no text. Perhaps a scan?)"
-    return {"text": text or nothing, "pages": len(pages)} | ({"next_page": number} if number <= len(pages) else {})
+    return ({"next_page": number} if number <= len(pages) else {}) | {"pages": len(pages), "text": text or nothing}
 
 
 def _pages(name: str, content: bytes) -> Any:
@@ -81,8 +84,8 @@ def _paragraphs(container: Any) -> Iterator[str]:
 def decoded(content: bytes) -> str:
     import charset_normalizer
 
-    if (text := charset_normalizer.from_bytes(content).best()) is None:
-        raise ToolError(N_("I could not read that. It may be damaged, or not what its name says."))
+    if (text := charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()) is None:
+        raise ToolError(N_("I cannot read that as text. Save it as UTF-8 and send it again."))
     return unicodedata.normalize("NFC", str(text).replace("\0", ""))
 
 
@@ -91,7 +94,7 @@ def sheets(content: bytes) -> Iterator[tuple[str, Rows]]:
 
     workbook, cells = CalamineWorkbook.from_filelike(io.BytesIO(content)), 0
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         height, width = sheet.end or (0, 0)
         check_size(cells := cells + height * width, width + 1)
         yield name, [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
@@ -117,7 +120,7 @@ def delimited(text: str) -> tuple[str, Rows]:
     csv.field_size_limit(1 << 30)
     if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.I):
         separator, text = hint[1], text[hint.end() :]
-    elif re.fullmatch(r"[^,;|\t\n]*(\n-?[\d.]*,?\d*\r?)+", text):
+    elif re.fullmatch(r"[^,;|\t\n]*(?:\n-?[\d.]*(?:,\d+)?\r?)++", text):
         separator = ";"  # One column, whose commas are decimal.
     else:
         separator = max("\t;|,", key=agreeing_rows)
@@ -140,8 +143,7 @@ def check_size(cells: int, columns: int) -> None:
 def without_formulas(text: str) -> bytes:
     """A CSV text as a spreadsheet should get it: no cell runs as a formula, and accents survive."""
     separator, rows = delimited(text)
-    formula = re.compile(r"[=+@]|-(?![$€£]?[\d., ]*[%€]?$)")
-    safe = [[f"'{cell}" if formula.match(cell) else cell for cell in row] for row in rows]
+    safe = [[FORMULA.sub("'", cell) for cell in row] for row in rows]
     if safe != rows:
         csv.writer(rewritten := io.StringIO(), delimiter=separator).writerows(safe)
         text = rewritten.getvalue()

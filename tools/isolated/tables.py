@@ -7,6 +7,7 @@ import time
 import unicodedata
 import zlib
 from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -57,10 +58,11 @@ class Column:
 
 def identifier(text: object, fallback: str, taken: Container[str] = ()) -> str:
     """A short name that needs no quotes in SQL, and in which a stranger can say little to the model."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", unicodedata.normalize("NFKC", str(text))).lower()
+    words = unicodedata.normalize("NFKC", str(text)).lower()
     name = re.sub(r"[\W_]+", "_", words).strip("_")[:LONGEST_NAME].rstrip("_") or fallback
     try:
-        sqlite3.connect(":memory:").execute(f"CREATE TABLE {name} AS SELECT 1 AS {name}")
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.executescript(f"CREATE TABLE {name} ({name} UNIQUE); SELECT {name}.{name} FROM {name}")
     except sqlite3.Error:
         name = f"_{name}"  # A keyword, or it begins with a digit.
     return next(free for n in count(1) if (free := name if n == 1 else f"{name}_{n}") not in taken)

@@ -1,0 +1,89 @@
+from tests.support.feeds import DAY
+from tests.support.gemini import call, calls
+from tests.support.server import Status
+from tools import stock_history
+from tools.kit.errors import ToolError
+
+
+async def price(person, symbol):
+    response = await person.use(call("get_stock_price", symbol=symbol))
+    return response.get("output", response)
+
+
+async def test_a_price_is_found_by_ticker_or_name_with_its_change_since_the_last_close(world, me):
+    world.feeds.shares["TEA"] = ("Other Corp", "USD", [1, 2])
+    for symbol in ("ACME", " $acme", "Acme Anvils"):
+        found = await price(me, symbol)
+        assert (found["symbol"], found["price"], found["change"], found["change_percent"]) == ("ACME", 110, 10, 10)
+        assert "note" not in found
+    assert [(await price(me, symbol))["name"] for symbol in ("Tea", "TEA")] == ["Tea Ltd", "Other Corp"]
+    assert "Acme Anvils (ACME)\n110.00 USD (+10.00%)\nAs of" in await me.say("/stock acme")
+    assert "no share" in (await price(me, "NOPE"))["error"] and "no share" in await me.say("/stock no such firm")
+    assert "Name a ticker" in await me.say("/stock")
+
+
+async def test_pence_become_pounds_and_a_tiny_price_keeps_its_digits(world, me):
+    world.feeds.shares["DUST-USD"] = ("Dust", "USD", [0.000001, 0.000001234])
+    found = await price(me, "TEA.L")
+    assert (found["price"], found["currency"], found["change"]) == (2.605, "GBP", 0.105)
+    assert "2.605 GBP (+4.20%)" in await me.say("/stock TEA.L")
+    assert "0.000001234 USD" in await me.say("/stock DUST-USD")
+
+
+async def test_an_old_quote_is_not_given_as_current(world, me):
+    world.feeds.quoted_at -= 3 * DAY
+    assert "Not a live price" in (await price(me, "ACME"))["note"]
+    assert "Last trade" in await me.say("/stock ACME")
+
+
+async def test_a_price_is_cached_and_a_refusal_is_not(world, me):
+    world.feeds.failure = Status(429, b"Too Many Requests")
+    assert "Yahoo Finance is refusing" in await me.say("/stock ACME")
+    assert "refusing" in (await price(me, "ACME"))["error"]
+    world.feeds.failure, world.feeds.requests[:] = None, []
+    assert (await price(me, "ACME"))["price"] == 110 and "110.00" in await me.say("/stock ACME")
+    assert len(world.feeds.requests) == 1
+
+
+async def test_finnhub_stands_in_for_united_states_listings(world, me):
+    quote = {"c": 55, "pc": 50, "t": world.feeds.quoted_at}
+    world.server.routes["/api/v1/quote"] = lambda r: quote if r.query == {"symbol": "ACME", "token": "k"} else {"c": 0}
+    world.server.routes["/api/v1/search"] = lambda r: {"result": [{"symbol": "ACME"}]}
+    world.feeds.failure = Status(429)
+    await world.start(FINNHUB_API_KEY="k")
+    assert "55.00 USD (+10.00%)" in await me.say("/stock ACME") and "Finnhub" in me.text
+    assert (await price(me, "Acme Anvils"))["source"] == "Finnhub"
+    for unknown in ("TEA.L", "NOPE"):
+        assert "Yahoo Finance is refusing" in await me.say(f"/stock {unknown}")
+
+
+async def test_how_many_of_the_cheaper_share_is_one_turn(world, me):
+    world.feeds.shares["BOLT"] = ("Bolt", "USD", [60, 62.5])
+
+    def divide(asked):
+        return call("calculate", expression=f"floor(500 / {min(r['output']['price'] for r in asked.results)})")
+
+    both = calls(*(call("get_stock_price", symbol=symbol) for symbol in ("ACME", "BOLT")))
+    assert (await me.use(both, divide))["output"]["result"] == "8"
+
+
+async def test_history_gives_figures_a_labelled_trend_and_a_chart(world, me):
+    world.feeds.shares["TEA.L"] = ("Tea Ltd", "GBp", [100, 110, None, 130, 140])
+    found = (await me.use(call("get_stock_history", symbol="TEA.L", period="5d")))["output"]
+    assert (found["currency"], found["change_percent"], found["lowest_close"]["price"]) == ("GBP", 40, 1)
+    trend = found["trend"]
+    assert (trend["per_day"], trend["extrapolation"]["price"]) == (0.1, 1.5) and "not a forecast" in trend["note"]
+    chart = me.messages[0]
+    assert chart.method == "sendPhoto" and chart.file.startswith(b"\x89PNG") and "Tea Ltd" in chart.text
+
+
+async def test_history_fails_in_words_and_keeps_its_figures_without_a_chart(world, me, monkeypatch):
+    async def no_room(*arguments, **options):
+        raise ToolError("No memory.")
+
+    monkeypatch.setattr(stock_history, "in_child", no_room)
+    world.feeds.shares["NEW"] = ("New", "USD", [5])
+    for symbol, period, words in [("NEW", "1y", "too few"), ("NOPE", "1y", "no share"), ("ACME", "ages", "'6mo'")]:
+        assert words in (await me.use(call("get_stock_history", symbol=symbol, period=period)))["error"]
+    found = (await me.use(call("get_stock_history", symbol="ACME")))["output"]
+    assert found["latest"]["price"] == 110 and "could not be drawn" in found["chart"]

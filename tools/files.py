@@ -7,7 +7,7 @@ from contextlib import suppress
 from textwrap import shorten
 from typing import Any
 
-from sqlalchemy import Text, cast, func, select, update
+from sqlalchemy import func, select, update
 
 from memory.store.database import Reader, Record
 from memory.store.tables import receipts
@@ -26,7 +26,6 @@ from .kit.tool import tool
 LONGEST_NAME, LONGEST_NOTE, LONGEST_TEXT, FILES_IN_A_QUERY = 80, 1200, 1_000_000, 8
 NOT_IN_A_NAME = re.compile(r"[/\\:\[\]<>\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|^\.+")
 SPACE_TAKEN = func.length(files.c.content) + func.coalesce(func.length(files.c.image), 0)
-UNDO_RECORD = cast(receipts.c.undo, Text)
 
 
 @tool(example=N_("Save that as packing.md."))
@@ -176,11 +175,13 @@ def _describe(stem: str, loaded: list[tables.Loaded], taken: set[str]) -> tuple[
 
 async def _limit_undo(change: Change) -> None:
     """Undo keeps a copy of each earlier version. Beyond the size of the quota, the oldest copies go."""
-    mine = (receipts.c.author == change.ctx.user.id) & UNDO_RECORD.like('[["files",%')
+    mine = (receipts.c.author == change.ctx.user.id) & receipts.c.undo_bytes.is_not(None)
     room = change.ctx.settings.file_quota_mb << 20
     for receipt, size in await change.tx.rows(
-        select(receipts.c.id, func.length(UNDO_RECORD)).where(mine).order_by(receipts.c.id.desc())
+        select(receipts.c.id, func.length(receipts.c.undo_bytes)).where(mine).order_by(receipts.c.id.desc())
     ):
         if (room := room - size) < 0:
-            await change.tx.execute(update(receipts).where(mine, receipts.c.id <= receipt).values(undo=None))
+            await change.tx.execute(
+                update(receipts).where(mine, receipts.c.id <= receipt).values(undo=None, undo_bytes=None)
+            )
             break

@@ -49,8 +49,7 @@ async def fetch(request: Request) -> Attachments:
                 earlier = await earlier_run(ctx)
                 attached.notes.append(earlier.output if earlier else await receive(ctx, File(media.name, content)))
         except ToolError as error:
-            if isinstance(content, BaseException) or not is_for_model(media):  # A scan with no text is still readable.
-                attached.problems.append(f"{media.name}: {error.for_user()}" if media.name else error.for_user())
+            attached.problems.append(f"{media.name}: {error.for_user()}" if media.name else error.for_user())
     return attached
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import bindparam, update
+from sqlalchemy import Text, bindparam, cast, func, update
 
 from memory.store.database import Record
 from memory.store.tables import receipts
@@ -19,7 +19,8 @@ SHOW = (
     update(receipts)
     .where(receipts.c.source == bindparam("entry"), ~receipts.c.shown, receipts.c.text != "")
     .values(shown=True)
-    .returning(receipts.c.id, receipts.c.text, receipts.c.undo.is_not(None).label("can_undo"))
+    # By its length, since some versions of SQLite get IS NULL wrong in RETURNING.
+    .returning(*receipts.c["id", "text", "outside"], func.length(cast(receipts.c.undo, Text)).label("can_undo"))
 )
 
 
@@ -34,7 +35,8 @@ async def finish(
         if message.text or message.markdown or message.file or message.edit:
             await parts.outbox.put(tx, ctx.chat, ctx.user.id, message, bulk=entry.incoming.kind == "task")
         if confirmed and not by_agent:
-            await history.note(tx, ctx.chat, ctx.user.id, "\n".join(receipt.text for receipt in confirmed))
+            events = ("A change whose words came from outside" if each.outside else each.text for each in confirmed)
+            await history.note(tx, ctx.chat, ctx.user.id, "\n".join(events))
         await questions.close(tx, request, by_agent)
         for write in request.with_reply:
             await write(tx)

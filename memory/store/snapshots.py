@@ -1,4 +1,4 @@
-"""A row as JSON and back, for undo records, exports and backups."""
+"""A row as JSON and back, for exports and backups."""
 
 from base64 import b64decode, b64encode
 from typing import Any

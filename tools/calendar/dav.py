@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
+from ..kit.changes import CHANGED
 from ..kit.context import Settings
 from ..kit.errors import ToolError
 from ..kit.language import N_
@@ -59,7 +60,7 @@ class Server:
             url, "PUT" if ical else "DELETE", calendar_file([ical]) if ical else "", headers
         )
         if response.status == 412 and etag:
-            raise ToolError(N_("That has changed since, so I left it as it is."))
+            raise ToolError(CHANGED)
         if response.status >= 300 and response.status != (412 if ical else 404):  # These mean that it is done already.
             raise ToolError(N_("The calendar server refused that, with error {status}."), status=response.status)
         return str(response.headers.get("ETag", ""))
@@ -83,7 +84,9 @@ async def ask(settings: Settings, request: Callable[[Server], Answer]) -> Answer
     except ToolError:
         raise
     except ImportError:
-        raise ToolError(N_("CALDAV_URL needs an extra: pip install 'scrubjay[caldav]'")) from None
+        raise ToolError(
+            N_("CALDAV_URL needs the caldav extra. In the project's folder: pip install '.[caldav]'")
+        ) from None
     except Exception as error:  # caldav lets those of its HTTP and XML libraries through.
         if type(error).__name__ == "AuthorizationError":
             raise ToolError(N_("The calendar server refuses the user name or password in CALDAV_URL.")) from None

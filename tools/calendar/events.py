@@ -16,10 +16,11 @@ from memory.store.database import Reader, Record
 from memory.store.tables.calendar import events
 
 from ..isolated.ics import Row
-from ..kit.changes import changing
+from ..kit.changes import CHANGED, changing
 from ..kit.context import Context
 from ..kit.errors import ToolError
 from ..kit.language import N_, _
+from ..kit.timetable import refuse_in_scheduled_run
 from ..kit.tool import tool
 from . import dav, feeds
 from .listing import DAY, Occurrence, between, expand, read_time
@@ -97,6 +98,7 @@ async def delete_calendar_event(ctx: Context, id: str, series: bool = False) -> 
     async with one_at_a_time(ctx):
         feed, row, key = await _find(ctx, id)
         values, entry = await _edit(lambda editing: editing.remove(row, "" if series else key))
+        ctx.returns_outside_text |= row.outside
         receipt = f"🗑 {Occurrence(row, entry, ctx.user.zone).line()}"
         return str(await _write(ctx, feed, row, values, receipt, lambda _id: "Deleted."))
 
@@ -109,8 +111,8 @@ def _wishes(ctx: Context, alert: int | None, **given: str) -> dict[str, Any]:
     if alert is not None:
         if alert > LONGEST_ALERT_MINUTES:
             raise ToolError("An alert can come at most 30 days before its event.")
-        if alert >= 0 and ctx.scheduled:
-            raise ToolError("A scheduled task cannot set an alert.")
+        if alert >= 0:
+            refuse_in_scheduled_run(ctx)
         wishes["alert"] = alert if alert >= 0 else None
     return wishes
 
@@ -194,7 +196,7 @@ async def _write(
         if not row:
             row = await change.insert(events, **columns, topic=ctx.chat.topic)
         elif await _row(ctx, change.tx, row.id) != row:
-            raise ToolError(N_("That has changed since, so I left it as it is."))
+            raise ToolError(CHANGED)
         elif values:
             await change.update(events, row, **columns)
         else:

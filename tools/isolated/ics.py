@@ -22,7 +22,7 @@ MOST_BYTES, MOST_EVENTS = 16 << 20, 25_000
 def read_calendar(content: bytes, alarms: bool = True) -> tuple[str, list[Row]]:
     """Its name and its rows. One event that cannot be trusted refuses the whole file."""
     from icalendar import Calendar
-    from x_wr_timezone import to_standard  # type: ignore[import-untyped]
+    from x_wr_timezone import to_standard
 
     from .series import CONTROL, row_of, text_of
 

@@ -3,16 +3,17 @@
 import hashlib
 import json
 import time
+import zlib
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import groupby
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import Table, delete, insert, select, update
+from sqlalchemy import LargeBinary, Table, delete, insert, select, update
+from sqlalchemy.exc import IntegrityError
 
 from memory.store.database import Record, Transaction
-from memory.store.snapshots import revive, snapshot
 from memory.store.tables import metadata, receipts
 
 from .context import Context
@@ -21,7 +22,8 @@ from .language import N_, _
 from .messages import Outgoing
 
 Output = TypeVar("Output")
-BATCH = 500
+BATCH = 200
+CHANGED = N_("That has changed since, so I left it as it is.")
 
 
 class Change:
@@ -30,6 +32,7 @@ class Change:
     def __init__(self, ctx: Context, tx: Transaction) -> None:
         self.ctx, self.tx = ctx, tx
         self.steps: list[tuple[str, int, dict[str, Any] | None, str | None]] = []
+        self.old_bytes = bytearray()
         self.receipt = ""
         self.output: object = None
         self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
@@ -64,8 +67,16 @@ class Change:
         self.output, self.receipt = output, receipt
         return output
 
+    def _set_aside(self, value: object) -> object:
+        """Bytes stay out of the JSON, which gives only their place: encoding a large file would stall every chat."""
+        if not isinstance(value, bytes):
+            return value
+        self.old_bytes += value
+        return [len(self.old_bytes) - len(value), len(self.old_bytes)]
+
     def _note(self, table: Table, row_id: int, before: Record | None, after: Record | None) -> None:
-        self.steps.append((table.name, row_id, snapshot(before) if before else None, _digest(table, after)))
+        fields = {name: self._set_aside(value) for name, value in before._asdict().items()} if before else None
+        self.steps.append((table.name, row_id, fields, _digest(table, after)))
         self.guarded |= before is not None
         self.tx.changed(table, before, after)
 
@@ -78,22 +89,27 @@ async def changing(ctx: Context) -> AsyncIterator[Change]:
         yield change
         if change.guarded:
             ctx.guard(change.receipt)  # Raising here rolls the writes back.
-        await tx.insert(
-            receipts,
-            scope=ctx.chat.id,
-            author=ctx.user.id,
-            at=time.time(),
-            source=ctx.source,
-            key=ctx.key,
-            text=change.receipt,
-            output=to_jsonable_python(change.output),
-            undo=change.steps or None,
+        await tx.execute(
+            insert(receipts).values(
+                scope=ctx.chat.id,
+                author=ctx.user.id,
+                at=time.time(),
+                source=ctx.source,
+                key=ctx.key,
+                text=change.receipt,
+                output=to_jsonable_python(change.output),
+                outside=ctx.returns_outside_text,
+                undo=change.steps or None,
+                undo_bytes=change.old_bytes or None,
+            )
         )
 
 
 async def earlier_run(ctx: Context) -> Record | None:
     """The receipt of this very call, if it was made before a kill."""
-    return await ctx.db.row(select(receipts.c.output, receipts.c.text).where(receipts.c.key == ctx.key))
+    receipt = await ctx.db.row(select(*receipts.c["output", "text", "outside"]).where(receipts.c.key == ctx.key))
+    ctx.returns_outside_text |= bool(receipt and receipt.outside)
+    return receipt
 
 
 async def undo(ctx: Context, receipt_id: int) -> str:
@@ -104,13 +120,17 @@ async def undo(ctx: Context, receipt_id: int) -> str:
             raise ToolError(N_("Only the person who asked for that can undo it."))
         if not receipt or not receipt.undo:
             raise ToolError(N_("There is nothing left to undo there."))
-        for name, steps in groupby(reversed(receipt.undo), lambda step: step[0]):
-            await _reverse(change.tx, metadata.tables[name], list(steps), ctx.chat.id)
-        await change.tx.execute(update(receipts).where(receipts.c.id == receipt.id).values(undo=None))
+        try:
+            for name, steps in groupby(reversed(receipt.undo), lambda step: step[0]):
+                await _reverse(change.tx, metadata.tables[name], list(steps), receipt)
+        except IntegrityError:  # Such as a deleted file whose name has been used again.
+            raise ToolError(CHANGED) from None
+        await change.tx.execute(update(receipts).where(receipts.c.id == receipt.id).values(undo=None, undo_bytes=None))
+        ctx.returns_outside_text = receipt.outside
         return change.done(str(receipt.text), "↩️ " + _("Undone: {receipt}", receipt=receipt.text))
 
 
-async def _reverse(tx: Transaction, table: Table, steps: list[Any], scope: int) -> None:
+async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Record) -> None:
     for start in range(0, len(steps), BATCH):
         batch = steps[start : start + BATCH]
         found = await tx.rows(select(table).where(table.c.id.in_([step[1] for step in batch])))
@@ -119,18 +139,23 @@ async def _reverse(tx: Transaction, table: Table, steps: list[Any], scope: int) 
         for _table, row_id, before, digest in batch:
             row, restored = current.get(row_id), None
             if _digest(table, row) != digest:
-                raise ToolError(N_("That has changed since, so I left it as it is."))
+                raise ToolError(CHANGED)
             if before is None:
                 created.append(row_id)
             elif row is None:
-                moved = {"scope": scope} if scope < 0 else {}  # The group may have a new id by now.
-                restored = await tx.row(insert(table).values(revive(table, before) | moved).returning(table))
+                moved = {"scope": receipt.scope} if receipt.scope < 0 else {}  # The group may have a new id by now.
+                restored = await tx.row(insert(table).values(_revived(table, before, receipt) | moved).returning(table))
             else:
-                values = _lasting(table, revive(table, before))
+                values = _lasting(table, _revived(table, before, receipt))
                 restored = await tx.row(update(table).where(table.c.id == row_id).values(values).returning(table))
             current[row_id] = restored
             tx.changed(table, row, restored)
         await tx.execute(delete(table).where(table.c.id.in_(created)))
+
+
+def _revived(table: Table, fields: dict[str, Any], receipt: Record) -> dict[str, Any]:
+    binary = (name for name, place in fields.items() if place and isinstance(table.c[name].type, LargeBinary))
+    return fields | {name: (receipt.undo_bytes or b"")[slice(*fields[name])] for name in binary}
 
 
 def _lasting(table: Table, fields: dict[str, Any]) -> dict[str, Any]:
@@ -143,5 +168,5 @@ def _digest(table: Table, row: Record | None) -> str | None:
     if row is None:
         return None
     # SQLite hands a whole float back as an int from RETURNING, and as a float from SELECT.
-    fields = {name: float(v) if isinstance(v, int) else v for name, v in _lasting(table, snapshot(row)).items()}
-    return hashlib.blake2b(json.dumps(fields, sort_keys=True).encode(), digest_size=8).hexdigest()
+    fields = {name: float(v) if isinstance(v, int) else v for name, v in _lasting(table, row._asdict()).items()}
+    return hashlib.blake2b(json.dumps(fields, sort_keys=True, default=zlib.crc32).encode(), digest_size=8).hexdigest()

@@ -45,7 +45,9 @@ receipts = scoped_table(
     required("key", Text, unique=True),  # turn, step and index of the call
     required("text", Words),
     Column("output", Json),
+    required("outside", Boolean, False),  # its text or output may quote a stranger
     Column("undo", Json),
+    Column("undo_bytes", LargeBinary),  # the binary fields of the rows in `undo`, end to end
     required("shown", Boolean, False),
 )
 

@@ -113,5 +113,5 @@ async def test_the_check_finds_the_calendar_or_names_the_fault(world, server, mo
     with pytest.raises(ToolError, match="error 404"):
         await check(f"{server.root}/owner/missing/")
     monkeypatch.setitem(sys.modules, "caldav.davclient", None)
-    with pytest.raises(ToolError, match=r"scrubjay\[caldav\]"):
+    with pytest.raises(ToolError, match="caldav extra"):
         await check(server.url)

@@ -84,7 +84,6 @@ def test_untidy_text_is_read(ending):
         (b"", "not a whole"),
         (b"<html>Sign in</html>", "not a whole"),
         (ics(event("a", NINE))[:-16], "not a whole"),
-        (ics(event("é", NINE)).decode().encode("latin-1"), "not UTF-8"),
         (ics(event("a", NINE), event("b", ":20310230T090000")), "“b” has a date"),
         (ics(event("a", ";TZID=Nowhere:20310328T090000")), "a time zone"),
         (ics(event("a", NINE, DAILY, "RRULE:FREQ=HOURLY")), "I cannot read"),
@@ -191,3 +190,9 @@ async def test_a_subscription_may_not_point_into_the_host_s_network(world, me):
         address = world.server.url.replace("http", scheme)
         assert "private network" in await me.say(f"/calendar subscribe {address}/mine.ics")
     assert not any(request.path == "/mine.ics" for request in world.server.requests)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_calendar_saved_again_by_an_editor_reads_the_same(encoding):
+    clean = ics(event("Café with the Müllers", NINE))
+    assert read_calendar(clean.decode().encode(encoding)) == read_calendar(clean)

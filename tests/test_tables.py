@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.documents import workbook
 from tools.isolated import formats, tables
+from tools.isolated.formats import decoded
 from tools.kit.errors import ToolError
 
 CLEAN = "name,day,amount\nZoë,2026-01-15,1200.50\nBo,2026-02-03,-3.25\nLi,2026-03-04,40\n"
@@ -174,3 +175,8 @@ def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
     assert cells == [*(f"'{cell}" for cell in risky), "-4.5", "+3%", "x;'=1", "Zoë"]
     assert formats.without_formulas("a;b,@c") == b"a;b,'@c\r\n"
     assert formats.without_formulas('a, b\n"x",-1') == b'a, b\n"x",-1'
+
+
+@pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])
+def test_valid_utf8_is_read_as_utf8_however_odd_it_looks(text):
+    assert decoded(text.encode()) == text

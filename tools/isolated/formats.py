@@ -84,7 +84,9 @@ def _paragraphs(container: Any) -> Iterator[str]:
 def decoded(content: bytes) -> str:
     import charset_normalizer
 
-    if (text := charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()) is None:
+    # However odd it looks, what is valid UTF-8 is UTF-8: left to itself the library takes emoji for noise.
+    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=99)
+    if (text := max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)) is None:
         raise ToolError(N_("I cannot read that as text. Save it as UTF-8 and send it again."))
     return unicodedata.normalize("NFC", str(text).replace("\0", ""))
 

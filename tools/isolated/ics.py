@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from ..kit.errors import ToolError
 from ..kit.language import N_
+from .formats import decoded
 
 if TYPE_CHECKING:
     from icalendar import Component
@@ -29,10 +30,7 @@ def read_calendar(content: bytes, alarms: bool = True) -> tuple[str, list[Row]]:
     if len(content) > MOST_BYTES or content.upper().count(b"\nBEGIN:VEVENT") > MOST_EVENTS:
         message = N_("That calendar is too large. The most is {size} MB and {count} events.")
         raise ToolError(message, size=MOST_BYTES >> 20, count=MOST_EVENTS)
-    try:
-        text = re.sub(rb"(\r\n?|\n)[ \t]", b"", content).decode("utf-8-sig")  # A fold may fall inside a character.
-    except UnicodeError:
-        raise ToolError(N_("That is not UTF-8 text, as a calendar file must be. Please export it again.")) from None
+    text = decoded(re.sub(rb"(\r\n?|\n)[ \t]", b"", content))  # A fold may fall inside a character.
     calendars = []
     if text.upper().count("BEGIN:VCALENDAR") <= text.upper().count("END:VCALENDAR"):
         with suppress(ValueError):

@@ -2,9 +2,11 @@
 
 import gzip
 from base64 import b64encode
+from io import BytesIO
 from ipaddress import ip_address
 
 import pytest
+from matplotlib.figure import Figure
 from sqlalchemy import select
 
 from memory.store.tables import memories, receipts
@@ -105,9 +107,18 @@ async def test_a_page_gives_its_main_text_and_its_links(web, me):
     url = web.serve("/moved", "", status=302, Location="/page")
     text = (await me.use(read(url), saying=f"Read this ({url})."))["output"]["text"]
     assert "Über jays" in text and PROSE in text and "Menu" not in text and "Imprint" not in text
-    web.serve("/more", "a" * 16_000 + "The end.", "text/plain")
-    assert "part=2" in (await me.use(read(more := f"{web.url}/more?a=1&b=2")))["output"]["note"]
-    assert (await me.use(read(more, part=2)))["output"] == {"url": more, "text": "The end."}
+    web.serve("/more", PROSE * 200 + "The end.", "text/plain")
+    first = (await me.use(read(more := f"{web.url}/more?a=1&b=2")))["output"]
+    rest = (await me.use(read(more, page=first["next_page"])))["output"]
+    assert "The end." not in first["text"] and rest["text"].endswith("The end.")
+
+
+async def test_a_pdf_is_read_whatever_it_is_served_as(web, me):
+    figure, pdf = Figure(), BytesIO()
+    figure.text(0, 0.5, "Seed stocks")
+    figure.savefig(pdf, format="pdf")
+    url = web.serve("/paper", pdf.getvalue(), "application/octet-stream")
+    assert "Seed stocks" in (await me.use(read(url), saying=url))["output"]["text"]
 
 
 async def test_a_link_of_the_models_own_is_not_opened_however_it_comes_back(world, web):

@@ -6,18 +6,23 @@ from typing import Any
 
 from ..kit.errors import ToolError
 from ..kit.language import N_
+from .formats import kind_of, read_part
 
 
-def page_text(content: bytes, content_type: str, url: str) -> str:
-    """Of HTML, the main text without menus and footers, as Markdown with its links."""
-    import trafilatura
-
+def page_part(content: bytes, content_type: str, url: str, first: int, find: str) -> dict[str, Any]:
+    """Read as a file would be. HTML is first cut down to its main text, as Markdown with its links."""
     kind = content_type.partition(";")[0].strip().lower() or "text/html"
+    if kind_of("", content) == "pdf":
+        return read_part("", content, first, find)
     if "html" in kind:
-        return trafilatura.extract(content, url, output_format="markdown", include_links=True) or ""
-    if kind.startswith("text/") or kind.endswith(("json", "xml")):
-        return trafilatura.utils.decode_file(content)
-    raise ToolError("What is at that address is not a page or text.")
+        import trafilatura
+
+        if not (text := trafilatura.extract(content, url, output_format="markdown", include_links=True)):
+            raise ToolError("That page has no text that can be read. It may need JavaScript or a login.")
+        content = text.encode("utf-8-sig")
+    elif not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
+        raise ToolError("What is at that address is not a page, a PDF or text.")
+    return read_part("", content, first, find)
 
 
 def stories(content: bytes, limit: int) -> list[dict[str, Any]]:

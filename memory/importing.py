@@ -8,8 +8,7 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Annotated, Any
 
-from charset_normalizer import from_bytes
-from pydantic import BaseModel, BeforeValidator, StrictInt, StrictStr, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, StrictInt, StrictStr, ValidationError
 from sqlalchemy import insert, select
 
 from .recall import episode_rows
@@ -18,7 +17,7 @@ from .store.scope import Viewer, visible
 from .store.tables import memories
 
 LARGEST_MB, BATCH = 500, 1000
-EXPECTED = {"text": "a string", "id": "a string or a whole number", "at": "an ISO 8601 time or seconds since 1970"}
+EXPECTED = {"id": "a string or a whole number", "at": "ISO 8601 or seconds since 1970", "ended": "seconds since 1970"}
 
 
 class BadImport(Exception):
@@ -36,16 +35,19 @@ class Note(BaseModel, coerce_numbers_to_str=True):
     speaker: str | None = None
     at: Annotated[datetime | None, BeforeValidator(_iso_only)] = None
     kind: Any = None  # These two are in /export's rows.
-    ended: float | None = None
+    ended: float | None = Field(None, ge=0, lt=10**10)
 
 
 def read_notes(path: Path) -> list[Note]:
     """The whole file, or an error: a file is never imported in part."""
     if path.stat().st_size > LARGEST_MB * 2**20:
         raise BadImport(f"it is larger than {LARGEST_MB} MB")
-    if (decoded := from_bytes(path.read_bytes()).best()) is None or "\0" in (text := str(decoded)):
-        raise BadImport("it is not a text file")
-    text, suffix = re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff"), path.suffix.lower()
+    content, suffix = path.read_bytes(), path.suffix.lower()
+    try:
+        text = re.sub(r"\r\n?", "\n", content.decode(json.detect_encoding(content)))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadImport(f"line {line} is not UTF-8 text. Save the file as UTF-8") from None
     if suffix == ".json" and not re.match(r"\s*{.*}\s*\n\s*{", text):
         rows = _document(_parsed(text, 1))
     elif suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith('{"'):
@@ -92,7 +94,7 @@ def _checked(place: str, row: Any) -> Note:
         note = Note.model_validate(row)
     except ValidationError as error:
         field = str(next(iter(error.errors()[0]["loc"]), "text"))
-        raise BadImport(f'{place} needs "{field}" to be {EXPECTED.get(field, "plain")}') from None
+        raise BadImport(f'{place} needs "{field}" to be {EXPECTED.get(field, "a string")}') from None
     if note.at and not 1900 <= note.at.year < 3000:
         raise BadImport(f'{place} has an "at" in the year {note.at.year}')
     return note

@@ -64,7 +64,7 @@ def _counted_back(said: str, today: datetime) -> tuple[datetime, str, int] | Non
         return today - timedelta(today.weekday() + 2), "days", 2
     span = rf"(?:(?P<count>\d{{1,3}}|{NUMBER}) )?(?P<unit>{UNIT})"
     for phrase in (f"{span} (?:ago|назад|{LAST})", f"(?:vor|hace|il y a|{LAST}) {span}"):
-        if match := _find(phrase, said):
+        if (match := _find(phrase, said)) and (match["count"] or _find(f"{LAST}|назад", match[0])):
             unit, count = list(UNITS)[_place(list(UNITS.values()), match["unit"])], match["count"] or "1"
             back = int(count) if count.isdecimal() else _place(NUMBERS, count) + 1
             into = {"weeks": today.weekday(), "months": today.day - 1, "years": today.timetuple().tm_yday - 1}

@@ -15,6 +15,8 @@ from .words import term_codes, words
 SATURATION, LENGTH_EFFECT = 1.2, 0.3  # BM25's k1 and b
 SITTING_GAP = 3600
 MOST_TERMS, FOLLOW_UP_TERMS, CONTEXT = 24, 3, 0.5
+# In "What did I say last Tuesday?" these are not the subject.
+ASKING_WHEN = set(term_codes("say tell talk mention last ago gesagt letzte dije pasado dit dernier говорил прошлый"))
 WEIGHTS = {
     "keywords": 3,
     "keywords_nearby": 3,  # in the row or the two on either side
@@ -43,10 +45,10 @@ class Query:
 
 def read_query(index: Index, text: str, now: datetime, earlier: str = "") -> Query:
     text, earlier = (said if len(said) < 2000 else f"{said[:1000]} {said[-1000:]}" for said in (text, earlier))
-    own = _distinct_terms(text)
+    period = named_period(" ".join(words(text)), now)
+    own = [code for code in _distinct_terms(text) if not (period and code in ASKING_WHEN)]
     earlier = earlier if len(own) <= FOLLOW_UP_TERMS else ""
     terms = dict.fromkeys(_distinct_terms(earlier), CONTEXT) | dict.fromkeys(own, 1.0)
-    period = named_period(" ".join(words(text)), now)
     # In the vector, a speaker's name would favour the rows that address them over the rows that they wrote.
     if speakers := [code for code in own if (index.rows["speaker"] == code).any()]:
         text = " ".join(word for word in text.split() if not set(speakers) & set(term_codes(word))) or text

@@ -134,6 +134,12 @@ async def test_a_turn_passes_from_gemini_to_a_local_model_and_back(world, local)
     assert (await me.say("/memories")).count("I row") == 1
 
 
+async def test_a_model_that_repeats_itself_is_cut_short(world, local):
+    local.will(text("Set a timer for five minutes. " * 500, size=30))
+    step = await model_of(world).generate(Prompt(1, "", Turn("Hi")))
+    assert step.finish == "cut" and len(step.text) < 1500
+
+
 async def test_a_json_reply_is_asked_for_and_unwrapped(world, local):
     schema = {"type": "object", "properties": {"facts": {"type": "array"}}}
     local.will('<think>Easy.</think>```json\n{"facts": []}\n```')
@@ -176,7 +182,6 @@ async def test_a_servers_failure_is_named(world, local, reply, trouble):
         ({"CHAT_MODELS": None}, "CHAT_MODELS"),
         ({"CHAT_MODELS": "local: small"}, "CHAT_MODELS"),
         ({"CHAT_MODELS": "local:small,gemini-3.8-flash"}, "GEMINI_API_KEY"),
-        ({"EMBEDDER": "gemini"}, "EMBEDDER"),
         ({"LOCAL_MODEL_KEY": "wrong"}, "LOCAL_MODEL_KEY"),
     ],
 )

@@ -23,9 +23,6 @@ KEY_HELP = """\
 LOCAL_HELP = """\
    Start an OpenAI-compatible server and give its address. The usual ones are http://localhost:PORT/v1,
    with port 11434 for Ollama, 1234 for LM Studio, 8080 for llama.cpp and mlx-lm, and 8000 for vLLM."""
-NO_EMBEDDER = """\
-   Memory will search by keyword alone. To search by meaning too, install the extra with
-   uv tool install 'scrubjay[local]', and set EMBEDDER=local."""
 
 
 def setup() -> None:
@@ -81,6 +78,7 @@ def _ask_local(settings: "Settings") -> dict[str, str]:
     from importlib.util import find_spec
 
     from ..config import StartError, load_settings
+    from ..embedding import INSTALL
     from ..models.providers import BAD_LOCAL_KEY, Providers
 
     async def served(url: str, key: str) -> list[str]:
@@ -106,7 +104,9 @@ def _ask_local(settings: "Settings") -> dict[str, str]:
     print(f"   It serves: {', '.join(names) or 'no model yet'}")
     name = typer.prompt("   Model", names[0] if names else None).strip().removeprefix("local:")
     embedder = "local" if find_spec("fastembed") else "none"
-    print("   To see how well it does, run: scrubjay eval" + (f"\n{NO_EMBEDDER}" if embedder == "none" else ""))
+    print("   To see how well it does, run: scrubjay eval")
+    if embedder == "none":
+        print(f"   Memory is searched by keyword until you set EMBEDDER=local, which needs an extra.\n   {INSTALL}")
     return {"CHAT_MODELS": f"local:{name}", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": key, "EMBEDDER": embedder}
 
 

@@ -7,12 +7,14 @@ from itertools import accumulate
 from pydantic_core import to_json
 
 from memory.ranking import best_matches
+from tools.kit.language import catalogues, language
 from tools.kit.tool import Tool
 from tools.kit.toolbox import CUT_NOTE, Result
 
 from .base import Call, ModelError, Prompt, Trouble, Turn
 
 FEW_TOOLS = 8
+EVERYDAY = ("create_reminder", "get_weather", "remember", "web_search", "set_timer", "get_stock_price", "show_lists")
 REPLY_TOKENS, IMAGE_TOKENS, FRAME_TOKENS, SHORTEST_RESULT = 1024, 600, 12, 100
 
 
@@ -54,14 +56,20 @@ def tokens(value: object) -> int:
 
 
 def _best_tools(prompt: Prompt) -> list[Tool]:
-    """Those that match the message and then, for a follow-up such as "at six", the one before it."""
-    texts = [f"{tool.name.replace('_', ' ')} {tool.description} {tool.example}" for tool in prompt.tools]
+    """Those that match the message, the last turn's for a follow-up such as "at six", and then everyday ones."""
+    texts = list(map(_searchable, prompt.tools))
     last = next((turn for turn in reversed(prompt.history) if turn.steps), Turn(""))
     used = {call.name for step in last.steps for call in step.calls}
     matches = best_matches(prompt.turn.text, texts, FEW_TOOLS)
     followed = [at for at, tool in enumerate(prompt.tools) if tool.name in used] + best_matches(last.text, texts, 1)
-    order = dict.fromkeys([*matches[:5], *followed, *matches, *range(len(texts))])
-    return [prompt.tools[at] for at in order][:FEW_TOOLS]
+    rest = sorted(range(len(texts)), key=lambda at: prompt.tools[at].name not in EVERYDAY)
+    return [prompt.tools[at] for at in dict.fromkeys([*matches[:5], *followed, *matches, *rest])][:FEW_TOOLS]
+
+
+def _searchable(tool: Tool) -> str:
+    catalogue = catalogues.get(language.get())
+    translated = catalogue.gettext(tool.example) if catalogue and tool.example else ""
+    return f"{tool.name.replace('_', ' ')} {tool.description} {tool.example} {translated}"
 
 
 def _how_many(sizes: Sequence[int], room: int) -> int:

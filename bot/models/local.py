@@ -124,6 +124,9 @@ class Local:
                         else:
                             reply.add(chunk)
                             watch("" if self._begins_in_thought and not reply.began_in_thought else reply.draft)
+                        if reply.is_looping:
+                            reply.finish = "length"
+                            break
         except (httpx.HTTPError, ValueError, TypeError, AttributeError):  # The last three: it is not this protocol.
             raise ModelError(Trouble.BUSY) from None
         if re.search(r"pars\w+ (tool.call|input)", complaint, re.IGNORECASE) and "tools" in body:

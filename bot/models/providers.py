@@ -105,8 +105,6 @@ class Providers:
             return "CHAT_MODELS is not set. Name the model at LOCAL_MODEL_URL as local:NAME." if self.local else NO_KEY
         if remote:
             return f"GEMINI_API_KEY is not set, and CHAT_MODELS names {remote[0]}. Only local:NAME needs no key."
-        if self._settings.embedder == "gemini":
-            return "EMBEDDER=gemini needs GEMINI_API_KEY. Set the key, or use EMBEDDER=local."
         return None
 
     async def _check_gemini(self) -> None:

@@ -11,6 +11,7 @@ from tools.kit.toolbox import Result
 from .base import Call, Step
 from .functiongemma import START, STOPS, parse_calls
 
+LOOP_CHARACTERS, LOOP_ROUNDS = 200, 5
 CALL = rf"{START}|<tool_call>|^call:[\w.-]+\{{|<(?:start_|tool_)\w*\Z"
 THOUGHT_OR_CALLS = re.compile(rf"<think>.*?(?:</think>|\Z)|((?:{CALL}).*)", re.DOTALL | re.MULTILINE)
 OPENED = re.compile(rf"<think>|{START}|^call:|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL | re.MULTILINE)
@@ -43,6 +44,11 @@ class Reply:
         before, closing, after = self._content.partition("</think>")
         if closing and not OPENED.search(before):
             self._content, self.began_in_thought = after, True
+
+    @property
+    def is_looping(self) -> bool:
+        """A small model can repeat itself until its context is full, which takes minutes."""
+        return self._content.count(self._content[-LOOP_CHARACTERS:]) >= LOOP_ROUNDS
 
     @property
     def draft(self) -> str:

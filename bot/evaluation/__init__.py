@@ -1,0 +1,1 @@
+"""Checking a model: fixed cases, run through the real agent and judged by code."""

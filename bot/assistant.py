@@ -132,7 +132,7 @@ class Assistant:
     async def _acted_on_earlier_version(self, request: Request) -> bool:
         versions = select(inbox.c.id).where(request.ctx.sees(inbox), inbox.c.message == request.incoming.message)
         earlier = receipts.c.source.in_(versions.where(inbox.c.id < request.entry.id))
-        return bool(await self._parts.db.row(select(receipts.c.id).where(earlier).limit(1)))
+        return bool(await self._parts.db.row(select(receipts.c.id).where(earlier, receipts.c.acted).limit(1)))
 
     def _explain(self, request: Request, error: Exception) -> Reply:
         request.with_reply.clear()

@@ -48,7 +48,7 @@ async def run_code(ctx: Context, task: str) -> dict[str, Any]:
         "runs": [{"worked": run.get("outcome") == "OUTCOME_OK", "printed": run.get("output", "")} for run in runs],
         "code": [code.get("code") for code in each("executableCode")],
     }
-    async with changing(ctx) as change:
+    async with changing(ctx, acts=False) as change:
         for blob in pictures:
             await change.send(
                 Outgoing(file=File(f"chart.{blob['mimeType'].removeprefix('image/')}", blob["data"], "photo"))

@@ -47,12 +47,12 @@ async def web_search(ctx: Context, query: str) -> dict[str, Any]:
     if not 0 < len(query := " ".join(query.split())) <= 400:
         raise ToolError("Give a query of 1 to 400 characters.")
     if answer := await _grounded(ctx, query):
-        async with changing(ctx) as change:
+        async with changing(ctx, acts=False) as change:
             await change.send(answer)
             return change.done({"answered_by": "Google Search", "note": SHOWN}) | {"answer": answer.text}
     found = await _ungrounded(ctx, query)
     sources = ", ".join(found)
-    async with changing(ctx) as change:
+    async with changing(ctx, acts=False) as change:
         receipt = "🔎 " + _("“{query}”: results from {sources}", query=query, sources=sources)
         return change.done({"answered_by": sources, "results": found}, receipt)
 

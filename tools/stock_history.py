@@ -61,6 +61,6 @@ async def get_stock_history(ctx: Context, symbol: str, period: Period = "6mo") -
     except ToolError:
         return result | {"chart": "It could not be drawn. Say so."}
     span = " – ".join(show_day(date.fromordinal(day), ctx.user.zone) for day in (days[0], days[-1]))
-    async with changing(ctx) as change:
+    async with changing(ctx, acts=False) as change:
         await change.send(Outgoing(f"{name}\n{span} · {YAHOO}", file=File("chart.png", picture, "photo")))
         return change.done(result | {"chart": "Sent to the chat."})

@@ -46,6 +46,11 @@ async def sign_in(bot: Bot) -> None:
             raise StartError(BAD_TOKEN) from None  # The library's own message holds the token.
 
 
+async def has_webhook(bot: Bot) -> bool:
+    with translated_errors():
+        return bool((await bot.get_webhook_info()).url)
+
+
 @contextmanager
 def translated_errors() -> Iterator[None]:
     """Leaves only BadRequest as it is, for a caller that can send the same thing in another form."""

@@ -82,8 +82,11 @@ class Change:
 
 
 @asynccontextmanager
-async def changing(ctx: Context) -> AsyncIterator[Change]:
-    """One transaction, at most one to a call, that stores the call's key and result along with its writes."""
+async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
+    """One transaction, at most one to a call, that stores the call's key and result along with its writes.
+
+    `acts` is false for a call that only shows something, which an edited message may then ask for again.
+    """
     async with ctx.db.transaction() as tx:
         change = Change(ctx, tx)
         yield change
@@ -98,6 +101,7 @@ async def changing(ctx: Context) -> AsyncIterator[Change]:
                 key=ctx.key,
                 text=change.receipt,
                 output=to_jsonable_python(change.output),
+                acted=acts,
                 outside=ctx.returns_outside_text,
                 undo=change.steps or None,
                 undo_bytes=change.old_bytes or None,

@@ -45,6 +45,7 @@ receipts = scoped_table(
     required("key", Text, unique=True),  # turn, step and index of the call
     required("text", Words),
     Column("output", Json),
+    required("acted", Boolean, True),  # false if the call only showed something
     required("outside", Boolean, False),  # its text or output may quote a stranger
     Column("undo", Json),
     Column("undo_bytes", LargeBinary),  # the binary fields of the rows in `undo`, end to end

@@ -207,6 +207,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("output", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("acted", sa.Boolean(), nullable=False),
         sa.Column("outside", sa.Boolean(), nullable=False),
         sa.Column("undo", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("undo_bytes", sa.LargeBinary(), nullable=True),

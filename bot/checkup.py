@@ -1,0 +1,153 @@
+"""What `scrubjay doctor` looks at. It takes no message from Telegram, so the bot can keep running."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+
+from memory.embedders import EmbedderDown
+from memory.ledger import Ledger
+from memory.store.lock import Lock
+from memory.store.migrate import REVISIONS, current_revision
+from tools.calendar.dav import check_caldav
+from tools.kit.errors import ToolError
+from tools.kit.http import Http, ServiceError
+from tools.mail import check_mail
+from tools.mcp_servers import check_mcp
+from tools.registry import check_plugins
+from tools.search import check_searxng
+from tools.thermostat import check_thermostat
+
+from .config import Settings, StartError
+from .embedding import make_embedder
+from .messages import Later
+from .models.base import LOCAL
+from .models.providers import Providers
+from .storage import opened
+from .telegram.client import has_webhook, make_bot, sign_in
+
+SECONDS = 120  # The local embedder may have to be downloaded.
+# A cheap request to each data service: its setting, a path and a query.
+DATA_SERVICES: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "Weather": ("open_meteo_url", "/v1/forecast", {"latitude": 0, "longitude": 0, "forecast_days": 1}),
+    "Places": ("open_meteo_geocoding_url", "/v1/search", {"name": "London"}),
+    "Stocks": ("yahoo_finance_url", "/v8/finance/chart/AAPL", {"range": "1d", "interval": "1d"}),
+    "Currencies": ("frankfurter_url", "/v2/rate/EUR/USD", {}),
+    "News": ("news_url", "/rss/search", {"q": "weather"}),
+}
+# Each is checked if any of its settings is there, and needs them all.
+ADDITIONS: dict[str, tuple[Callable[[Settings], Awaitable[str]], *tuple[str, ...]]] = {
+    "Email": (check_mail, "smtp_url", "email_from"),
+    "Thermostat": (check_thermostat, "home_assistant_url", "home_assistant_token", "thermostat_entity"),
+    "SearXNG": (check_searxng, "searxng_url"),
+    "CalDAV": (check_caldav, "caldav_url"),
+    "MCP": (check_mcp, "mcp_config"),
+}
+
+
+async def check_everything(settings: Settings) -> AsyncIterator[tuple[str, str, str]]:
+    """A verdict, a subject and some words for each. A StartError is a failure, and a ToolError a warning."""
+    logging.disable()  # The lines say it all.
+    providers, http = Providers(settings), Http()
+    checks: dict[str, Awaitable[str]] = {
+        "Settings": _settings(settings),
+        "Database": _database(settings),
+        "Telegram": _telegram(settings),
+        "Models": _models(providers),
+        "Embedder": _embedder(settings, providers),
+        "Plugins": check_plugins(settings),
+    }
+    checks |= {name: _data_service(settings, http, name, *request) for name, request in DATA_SERVICES.items()}
+    if key := settings.finnhub_api_key:
+        query = {"symbol": "AAPL", "token": key.get_secret_value()}
+        checks["Finnhub"] = _data_service(settings, http, "Finnhub", "finnhub_url", "/api/v1/quote", query)
+    for name, (check, *needs) in ADDITIONS.items():
+        if len(missing := [need.upper() for need in needs if not getattr(settings, need)]) < len(needs):
+            checks[name] = _incomplete(missing) if missing else check(settings)
+    for name, task in [(name, asyncio.create_task(_judge(check))) for name, check in checks.items()]:
+        verdict, words = await task
+        yield verdict, name, words
+
+
+async def _judge(check: Awaitable[str]) -> tuple[str, str]:
+    try:
+        return "ok", await asyncio.wait_for(check, SECONDS)
+    except StartError as error:
+        return "FAILED", str(error)
+    except ToolError as error:
+        return "warning", str(error)
+    except TimeoutError:
+        return "warning", f"No answer within {SECONDS} seconds."
+
+
+async def _settings(settings: Settings) -> str:
+    if settings.access == "open":
+        raise ToolError("ACCESS=open lets anyone who finds the bot spend your quota.")
+    return "all valid"
+
+
+async def _database(settings: Settings) -> str:
+    async with opened(settings, as_found=True) as db, Lock(db) as lock:
+        where = f"SQLite in {db.url.database}" if db.is_sqlite else f"PostgreSQL at {db.url.host}"
+        schema = "" if await current_revision(db) == REVISIONS[-1] else "; the next start brings its tables up to date"
+        return f"{where}; {'no' if await lock.try_acquire() else 'a'} worker is active{schema}"
+
+
+async def _telegram(settings: Settings) -> str:
+    if not settings.telegram_bot_token:
+        raise ToolError("TELEGRAM_BOT_TOKEN is not set, so only the terminal chat works. Run: scrubjay setup")
+    bot = make_bot(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
+    try:
+        await sign_in(bot)
+        webhook = await has_webhook(bot)
+    except Later:
+        raise StartError("Telegram is out of reach. Check the network, and TELEGRAM_API_URL if it is set.") from None
+    finally:
+        await bot.shutdown()
+    if webhook:
+        raise StartError("A webhook takes this bot's messages. Stop the program that set it; scrubjay run removes it.")
+    return f"@{bot.username}, with no webhook in the way"
+
+
+async def _models(providers: Providers) -> str:
+    await providers.check()
+
+    def problem(name: str) -> str | None:
+        local = name.startswith(LOCAL)
+        offered = providers.served if local else providers.listed
+        if offered is None:
+            return f"{name} is out of reach: check {'LOCAL_MODEL_URL' if local else 'the network'}."
+        # Local servers spell their models' names in many ways, and some take any name.
+        return None if local or name in offered else f"{name} is not offered to this key: take it out of CHAT_MODELS."
+
+    if problems := [found for name in providers.names if (found := problem(name))]:
+        raise (StartError if len(problems) == len(providers.names) else ToolError)("\n".join(problems))
+    return ", ".join(providers.names)
+
+
+async def _embedder(settings: Settings, providers: Providers) -> str:
+    async with opened(settings, as_found=True) as db:
+        if not (embedder := make_embedder(settings, providers.gemini, ledger := Ledger(db))):
+            return "none, so memory is searched by keyword"
+        try:
+            await embedder.embed(["a check"], 0, query=True)
+        except EmbedderDown as error:
+            raise ToolError(f"{embedder.name} is down ({error}). Memory goes by keyword until it is back.") from None
+        finally:
+            if await current_revision(db):
+                await ledger.flush()
+        return embedder.name
+
+
+async def _data_service(settings: Settings, http: Http, name: str, setting: str, path: str, query: Any) -> str:
+    try:
+        await http.get(name, getattr(settings, setting) + path, query)
+    except ServiceError as error:
+        trouble = f"answers with error {error.status}" if error.status else "is out of reach"
+        fix = {"Stocks": " FINNHUB_API_KEY gives a second source.", "Finnhub": " Check FINNHUB_API_KEY."}.get(name, "")
+        raise ToolError(f"The service at {setting.upper()} {trouble}. Only its tools are affected.{fix}") from None
+    return "it answers"
+
+
+async def _incomplete(missing: list[str]) -> str:
+    raise ToolError(f"It is off until {' and '.join(missing)} is set too.")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from memory.embedders import EmbedderDown
-from memory.ledger import Ledger
+from memory.ledger import SHARED, Ledger
 from memory.store.lock import Lock
 from memory.store.migrate import REVISIONS, current_revision
 from tools.calendar.dav import check_caldav
@@ -130,7 +130,7 @@ async def _embedder(settings: Settings, providers: Providers) -> str:
         if not (embedder := make_embedder(settings, providers.gemini, ledger := Ledger(db))):
             return "none, so memory is searched by keyword"
         try:
-            await embedder.embed(["a check"], 0, query=True)
+            await embedder.embed(["a check"], SHARED, query=True)
         except EmbedderDown as error:
             raise ToolError(f"{embedder.name} is down ({error}). Memory goes by keyword until it is back.") from None
         finally:

@@ -12,6 +12,7 @@ from .store.tables import usage
 QUOTA_ZONE = ZoneInfo("America/Los_Angeles")  # Google's quotas reset at midnight there.
 BACKGROUND_SHARE = 0.7
 TURN = "turn"  # The purpose under which agent turns are counted, with no model.
+SHARED = 0  # In place of a user, for a request that serves several or none.
 AMOUNTS = ("requests", "tokens_in", "tokens_out")
 KEYS = ("day", "author", "model", "purpose")
 

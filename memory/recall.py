@@ -15,6 +15,7 @@ from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from .embedders import Embedder, EmbedderDown, Vectors, packed, unit
 from .index import FACT, Index, Indexes, profile, with_ids
+from .ledger import SHARED
 from .ranking import CONTEXT, Query, read_query, score
 from .store.database import Database, Record, Transaction
 from .store.scope import Viewer
@@ -159,7 +160,8 @@ class Memory:
         assert self.embedder
         name = self.embedder.name
         if rows := await self._db.rows(select(*memories.c["id", "author", "text"]).where(lacking(name)).limit(BATCH)):
-            vectors = await self.embedder.embed([row.text for row in rows], rows[0].author)
+            user = rows[0].author if len({row.author for row in rows}) == 1 else SHARED
+            vectors = await self.embedder.embed([row.text for row in rows], user)
             values = [{"row": row.id, "vector": packed(vector)} for row, vector in zip(rows, vectors, strict=True)]
             async with self._db.transaction() as tx:
                 await tx.execute(

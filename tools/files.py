@@ -10,9 +10,8 @@ from typing import Any
 from sqlalchemy import func, select, update
 
 from memory.store.database import Reader, Record
-from memory.store.tables import receipts
+from memory.store.tables import files, receipts
 from memory.store.tables.base import storable
-from memory.store.tables.files import files
 
 from .isolated import formats, tables
 from .kit.changes import Change, changing

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import func, select
 
 from memory.store.database import Reader, Record
-from memory.store.tables.agenda import list_items
+from memory.store.tables import list_items
 
 from .kit.changes import Change, changing
 from .kit.context import Context

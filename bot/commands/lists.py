@@ -6,7 +6,7 @@ from collections import Counter
 from sqlalchemy import select, update
 
 from memory.store.database import Record
-from memory.store.tables.agenda import list_items
+from memory.store.tables import list_items
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError

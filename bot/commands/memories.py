@@ -14,8 +14,9 @@ from tools.kit.context import Context
 from tools.kit.language import N_, _
 
 from ..agent import history
-from ..messages import Button, Outgoing
+from ..messages import Outgoing
 from .kit import Reply, Request, button, command
+from .pages import page_of
 
 PAGE = 15
 
@@ -62,18 +63,15 @@ async def why(request: Request) -> Reply:
     return "\n".join(lines)
 
 
-async def _page(ctx: Context, number: int, message: int | None = None) -> Outgoing:
+async def _page(ctx: Context, start: int, message: int | None = None) -> Outgoing:
     facts = current_facts(ctx.viewer)
     if not (count := await ctx.db.value(select(func.count()).select_from(facts.subquery()))):
         return Outgoing(_("I have no facts yet. /remember adds one."), edit=message)
-    last = (count - 1) // PAGE
-    number = max(0, min(number, last))
-    rows = await ctx.db.rows(facts.offset(number * PAGE).limit(PAGE))
+    page, arrows = page_of(range(count), start, PAGE, "memories:")
+    rows = await ctx.db.rows(facts.offset(min(page.values())).limit(PAGE))
     lines = [_line(ctx, Hit(row.id, row.kind, row.text, row.speaker, row.at)) for row in rows]
-    lines += ["", _("Page {number} of {count}", number=number + 1, count=last + 1)] if last else []
-    ways = (("← " + _("Previous"), number - 1), (_("Next") + " →", number + 1))
-    arrows = [Button(label, f"memories:{page}") for label, page in ways if 0 <= page <= last]
-    return Outgoing("\n".join(lines), [arrows] if arrows else [], edit=message)
+    lines += ["", f"{min(page)}–{max(page)} / {count}"] if arrows else []
+    return Outgoing("\n".join(lines), arrows, edit=message)
 
 
 def _line(ctx: Context, hit: Hit) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from tools.kit.language import _
+
 from ..messages import Button
 
 Item = TypeVar("Item")
@@ -12,8 +14,8 @@ def page_of(items: Sequence[Item], start: int, size: int, action: str) -> tuple[
     """The page's items by their number, and a row of arrows if there is more. Each sends `action` and a new start."""
     start = max(0, min(start, len(items) - 1)) // size * size
     arrows = [
-        Button(arrow, f"{action}{to}")
-        for arrow, to in (("◀", start - size), ("▶", start + size))
+        Button(label, f"{action}{to}")
+        for label, to in (("◀ " + _("Previous"), start - size), (_("Next") + " ▶", start + size))
         if 0 <= to < len(items)
     ]
     return dict(enumerate(items[start : start + size], start + 1)), [arrows] if arrows else []

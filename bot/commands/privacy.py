@@ -98,7 +98,7 @@ async def _exported(ctx: Context) -> AsyncIterator[tuple[str, bytes]]:
     for table in (table for table in scoped_tables() if table not in (files, *PASSING)):
         # In a group, the bot's answers and their traces can hold other members' words.
         mine = ctx.sees(table) if table in (memories, turns) else table.c.author == ctx.user.id
-        columns = [c for c in table.c if not (isinstance(c.type, LargeBinary) and c.info.get("volatile"))]
+        columns = [c for c in table.c if not (isinstance(c.type, LargeBinary) or c.info.get("secret"))]
         parts = [bytearray()]
         async for page in pages(ctx.db, select(*columns).where(mine)):
             parts += [bytearray()] if len(parts[-1]) > PART_BYTES else []

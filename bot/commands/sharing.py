@@ -11,6 +11,7 @@ from tools.kit.language import N_, _
 from ..access import INVITATION_DAYS
 from ..messages import Button, Outgoing
 from .kit import Reply, Request, button, command
+from .pages import page_of
 
 PAGE = 20
 
@@ -61,12 +62,11 @@ async def _page_of_users(request: Request, start: int) -> Outgoing:
     others = sorted((name, user) for user, name in names.items() if access.allows(user) and user != access.owner)
     if not others:
         return Outgoing(_("Only you have access. /invite lets someone else in."))
-    page = others[start : start + PAGE]
+    numbered, arrows = page_of(others, start, PAGE, "users:")
+    page = numbered.values()
     lines = [_("Besides you, these people have access:"), *(f"• {name} ({user})" for name, user in page)]
     buttons = [[Button(_("Remove {name}", name=name or user), f"remove:{user}")] for name, user in page]
-    if start + PAGE < len(others):
-        buttons.append([Button("▶", f"users:{start + PAGE}")])
-    return Outgoing("\n".join(lines), buttons)
+    return Outgoing("\n".join(lines), buttons + arrows)
 
 
 @command("usage", N_("Model requests and tokens used"), private=True)
@@ -88,7 +88,7 @@ async def show_usage(request: Request) -> Reply:
     paragraphs = []
     for title, query in sections.items():
         lines = [
-            f"• {row.label or row.author}: " + _("requests {requests}, tokens {tokens}", **row._asdict())
+            f"• {row.label or row.author or _('shared')}: " + _("requests {requests}, tokens {tokens}", **row._asdict())
             for row in await parts.db.rows(query)
         ]
         paragraphs.append("\n".join([title, *(lines or [_("Nothing yet.")])]))

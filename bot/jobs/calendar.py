@@ -6,8 +6,7 @@ import time
 
 from sqlalchemy import delete, select
 
-from memory.store.tables import marks
-from memory.store.tables.calendar import events, feeds
+from memory.store.tables import events, feeds, marks
 from tools.calendar.feeds import CALDAV, REFRESH_SECONDS, caldav_feed, refresh
 from tools.calendar.listing import DAY, OUTLINES, Occurrence, expand
 from tools.kit.clock import show

@@ -13,7 +13,7 @@ from pydantic import Field
 from sqlalchemy import select
 
 from memory.store.database import Reader, Record
-from memory.store.tables.calendar import events
+from memory.store.tables import events
 
 from ..isolated.ics import Row
 from ..kit.changes import CHANGED, changing

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from memory.store.database import Database, Record, Transaction
-from memory.store.tables.calendar import events, feeds
+from memory.store.tables import events, feeds
 
 from ..isolated.ics import MOST_BYTES, Row, read_calendar, read_each
 from ..kit.changes import changing

@@ -4,7 +4,7 @@ import asyncio
 
 from sqlalchemy import select
 
-from memory.store.tables.calendar import events, feeds
+from memory.store.tables import events, feeds
 
 from ..isolated.ics import Row, read_calendar
 from ..kit.changes import changing

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 
-from memory.store.tables.calendar import events, feeds
+from memory.store.tables import events, feeds
 
 from ..kit.clock import iso, moment, show, show_day, show_time
 from ..kit.context import Context

@@ -1,6 +1,6 @@
 """Every table. A change here needs a migration: see CONTRIBUTING.md."""
 
-from .agenda import schedule
+from .agenda import list_items, schedule
 from .base import metadata
 from .calendar import events, feeds
 from .files import files
@@ -16,6 +16,7 @@ __all__ = [
     "files",
     "inbox",
     "invitations",
+    "list_items",
     "marks",
     "memories",
     "metadata",

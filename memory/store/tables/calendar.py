@@ -25,7 +25,7 @@ events = scoped_table(
 
 feeds = scoped_table(
     "feeds",
-    required("url", Words),  # a secret; empty for the owner's CalDAV calendar
+    required("url", Words, info={"secret": True}),  # empty for the owner's CalDAV calendar
     required("name", Words, "", info=VOLATILE),
     Column("version", Text, info=VOLATILE),  # the CalDAV server's tag for the whole calendar
     required("tried", Instant, 0, info=VOLATILE),

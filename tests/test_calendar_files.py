@@ -53,6 +53,11 @@ def occurrences(content):
             ["03-28T09:00", "03-29T09:00", "03-30T11:00", "03-31T11:00"],
         ),
         ([event("a", NINE, "RRULE:FREQ=HOURLY;COUNT=3", "EXDATE:20310328T090000Z")], ["03-28T09:00", "03-28T11:00"]),
+        ([event("a", NINE, "RRULE:FREQ=DAILY;COUNT=2;BYDAY=MO, FR")], ["03-28T09:00", "03-31T09:00"]),
+        (
+            [event("a", NINE, "RRULE:FREQ=DAILY;COUNT=2"), event("a", NINE, "RECURRENCE-ID:20310329T080000Z")],
+            ["03-28T09:00", "03-28T09:00"],
+        ),
         ([event("a", NINE, "RRULE:FREQ=DAILY;UNTIL=20310329")], ["03-28T09:00", "03-29T09:00"]),
         ([event("a", NINE, "RDATE;TZID=Europe/Berlin:20310402T110000")], ["03-28T09:00", "04-02T11:00"]),
         ([event("a", ";TZID=Tokyo Standard Time:20310328T170000")], ["03-28T09:00"]),

@@ -65,6 +65,10 @@ at 12:30 | 03-10 12:30
 at noon | 03-10 12:00
 at midnight | 03-10 00:00
 tonight at midnight | 03-10 00:00
+tonight at 12 | 03-10 00:00
+at 5 30 pm | 03-09 17:30
+at approx 5pm | 03-09 17:00
+Feb 20 at 9am | 02-20 09:00
 tonight at 12:30am | 03-10 00:30
 at five thirty pm | 03-09 17:30
 at twenty past 4 this afternoon | 03-09 16:20
@@ -186,6 +190,11 @@ at 5pm tell everyone | tell everyone | 03-09 17:00
 in 5 minutes to-do review | to-do review | 03-09 14:05
 in 5 minutes <b>*stir*</b> & taste | <b>*stir*</b> & taste | 03-09 14:05
 in 5 minutes позвонить маме | позвонить маме | 03-09 14:05
+can you remind me to call Al at 5pm | call Al | 03-09 17:00
+tomorrow at 9am print Friday's slides | print Friday's slides | 03-10 09:00
+in 5 minutes book a table for Saturday | book a table for Saturday | 03-09 14:05
+at 6pm go for a 30 minute walk | go for a 30 minute walk | 03-09 18:00
+take 2.5 mg at 9pm | take 2.5 mg | 03-09 21:00
 meds at 9pm | meds | 03-09 21:00
 US visa form at 9pm | US visa form | 03-09 21:00
 at 5pm set the table | set the table | 03-09 17:00
@@ -250,7 +259,15 @@ at 5pm confirm lunch on Friday
 at 5pm book a table for tomorrow
 book a table for tomorrow at 5pm
 in 10 minutes move the meeting to 3pm
-tomorrow at 9am print Friday's slides
+Friday's meeting at 9am
+at 9am for Friday
+every day at 9am take the pill for the week
+call mum alternate Mondays at 9am
+call mum the following Monday at 9am
+call mum nxt Friday at 9am
+call mum Christmas morning at 9am
+tomorrow at 8 p m call mum
+in 1 hour and half an hour call mum
 30 minutes before 5pm leave
 leave 30 minutes before the train at 5pm
 submit it by 5pm

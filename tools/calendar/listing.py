@@ -108,7 +108,7 @@ def expand(rows: Sequence[Any], start: float, end: float, zone: ZoneInfo | None)
             entries = chain(entries, repeated(row.outline, *window))
         for entry in entries:
             if (each := Occurrence(row, entry, zone)).overlaps(start, end):
-                found[each.start, entry["title"], row.uid] = each
+                found[each.start, entry["title"], row.uid, entry["key"]] = each
             if len(found) > MOST_OCCURRENCES:
                 raise ToolError(N_("There are too many events in that time."), hint="Ask for a shorter range.")
     return [found[key] for key in sorted(found)]

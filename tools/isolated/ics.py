@@ -31,6 +31,7 @@ def read_calendar(content: bytes, alarms: bool = True) -> tuple[str, list[Row]]:
         message = N_("That calendar is too large. The most is {size} MB and {count} events.")
         raise ToolError(message, size=MOST_BYTES >> 20, count=MOST_EVENTS)
     text = decoded(re.sub(rb"(\r\n?|\n)[ \t]", b"", content))  # A fold may fall inside a character.
+    text = re.sub(r"(?m)^RRULE:[^\r\n]*", lambda rule: rule[0].replace(" ", ""), text)  # Exchange writes "MO, TU".
     calendars = []
     if text.upper().count("BEGIN:VCALENDAR") <= text.upper().count("END:VCALENDAR"):
         with suppress(ValueError):

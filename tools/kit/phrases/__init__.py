@@ -5,13 +5,15 @@ from collections.abc import Callable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from .doubts import EVENING, holds_time, leans_back, leans_forward
+from .doubts import ABOUT_A_DAY, EVENING, holds_time, leans_back, leans_forward
 from .meaning import Doubt, Reading, interpret
 from .pieces import Piece, scan
 
 __all__ = ["Reading", "read_reminder", "read_time"]
 OPENING = re.compile(
-    r"(?:(?:please|pls|remind)\b[ ,]*)*(?P<me>(?:me|(?-i:us))\b(?!\S*[\w'’])[ ,:]*)?(?:please )?", re.I
+    r"(?:(?:please|pls|remind|(?:can|could) you)\b[ ,]*)*"
+    r"(?P<me>(?:me|(?-i:us))\b(?!\S*[\w'’])[ ,:]*)?(?:please )?",
+    re.I,
 )
 CLOSING = re.compile(r"(?:[ ,]+(?:please|pls|thanks|thx))?(?:(?<!\.)\.)?$", re.I)
 LONGEST_PHRASE, LONGEST_TEXT = 120, 1200
@@ -31,14 +33,14 @@ def read_reminder(text: str, now: datetime, zone: Callable[[], ZoneInfo]) -> Rea
         return None
     text = CLOSING.sub("", text[opening.end() :])
     before, start = scan(text, 0)
-    after, end = _closing_pieces(text, start)
+    after, end = _closing_pieces(text, len(text) if before and re.search(f"{ABOUT_A_DAY}$", text, re.I) else start)
     task = text[start:end].rstrip(" \n,;:–—-") if after else text[start:]
     if before and (before[-1].weak or leans_back(task)):
         return None
     if after and (leans_forward(task, after[0].text) or (before and not _frames(before, after))):
         return None
     task = re.sub(r"^(to|about|that)\s+" if opening["me"] else r"^to\s+", "", task, flags=re.I)
-    if not any(map(str.isalpha, task)) or holds_time(task, " ".join(piece.text for piece in before + after)):
+    if not any(map(str.isalpha, task)) or holds_time(task, before + after):
         return None
     return _read(before + after, task, now, zone)
 

@@ -92,6 +92,8 @@ def _clock(said: Said, now: datetime, evening: bool) -> time:
     hour = int(_number(written)) if written else 0 if said["named"] == "midnight" else 12
     _require(hour != 24 and not (hour > 12 and meridiem == "a"))
     bare = written and 1 <= hour <= 12 and written[0] != "0"
+    if hour == 12 and not meridiem and part in ("night", "nite") and written:
+        meridiem = "a"
     if hour <= 12 and (meridiem or (part and bare)):
         hour = hour % 12 + (12 if meridiem == "p" or (not meridiem and part != "morning") else 0)
     clock = time(hour, int(_number(said.get("minute", "0"))))
@@ -129,7 +131,7 @@ def _once(said: Said, today: datetime, now: datetime) -> datetime:
             start = today.replace(int(said["year"]), month, day)
         else:
             start = _first(f"FREQ=YEARLY;BYMONTH={month}" if month else "FREQ=MONTHLY", f"BYMONTHDAY={day}", today, now)
-            _require((start - today).days < (335 if month else 32))  # Was a day that has just passed meant?
+            _require((start - today).days < (358 if month else 32))  # Was a day that has just passed meant?
     elif "weekday" in said:
         return _on_weekday(said, today, now)
     else:

@@ -20,7 +20,7 @@ MONTH += r"|(?:nov|dec)(?:ember)?"
 TOMORROW = r"tomm?orr?ow|tmrw?|tmw|tomo|2morr?ow?"
 PART = r"(?P<part>morning|afternoon|evening|night)"
 THEN_PART = rf"(?: {PART}s?)?"
-AT, ON, EVERY = r"(?:at (?:about |around )?|around |@ ?)", r"(?:on )?", r"(?:every|each) "
+AT, ON, EVERY = r"(?:at (?:about |around |approx\w*\.? |exactly )?|around |@ ?)", r"(?:on )?", r"(?:every|each) "
 HOUR, MERIDIEM = rf"(?P<hour>\d\d?|{'|'.join(ONES)})", r" ?(?P<meridiem>[ap])\.?m"
 ORDINAL, YEAR = r"(?:st|nd|rd|th)", r"(?:,? (?P<year>20\d\d))?"
 PLACE = r"(?P<place>first|second|third|fourth|last|1st|2nd|3rd|4th)"
@@ -39,6 +39,7 @@ PIECES = {
         # With no day beside them these may be prices, and 10.05 may be a date even so.
         r"(?P<hour>[01]?\d|2[0-3])[.h](?P<minute>00|1[3-9]|[2-5]\d)(?P<needs_day>)",
         rf"(?:{AT}|(?=0))(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)(?P<needs_day>)",
+        rf"{AT}{HOUR} (?P<minute>[0-5]\d){MERIDIEM}",
         rf"{AT}{HOUR} (?P<minute>fifteen|thirty|forty[ -]five)(?:{MERIDIEM})?",
         rf"{AT}(?P<hour>1[3-9]|2[0-3])h",
         rf"{AT}{HOUR}",

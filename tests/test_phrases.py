@@ -33,6 +33,8 @@ in 2,5 hours | 03-09 16:30
 in 0.25h | 03-09 14:15
 in a quarter of an hour | 03-09 14:15
 in a half hour | 03-09 14:30
+in three quarters of an hour | 03-09 14:45
+a week from today | 03-16 14:00
 in 2h15 | 03-09 16:15
 in 2h15m | 03-09 16:15
 in 2h 15m | 03-09 16:15
@@ -394,3 +396,10 @@ def test_any_jumble_is_read_refused_or_left_and_its_task_is_never_invented(words
     except ToolError:
         return
     assert reading is None or reading.task in text
+
+
+@pytest.mark.parametrize("task", ["book the 7:45 train", "print the Friday slides", "take the 2nd pill", "call HR"])
+def test_a_time_that_only_says_which_one_belongs_to_the_task(task):
+    read = read_reminder(f"at 5pm {task}", NOW, lambda: BERLIN)
+    assert (read.task, read.start) == (task, datetime(2027, 3, 9, 17, tzinfo=BERLIN))
+    assert not read_reminder(f"at 5pm {task} the Friday before Easter", NOW, lambda: BERLIN)

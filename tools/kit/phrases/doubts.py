@@ -39,6 +39,8 @@ LONG_DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 SOME_DAY = rf"(?:{'|'.join(LONG_DAYS)}|today|tomorrow|(?:the|this|next) (?:week|weekend|month))"
 # Once the day is settled, these say what the task is about: "Friday's slides", "a table for Saturday".
 ABOUT_A_DAY = rf"\b(?:{SOME_DAY}['’]s|(?:for|about|plan) {SOME_DAY}|(?:date|film|movie|game|quiz|good) night)\b"
+# Between "the" and a noun, a time only says which one: "the 7:45 train", "the Friday slides", "the 2nd pill".
+WHICH_ONE = rf"(?<!\bon )\bthe (?:{'|'.join(LONG_DAYS)}|\d[\d:.]*(?:[ap]m|st|nd|rd|th)?) (?=[a-z]{{3}})"
 OFTEN_MISTYPED = [*LONG_DAYS, "today", "tonight", "tomorrow", "weekday", "weekend", "every"]
 LONG_MONTHS = [name.lower() for name in month_name[1:]]
 LINKS = "and|or|but|not|only|of|for|by|from|before|after|between|past|since|within|through|at|this|next|last|starting"
@@ -52,7 +54,9 @@ def holds_time(task: str, pieces: list[Piece]) -> bool:
     # A time in figures alone says nothing of the language, whose own words for days may be in the task.
     if not re.search(r"[a-z]{2}", time, re.I) and not all(letter.isascii() for letter in task if letter.isalpha()):
         return True
-    task = re.sub(HARMLESS, "…", " ".join(word for word in task.lower().split() if "://" not in word))
+    task = " ".join(word.lower() for word in task.split() if "://" not in word and word != "HR")
+    task = re.sub(rf"{WHICH_ONE}(?!(?:{LINKS}|{MONTH}|{DAYPART}|{PERIOD}|{FEAST}|{TOMORROW})s?\b)", "the ", task)
+    task = re.sub(HARMLESS, "…", task)
     if any(piece.slot in ("span", "date", "weekday") for piece in pieces):
         task = re.sub(ABOUT_A_DAY, "…", task)
     by_numbers = [word for pair in re.findall(r"\d (?=([a-z]+))|([a-z]+) (?=\d)", task) for word in pair]

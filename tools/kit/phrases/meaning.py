@@ -11,7 +11,7 @@ from dateutil.rrule import rrulestr
 
 from ..errors import ToolError
 from ..language import N_
-from .pieces import HALF_HOUR, NUMBERS, QUARTER_HOUR, TERM, WEEKDAY, WORKDAYS
+from .pieces import HALF_HOUR, NUMBERS, QUARTER_HOUR, TERM, THREE_QUARTERS, WEEKDAY, WORKDAYS
 
 Said: TypeAlias = dict[str, str]
 DAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
@@ -76,7 +76,7 @@ def _unit(word: str) -> str:
 
 def _span(text: str) -> tuple[relativedelta, timedelta]:
     """Days and longer are counted on the calendar, and the rest as time that passes."""
-    for written, plain in ((HALF_HOUR, "30m"), (QUARTER_HOUR, "15m"), (r"h\d\d$", r"\g<0>m")):
+    for written, plain in ((THREE_QUARTERS, "45m"), (HALF_HOUR, "30m"), (QUARTER_HOUR, "15m"), (r"h\d\d$", r"\g<0>m")):
         text = re.sub(written, plain, text)
     terms = re.findall(TERM, text)
     amounts = {_unit(unit): _number(number) + (0.5 if half or then else 0) for number, half, unit, then in terms}

@@ -11,7 +11,8 @@ WORD = rf"(?:twenty|thirty|forty|fifty)[ -](?:{'|'.join(ONES[:9])})|{'|'.join(n 
 UNIT = r"s(?:ec(?:ond)?s?)?|months?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:(?:ee)?ks?)?|y(?:ea)?rs?"
 TERM = rf"(\d{{1,6}}(?:[.,]\d\d?)? ?|(?:{WORD}) )(and a half )?({UNIT})(?![a-z])( and a half)?"
 HALF_HOUR, QUARTER_HOUR = r"(?<!and )(?<!and a )(?:a )?half(?: an)?[ -]hour", r"(?:a )?quarter(?: of)?(?: an)? hour"
-SPAN = rf"{HALF_HOUR}|{QUARTER_HOUR}|\d\d?h[0-5]\d|{TERM}(?:(?:,? and |,? )?{TERM}){{0,3}}"
+THREE_QUARTERS = r"(?:three|3)[ -]quarters of an hour"
+SPAN = rf"{THREE_QUARTERS}|{HALF_HOUR}|{QUARTER_HOUR}|\d\d?h[0-5]\d|{TERM}(?:(?:,? and |,? )?{TERM}){{0,3}}"
 WEEKDAY = r"(?:mon|tues?|wed(?:nes|ens|s)?|thur?s?|fri|sat(?:ur)?|sun)(?:day)?"
 WEEKDAYS = rf"{WEEKDAY}s?(?:(?:,? and | ?[,&/+] ?| ){WEEKDAY}s?){{0,6}}"
 WORKDAYS = r"week ?day|work(?:ing)? ?day|mon(?:day)?(?: ?[-–] ?| to | through )fri(?:day)?"
@@ -28,7 +29,7 @@ PLACE = r"(?P<place>first|second|third|fourth|last|1st|2nd|3rd|4th)"
 PIECES = {
     "span": [
         rf"(?:in|after) (?:about )?(?P<length>{SPAN})(?: from now|['’]?s? time)?",
-        rf"(?P<length>{SPAN}) from now",
+        rf"(?P<length>{SPAN}) from (?:now|today)",
         # With no "in", only at the start, and not "5 minute break" or the clock time "9h30".
         rf"^(?!an? |\S+ (?:second|minute|hour|day|week|month|year)\b|(?:[5-9]|1\d|2[0-3])h)\+?(?P<length>{SPAN})",
     ],

@@ -403,3 +403,16 @@ def test_a_time_that_only_says_which_one_belongs_to_the_task(task):
     read = read_reminder(f"at 5pm {task}", NOW, lambda: BERLIN)
     assert (read.task, read.start) == (task, datetime(2027, 3, 9, 17, tzinfo=BERLIN))
     assert not read_reminder(f"at 5pm {task} the Friday before Easter", NOW, lambda: BERLIN)
+
+
+@pytest.mark.parametrize(
+    ("time", "start", "rule"),
+    [
+        ("2027-04-05T14:30", "04-05 14:30", ""),
+        ("every March 3rd at 9am", "03-09 09:00", "FREQ=YEARLY;BYMONTH=3;BYMONTHDAY=3"),
+        ("every 3 March at 9am", "03-09 09:00", "FREQ=YEARLY;BYMONTH=3;BYMONTHDAY=3"),
+    ],
+)
+def test_less_usual_spellings(time, start, rule):
+    read = read_reminder(f"{time} stretch", NOW, lambda: BERLIN)
+    assert (f"{read.start:%m-%d %H:%M}", read.rule, read.task) == (start, rule, "stretch")

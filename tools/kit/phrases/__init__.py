@@ -31,7 +31,7 @@ def read_reminder(text: str, now: datetime, zone: Callable[[], ZoneInfo]) -> Rea
     text = re.sub(r"[^\S\n]+", " ", text.strip())
     if len(text) > LONGEST_TEXT or not (opening := OPENING.match(text)):
         return None
-    text = CLOSING.sub("", text[opening.end() :])
+    text = re.sub(r"\b(\d{4}-\d\d-\d\d)T(?=\d\d:)", r"\1 ", CLOSING.sub("", text[opening.end() :]))
     before, start = scan(text, 0)
     after, end = _closing_pieces(text, len(text) if before and re.search(f"{ABOUT_A_DAY}$", text, re.I) else start)
     task = text[start:end].rstrip(" \n,;:–—-") if after else text[start:]

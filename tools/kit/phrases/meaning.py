@@ -154,7 +154,7 @@ def _on_weekday(said: Said, today: datetime, now: datetime) -> datetime:
 
 def _repeating(said: Said, today: datetime, now: datetime, unit: str, interval: float) -> Reading:
     _require(not said.keys() & {"span", "near", "year", "which"})
-    unit = "d" if "daily" in said else unit or "w"
+    unit = "d" if "daily" in said else unit or ("y" if "month" in said and "date" not in said else "w")
     month, day = _date(said)
     place = PLACES.get(said.get("place", ""))
     named = {name for name, value in (("weekday", "days" in said), ("day", day), ("month", month)) if value}

@@ -72,6 +72,8 @@ PIECES = {
         rf"{EVERY}(?:(?P<interval>other) )?(?P<days>{WORKDAYS}|weekend|{WEEKDAYS}){THEN_PART}",
         rf"{ON}(?P<days>(?:{WORKDAYS}|weekend)s|mon(?:day)?-fri(?:day)?|(?={WEEKDAY}(?<=day)s){WEEKDAYS})",
         rf"{ON}(?:the )?(?P<day>\d\d?){ORDINAL} of {EVERY}(?P<unit>month)",
+        rf"{EVERY}(?P<month>{MONTH}) (?P<day>\d\d?){ORDINAL}?",
+        rf"{EVERY}(?P<day>\d\d?){ORDINAL}? (?:of )?(?P<month>{MONTH})",
         rf"{EVERY}(?P<day>\d\d?){ORDINAL} of the (?P<unit>month)",
         rf"{ON}(?:the )?{PLACE} (?:(?P<days>{WEEKDAY}) |day )?of {EVERY}(?P<unit>month)",
         rf"{EVERY}{PLACE} (?:(?P<days>{WEEKDAY}) |day )?of (?:the |{EVERY})(?P<unit>month)",

@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from memory.store.database import UNAVAILABLE
 from memory.store.tables import chats, inbox, receipts, users
@@ -130,7 +130,8 @@ class Assistant:
         return reply
 
     async def _acted_on_earlier_version(self, request: Request) -> bool:
-        versions = select(inbox.c.id).where(request.ctx.sees(inbox), inbox.c.message == request.incoming.message)
+        turn = func.coalesce(inbox.c.part_of, inbox.c.id)
+        versions = select(turn).where(request.ctx.sees(inbox), inbox.c.message == request.incoming.message)
         earlier = receipts.c.source.in_(versions.where(inbox.c.id < request.entry.id))
         return bool(await self._parts.db.row(select(receipts.c.id).where(earlier, receipts.c.acted).limit(1)))
 

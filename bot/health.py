@@ -13,15 +13,17 @@ class Health:
     def __init__(self) -> None:
         self.beats: dict[str, float] = {}  # When each loop last did its work. A standby has only its own.
         self.gauges: dict[str, Callable[[], float]] = {}
-        self.counters: Counter[str] = Counter()
+        self.counters: Counter[str] = Counter(model_errors_total=0)
+        for histogram in ("message_wait_seconds", "reminder_lateness_seconds"):
+            self.observe(histogram, 0, times=0)  # An alert cannot watch a figure that is not there yet.
 
     def beat(self, loop: str) -> None:
         self.beats[loop] = time.monotonic()
 
-    def observe(self, histogram: str, seconds: float) -> None:
+    def observe(self, histogram: str, seconds: float, times: int = 1) -> None:
         for limit in BUCKETS:
-            self.counters[f'{histogram}_bucket{{le="{limit:g}"}}'.replace("inf", "+Inf")] += seconds <= limit
-        self.counters.update({f"{histogram}_sum": max(seconds, 0), f"{histogram}_count": 1})
+            self.counters[f'{histogram}_bucket{{le="{limit:g}"}}'.replace("inf", "+Inf")] += times * (seconds <= limit)
+        self.counters.update({f"{histogram}_sum": max(seconds, 0), f"{histogram}_count": times})
 
     def stalled(self) -> list[str]:
         return [loop for loop, beat in self.beats.copy().items() if time.monotonic() - beat > STALL_SECONDS]

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from cachetools import TTLCache
 
+from memory.store.tables import users
 from tools.kit.language import N_, _
 
 from .access import LOCAL_USER
@@ -27,9 +28,14 @@ class Reception:
         self._refused: TTLCache[tuple[int, int], bool] = TTLCache(10_000, 86400)
         self._flooding: TTLCache[tuple[int, int], bool] = TTLCache(10_000, 60)
         self._notices: set[asyncio.Task[None]] = set()
+        self._roles_stale = asyncio.Event()  # The terminal chat can remove a user too.
+        parts.db.listen(users, lambda before, _after: None if before else self._roles_stale.set())
 
     async def receive(self, arrivals: list[tuple[str, Incoming]]) -> None:
         """Commit the messages that may be served. Each comes with a key that is the same if it is delivered again."""
+        if self._roles_stale.is_set():
+            await self._parts.access.load()
+            self._roles_stale.clear()
         taken: Counter[int] = Counter()
         admitted = [(key, incoming) for key, incoming in arrivals if await self._admit(incoming, taken)]
         if admitted:

@@ -102,8 +102,9 @@ async def test_the_history_is_cut_at_whole_turns(world, me, monkeypatch):
 
 
 async def test_new_starts_an_empty_history(world, me):
-    world.gemini.otherwise = "Yes."
-    await me.say("Before")
+    world.gemini.otherwise = Reply("Yes.", wait=0.2)
+    me.post("Running")
+    me.post("Still waiting")
     await me.say("/new")
     await me.say("After")
     assert len(world.gemini.asked[-1].body["contents"]) == 1

@@ -169,6 +169,15 @@ async def test_health_and_metrics(world, monkeypatch):
         assert (await client.get("/healthz")).status_code == 200
         metrics = (await client.get("/metrics")).text
         assert "scrubjay_inbox_waiting 0\n" in metrics and 'message_wait_seconds_bucket{le="+Inf"}' in metrics
+        assert "reminder_lateness_seconds_count" in metrics and "model_errors_total" in metrics
         monkeypatch.setattr(health, "STALL_SECONDS", 0)
         stalled = await client.get("/healthz")
         assert stalled.status_code == 503 and "polling" in stalled.text and "scheduler" in stalled.text
+
+
+async def test_a_database_that_only_doctor_has_used_takes_a_restore(world, me):
+    await world.cli("backup", "copy.zip")
+    await world.start(DATA_DIR="fresh", DATABASE_URL=None)
+    await world.stop()
+    await world.cli("doctor")
+    assert "Restored" in (await world.cli("restore", "copy.zip")).stdout

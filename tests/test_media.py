@@ -87,6 +87,8 @@ async def test_a_voice_note_gets_a_spoken_answer_as_well_once_that_is_turned_on(
         ({"document": {"file_id": "x", "file_unique_id": "x", "file_size": 21 << 20, "file_name": "a.pdf"}}, "20 MB"),
         ({"document": {"file_id": "x", "file_unique_id": "x", "file_name": "a.exe"}}, "that kind of file"),
         ({"dice": {"emoji": "🎲", "value": 3}}, "that kind of message"),
+        ({"newer_than_the_library": {"id": "1"}}, "that kind of message"),
+        ({"poll": {"id": "which the library cannot parse"}}, "that kind of message"),
         ({"sticker": {"file_id": "x", "file_unique_id": "x", "type": "regular", "width": 1, "height": 1,
                       "is_animated": False, "is_video": False}}, "sticker"),
         ({"poll": {"id": "1", "question": "Tea?", "options": [], "total_voter_count": 0, "is_closed": False,
@@ -151,3 +153,39 @@ async def test_a_location_in_a_group_sets_nothing(world):
     await group.use(call("create_reminder", task="tea", when="2031-05-01T09:00"))
     world.gemini.will("A location.")
     assert await group.say(location=OSAKA, reply_to_message=group.messages[0].as_json()) == "A location."
+
+
+async def test_an_edit_of_a_pastes_later_piece_repeats_no_action(world, me):
+    world.gemini.will(call("remember", fact="I row"), "Done.")
+    me.post("a" * 4090)
+    rest = me.post("and remember that I row")
+    await me.answer()
+    world.telegram.push(edited_message=rest | {"text": "and do remember that I row", "edit_date": int(time.time())})
+    assert "already acted" in await me.answer()
+
+
+async def test_a_reply_to_a_file_is_answered_whatever_its_size_and_does_not_save_it_again(world, me):
+    world.gemini.otherwise = "Yes."
+    sent = me.post(document=me.file(b"%PDF-1.4", file_name="a.pdf", mime_type="application/pdf"))
+    await me.answer()
+    assert await me.say("Is it long?", reply_to_message=sent) == "Yes."
+    large = sent | {"document": sent["document"] | {"file_size": 21 << 20}}
+    assert "Yes." in await me.say("Is it long?", reply_to_message=large) and "20 MB" in me.text
+
+
+async def test_stop_ends_the_wait_for_a_spoken_answer(world, me):
+    await me.say("/settings")
+    await me.tap("Speak answers")
+    world.gemini.will("Hello", "Hi.", Reply("", wait=60), "Next.")
+    me.post(voice=me.file(b"sound", duration=2))
+    await until(lambda: len(world.gemini.asked) == 3)
+    me.post("/stop")
+    me.post("And now?")
+    await me.hears("Next.", 10)
+
+
+async def test_a_question_stays_open_while_its_user_talks_in_another_chat(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    await world.person().say("/remind tomorrow 9am tea")
+    await world.person(chat=GROUP).say("/help")
+    assert "⏰ tea" in await world.person().say("Osaka")

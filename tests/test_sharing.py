@@ -1,9 +1,11 @@
+import asyncio
 import re
 
 import pytest
 from sqlalchemy import func, select, update
 
 from bot import reception
+from memory.store.database import VERSION_CHECK_SECONDS
 from memory.store.scope import scoped_tables
 from memory.store.tables import inbox, invitations, schedule, users
 from tests.support.gemini import Reply, call
@@ -169,3 +171,29 @@ async def test_a_reminder_follows_a_group_that_moved_unnoticed(world, me):
     world.telegram.interfere = interfere
     await world.db.execute(update(schedule).values(due=1))
     await world.person(OWNER, GROUP).hears("water the beans")
+
+
+async def test_what_a_group_wrote_just_before_it_moved_is_handled_with_its_data(world, me):
+    old = world.person(chat=-44)
+    await old.say("/persona A pirate")
+    await world.stop()
+    old.post("/persona@scrubjay_test_bot show")
+    old.post(migrate_to_chat_id=GROUP)
+    await world.start()
+    assert "A pirate" in await world.person(chat=GROUP).answer()
+
+
+async def test_a_removal_in_the_terminal_reaches_the_running_worker(world, me, friend):
+    await friend.say("/help")
+    assert "is removed" in (await world.cli("chat", stdin="/users\n/1\n")).stdout
+    await asyncio.sleep(2 * VERSION_CHECK_SECONDS)
+    friend.post("/help")
+    await friend.hears("private assistant")
+
+
+async def test_the_daily_limit_counts_turns_that_are_running_in_other_topics(world):
+    await world.start(DAILY_MESSAGE_LIMIT="1")
+    world.gemini.otherwise = Reply("Yes.", wait=0.3)
+    for topic in (5, 7):
+        world.person(FRIEND, GROUP, topic).post("@scrubjay_test_bot Hi")
+    assert "daily limit" in await world.person(FRIEND, GROUP).answer() and len(world.gemini.asked) == 1

@@ -51,8 +51,8 @@ async def load(db: Reader, chat: Chat, since: float) -> History:
     return history
 
 
-async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int, began: float, heading: str) -> None:
-    """It goes in at the time that it began, so that what rang meanwhile comes after it."""
+async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int, queued: float, heading: str) -> None:
+    """It goes in at the time that it was queued, so that what rang meanwhile comes after it."""
     steps = [Step(_shortened(step.text), [_kept(call) for call in step.calls]) for step in turn.steps]
     steps = [step for step in steps if step.calls or step.text.strip()]
     if not steps or steps[-1].calls:
@@ -60,7 +60,7 @@ async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int,
     # Attachments are gone after their turn, but a quote stays, and with it the caution.
     body = Turn(_shortened(turn.text), heading, [], _shortened(turn.quoted), turn.outside and bool(turn.quoted), steps)
     trace = replace(turn, steps=[replace(step, native=None) for step in turn.steps])
-    values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": began, "source": source}
+    values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": queued, "source": source}
     await tx.execute(INSERT, values | {"body": encode(body), "trace": encode(trace)})
 
 

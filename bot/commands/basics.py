@@ -1,7 +1,5 @@
 """Getting started, finding out what there is, and steering the conversation."""
 
-import time
-
 from sqlalchemy import select
 
 from memory.store.tables import chats
@@ -46,7 +44,7 @@ async def help_(request: Request) -> Reply:
 
 @command("new", N_("Start a fresh conversation"))
 async def new(request: Request) -> Reply:
-    ctx, since = request.ctx, {"since": time.time()}
+    ctx, since = request.ctx, {"since": request.entry.queued}
     row = ctx.db.upsert(chats).values(scope=ctx.chat.id, topic=ctx.chat.topic, author=ctx.user.id, **since)
     await ctx.db.execute(row.on_conflict_do_update(index_elements=["scope", "topic"], set_=since))
     return _("A fresh conversation. I still have my memories.")
@@ -66,7 +64,7 @@ async def stop(request: Request) -> Reply:
 @command("persona", N_("Set my role, rules and answer format here"))
 async def persona(request: Request) -> Reply:
     ctx, text = request.ctx, request.text
-    if not text:
+    if text.lower() in ("", "show"):
         usage = _("To set one: /persona A patient maths tutor. Give hints, not answers.\nTo remove it: /persona reset")
         return (f"🎭 {request.persona}" if request.persona else _("I have no persona in this chat.")) + f"\n\n{usage}"
     if len(text) > LONGEST_PERSONA:

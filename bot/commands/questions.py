@@ -54,7 +54,7 @@ async def take_answer(request: Request) -> bool:
 
 async def close(tx: Transaction, request: Request, by_agent: bool) -> None:
     """With each reply: drop a question that is over, and queue again the request that waited for it."""
-    if not request.ctx.user.question:
+    if not request.ctx.user.question or request.ctx.user.question["chat"] != [*request.ctx.chat]:
         return
     question = _open(request)
     if question and question["waiting"]:

@@ -29,6 +29,11 @@ def is_for_model(media: Media) -> bool:
     return media.mime.startswith(FOR_MODELS)
 
 
+def only_replied_to(request: Request) -> bool:
+    """Whether the media are an earlier message's. A forward has no words of its own."""
+    return request.incoming.quoted_media and bool(request.incoming.text)
+
+
 async def fetch(request: Request) -> Attachments:
     """Download everything side by side. A file that fails costs only itself."""
     attached, everything = Attachments(), request.incoming.media
@@ -44,7 +49,7 @@ async def fetch(request: Request) -> Attachments:
             if is_for_model(media):
                 attached.blobs.append(Blob(media.mime, content))
                 attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
-            if receive := _receiver(media):
+            if (receive := _receiver(media)) and not only_replied_to(request):
                 ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
                 earlier = await earlier_run(ctx)
                 attached.notes.append(earlier.output if earlier else await receive(ctx, File(media.name, content)))

@@ -1,7 +1,6 @@
 """One agent turn, from the user's message to the committed answer."""
 
 import asyncio
-import time
 from functools import partial
 
 from memory.ledger import next_quota_day
@@ -14,6 +13,7 @@ from ..agent import history, prompt
 from ..agent.loop import run_turn
 from ..commands import questions
 from ..commands.kit import Request
+from ..delivery.patience import first_of
 from ..messages import Button, File, Outgoing, Preview
 from ..models.base import ModelError, Prompt, Trouble, Turn
 from . import attachments
@@ -41,7 +41,6 @@ class Conversation:
         progress = request.entry.progress
         self._turn = history.TURN.validate_json(progress) if progress else Turn(request.incoming.text)
         self._attached = attachments.Attachments()
-        self._began = time.time()
 
     async def run(self) -> None:
         request, incoming = self._request, self._request.incoming
@@ -67,11 +66,17 @@ class Conversation:
         request.with_reply.append(partial(self._keep, answered=not error))
         acted = bool(incoming.media or any(step.calls for step in self._turn.steps))
         await finish(request, reply, by_agent=True, acted=acted, for_retry=bool(error))
-        return await self._speak(reply.markdown)
+        return await first_of(self._speak(reply.markdown), self._entry.stopping.wait())
 
     def _check_limit(self) -> None:
         user, limit = self._ctx.user, self._parts.settings.daily_message_limit
-        if not user.is_owner and not self._entry.progress and self._parts.ledger.turns_today(user.id) >= limit:
+        theirs = (turn for turn in self._parts.dispatcher.turns() if turn.incoming.user == user.id)
+        uncounted = sum(turn.id < self._entry.id and not turn.finished.is_set() for turn in theirs)  # in other chats
+        if (
+            not user.is_owner
+            and not self._entry.progress
+            and self._parts.ledger.turns_today(user.id) + uncounted >= limit
+        ):
             raise ToolError(
                 N_("You have reached your daily limit of {limit} messages, until {reset}. Commands still work."),
                 limit=limit,
@@ -89,7 +94,7 @@ class Conversation:
         request, ctx, turn = self._request, self._ctx, self._turn
         if request.incoming.media:
             self._attached = await attachments.fetch(request)
-            if not self._attached.notes:
+            if not self._attached.notes and not attachments.only_replied_to(request):
                 raise ToolError("\n".join(self._attached.problems))
         past = await history.load(ctx.db, ctx.chat, request.since)
         if not self._entry.progress:
@@ -160,7 +165,7 @@ class Conversation:
     async def _keep(self, tx: Transaction, answered: bool) -> None:
         ctx, turn, source = self._ctx, self._turn, self._entry.id
         heading = " ".join([prompt.stamp(ctx), *(f"[{note}]" for note in self._notes())])
-        await history.add(tx, ctx.chat, ctx.user.id, turn, source, self._began, heading)
+        await history.add(tx, ctx.chat, ctx.user.id, turn, source, self._entry.queued, heading)
         if answered:
             self._parts.ledger.record_turn(ctx.user.id)
             outside = turn.outside or any(result.outside for result in turn.results)

@@ -68,12 +68,15 @@ class Dispatcher:
 
     async def stop(self, matches: Callable[[Entry], bool]) -> bool:
         """End the running turns that match, and wait until each has stored how it ended."""
-        turns = [entry for (_chat, lane), entry in self._running.items() if lane is Lane.TURN and matches(entry)]
+        turns = [entry for entry in self.turns() if matches(entry)]
         for entry in turns:
             entry.stopping.set()
         for entry in turns:
             await entry.finished.wait()
         return bool(turns)
+
+    def turns(self) -> list[Entry]:
+        return [entry for (_chat, lane), entry in self._running.items() if lane is Lane.TURN]
 
     def waiting(self) -> list[Entry]:
         return [entry for entries in self._waiting.values() for entry in entries]

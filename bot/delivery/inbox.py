@@ -38,6 +38,7 @@ class Entry:
     resumed: bool = False  # An earlier attempt may have done some of the work.
     retried: bool = False
     arrived: float = field(default_factory=time.monotonic)
+    queued: float = field(default_factory=time.time)  # Its place in the chat's history.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     finished: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -70,6 +71,7 @@ class Inbox:
         async with self._db.transaction() as tx:
             await tx.execute(UPDATE, {"entry": entry.id, "incoming": encode(incoming)})
             for other in others:
+                await tx.execute(UPDATE, {"entry": other.id, "part_of": entry.id})
                 await self.finish(tx, other)
         entry.incoming = incoming
 

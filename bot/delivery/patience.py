@@ -30,7 +30,7 @@ async def wait_for(event: asyncio.Event, seconds: float) -> bool:
     return event.is_set()
 
 
-async def first_of(*jobs: Coroutine[Any, Any, None]) -> None:
+async def first_of(*jobs: Coroutine[Any, Any, object]) -> None:
     """Run until one of the jobs ends or fails, and stop the others."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:

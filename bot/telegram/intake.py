@@ -26,6 +26,7 @@ from .reading import read_message, read_tap
 log = logging.getLogger(__name__)
 POLL_SECONDS = 30
 UPDATE_KINDS = ["message", "edited_message", "callback_query", "my_chat_member", "stopped_message_generation"]
+ENVELOPE = ("message_id", "date", "chat", "from", "sender_chat", "message_thread_id", "is_topic_message")
 Arrival = tuple[str, Incoming]
 
 
@@ -37,6 +38,7 @@ class Intake:
         # In a group only one piece of an album or a paste names the bot, so the latest pieces are kept in mind.
         self._addressed: TTLCache[tuple[Chat, int], Incoming] = TTLCache(1000, 10)
         self._passed_over: TTLCache[str, list[Arrival]] = TTLCache(100, 10)
+        self._moved: dict[int, int] = {}
         self._acknowledging: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -44,6 +46,8 @@ class Intake:
         while True:
             updates = await self._poll(offset)
             arrivals = [arrival for update in updates for arrival in await self._read(update)]
+            for _key, incoming in arrivals:  # A group's data may have moved later in the same batch.
+                incoming.chat = Chat(self._moved.get(incoming.chat.id, incoming.chat.id), incoming.chat.topic)
             await self._receive(arrivals)
             health.beat("polling")
             # Not a running maximum: after a quiet week the ids can start lower.
@@ -80,7 +84,7 @@ class Intake:
             if stop := raw.get("stopped_message_generation"):
                 chat = Chat(stop["chat"]["id"], stop.get("message_thread_id", 0))
                 return [(key, Incoming(chat, chat.id, time.time(), str(stop["draft_id"]), "command", "stop"))]
-            update = Update.de_json(raw, self._bot)
+            update = self._parse(raw)
             message = update.message or update.edited_message
             if message and not (message.migrate_to_chat_id or message.migrate_from_chat_id):
                 return self._read_message(message, edited=not update.message)
@@ -91,6 +95,7 @@ class Intake:
             old, new = message.migrate_from_chat_id or message.chat.id, message.migrate_to_chat_id or message.chat.id
             async with self._db.transaction() as tx:
                 await move_scope(tx, old, new)
+            self._moved[old] = new
             self._wake(Chat(new))
         elif query := update.callback_query:
             self._acknowledging.add(task := asyncio.create_task(self._acknowledge(query.id)))
@@ -99,6 +104,13 @@ class Intake:
         elif update.my_chat_member and update.my_chat_member.new_chat_member.status not in ("kicked", "left"):
             self._wake(Chat(update.my_chat_member.chat.id))
         return []
+
+    def _parse(self, raw: dict[str, Any]) -> Update:
+        try:
+            return Update.de_json(raw, self._bot)
+        except Exception:  # Its sender can still be told, as of any kind of message that the library does not know.
+            envelope = {name: value for name, value in raw["message"].items() if name in ENVELOPE}
+            return Update.de_json(raw | {"message": envelope | {"unknown": True}}, self._bot)
 
     def _read_message(self, message: Message, edited: bool) -> list[Arrival]:
         if not (read := read_message(message, self._bot.bot)):

@@ -72,8 +72,8 @@ def read_message(message: Message, me: User) -> tuple[Incoming, bool] | None:
     elif message.poll:
         incoming.kind = "poll"
     elif not (text or incoming.media or incoming.location):
-        if not any(getattr(message, kind) for kind in UNREAD_KINDS) and "rich_message" not in message.api_kwargs:
-            return None
+        if not any(getattr(message, kind) for kind in UNREAD_KINDS) and not message.api_kwargs:
+            return None  # A notice. What the library does not know is in `api_kwargs`.
         incoming.kind = "other"
     return incoming, addressed
 

@@ -20,7 +20,7 @@ from .tables.base import Json
 
 MANIFEST = "scrubjay-backup.json"
 BATCH = 500
-NOT_DATA = ("marks", "invitations")  # A start that nobody has written to can leave rows in these.
+NOT_DATA = ("marks", "invitations", "usage")  # A start that nobody has written to, or doctor, can leave rows in these.
 POSTGRES_LAST_IDS = (
     "SELECT replace(sequencename, '_id_seq', ''), last_value FROM pg_sequences WHERE schemaname = current_schema()"
 )

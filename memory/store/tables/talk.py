@@ -9,6 +9,7 @@ inbox = scoped_table(
     required("topic", BigInteger),
     required("key", Text, unique=True),  # the same for every delivery of one update
     required("message", BigInteger, 0),  # the channel's id, which an edit shares
+    Column("part_of", BigInteger),  # the first piece of its album or paste
     Column("incoming", Words),  # emptied when done, unless Retry needs it
     Column("progress", Words),
     Column("preview", BigInteger),  # the message that shows the answer as it grows

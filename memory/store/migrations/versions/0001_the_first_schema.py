@@ -114,6 +114,7 @@ def upgrade() -> None:
         sa.Column("incoming", sa.Text(), nullable=True),
         sa.Column("progress", sa.Text(), nullable=True),
         sa.Column("preview", sa.BigInteger(), nullable=True),
+        sa.Column("part_of", sa.BigInteger(), nullable=True),
         sa.Column("starts", sa.Integer(), nullable=False),
         sa.Column("done", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),

@@ -11,6 +11,7 @@ BUCKETS = (0.05, 0.25, 1, 5, 30, 300, float("inf"))
 
 class Health:
     def __init__(self) -> None:
+        self.port: int | None = None  # once it is served
         self.beats: dict[str, float] = {}  # When each loop last did its work. A standby has only its own.
         self.gauges: dict[str, Callable[[], float]] = {}
         self.counters: Counter[str] = Counter(model_errors_total=0)
@@ -57,6 +58,7 @@ class Health:
                 pass
 
         Thread(target=ThreadingHTTPServer((host, port), Handler).serve_forever, daemon=True).start()
+        self.port = port
 
 
 health = Health()

@@ -29,7 +29,8 @@ async def work(settings: Settings) -> None:
         raise StartError(f"TELEGRAM_BOT_TOKEN is not set{nor_key}. In a terminal, run: scrubjay setup")
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
-    _serve_health(settings)
+    with suppress(StartError):  # The active worker may have the port, until this one takes over.
+        _serve_health(settings)
     async with opened(settings, as_found=True) as db:
         await asyncio.gather(_reach(telegram), providers.check())
         while True:
@@ -41,7 +42,7 @@ async def work(settings: Settings) -> None:
 
 
 def _serve_health(settings: Settings) -> None:
-    if settings.health_port:
+    if settings.health_port and settings.health_port != health.port:
         try:
             health.serve(settings.health_host, settings.health_port)
         except OSError as error:
@@ -65,6 +66,7 @@ async def _take_a_term(settings: Settings, db: Database, providers: Providers, t
             log.info("Another worker is active. Standing by")
             health.beats.clear()
             await lock.wait()
+        _serve_health(settings)
         await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
         await app.load()

@@ -91,3 +91,12 @@ async def test_a_persona_steers_its_own_chat_and_can_be_shown_and_reset(world, m
     await me.say("/persona reset")
     await me.say("Hi")
     assert ["A pirate" in str(asked.body["systemInstruction"]) for asked in world.gemini.asked] == [True, False, False]
+
+
+async def test_every_command_that_waited_for_the_zone_completes_after_one_answer(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    me = world.person()
+    for task in ("stretch", "row"):
+        assert "Which time zone" in await me.say(f"/remind tomorrow 9am {task}")
+    answer = await me.say("Osaka")
+    assert "Asia/Tokyo" in answer and "⏰ stretch" in answer and "⏰ row" in answer

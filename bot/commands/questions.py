@@ -17,13 +17,15 @@ from ..messages import Incoming
 from .kit import Request
 
 OPEN_SECONDS = 15 * 60
+MOST_WAITING = 10
 RESUMED = "Asked again by the app now that the time zone is known. Do only what is not done yet."
 
 
 def ask(request: Request, about: Literal["zone", "home"], waiting: Incoming | None = None, typed: bool = True) -> None:
     """Note the question that the reply asks. With `typed`, the next message may be a town's name in answer."""
     question: dict[str, Any] = {"about": about, "at": time.time(), "chat": [*request.ctx.chat], "typed": typed}
-    question["waiting"] = waiting and encode(waiting)
+    earlier = _open(request) or {"waiting": []}
+    question["waiting"] = [*earlier["waiting"], *([encode(waiting)] if waiting else [])][-MOST_WAITING:]
     request.with_reply.append(lambda tx: _store(tx, request, question))
 
 
@@ -53,18 +55,17 @@ async def take_answer(request: Request) -> bool:
 
 
 async def close(tx: Transaction, request: Request, by_agent: bool) -> None:
-    """With each reply: drop a question that is over, and queue again the request that waited for it."""
+    """With each reply: drop a question that is over, and queue again the requests that waited for it."""
     if not request.ctx.user.question or request.ctx.user.question["chat"] != [*request.ctx.chat]:
         return
     question = _open(request)
     if question and question["waiting"]:
         if not request.ctx.user.zone:
             return
-        waiting = INCOMING.validate_json(question["waiting"])
-        if waiting.kind == "command" or not by_agent:  # The agent goes back to its own request by itself.
-            await request.parts.inbox.put(
-                tx, f"resumed:{request.entry.id}", replace(waiting, note=RESUMED, edited=False)
-            )
+        for number, waiting in enumerate(map(INCOMING.validate_json, question["waiting"])):
+            if waiting.kind == "command" or not by_agent:  # The agent goes back to its own request by itself.
+                again = replace(waiting, note=RESUMED, edited=False)
+                await request.parts.inbox.put(tx, f"resumed:{request.entry.id}:{number}", again)
     await _store(tx, request, None)
 
 

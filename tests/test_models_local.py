@@ -149,10 +149,11 @@ async def test_a_json_reply_is_asked_for_and_unwrapped(world, local):
 
 
 async def test_reasoning_that_the_template_opened_is_dropped_and_then_kept_from_drafts(world, local):
-    local.will("secret</think>One.", "secret</think>Two.")
+    local.will("secret</think>One.", "secret</think>Two.", text("an endless secret", "length"))
     model, drafts = model_of(world), []
     assert (await model.generate(Prompt(1, "", Turn("Hi")))).text == "One."
     assert (await model.generate(Prompt(1, "", Turn("Hi")), drafts.append)).text == "Two."
+    assert (await model.generate(Prompt(1, "", Turn("Hi")), drafts.append)).text == ""
     assert all("Two.".startswith(draft) for draft in drafts)
 
 

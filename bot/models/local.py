@@ -100,6 +100,8 @@ class Local:
         finally:
             used = (reply.usage.get(name) or 0 for name in ("prompt_tokens", "completion_tokens"))
             self._ledger.record(prompt.user, self.name, prompt.purpose if reply.finish else FAILED, *used)
+        if self._begins_in_thought and not reply.began_in_thought and reply.finish == "length":
+            return Step(finish="cut", model=self.name)  # It never got past its reasoning.
         self._begins_in_thought = reply.began_in_thought
         step = reply.step(self.name)
         if prompt.schema:  # A server that cannot enforce one tends to fence the JSON.

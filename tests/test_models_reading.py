@@ -106,6 +106,7 @@ def test_broken_json_is_an_error_under_the_tools_name(stream):
         ("<think>secret</think>\n\nHello", "Hello"),
         ("Hel<think>secret</think>lo<think>more secrets", "Hello"),
         ("Hello<end_of_turn>", "Hello"),
+        ('Hello\n<tool_response>{"error": "No."}</tool_response>', "Hello"),
         ("Use List<int> if a <b, and call: me\nc", "Use List<int> if a <b, and call: me\nc"),
     ],
 )

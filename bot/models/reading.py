@@ -15,6 +15,7 @@ LOOP_CHARACTERS, LOOP_ROUNDS = 200, 5
 CALL = rf"{START}|<tool_call>|^call:[\w.-]+\{{|<(?:start_|tool_)\w*\Z"
 THOUGHT_OR_CALLS = re.compile(rf"<think>.*?(?:</think>|\Z)|((?:{CALL}).*)", re.DOTALL | re.MULTILINE)
 OPENED = re.compile(rf"<think>|{START}|^call:|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL | re.MULTILINE)
+ENDING = re.compile("|".join([*STOPS, "<tool_response>"]))  # A model that writes a result is making it up.
 UNFINISHED_MARK = re.compile(r"(?:</?\w*|^(?:c|ca|cal|call|call:[\w.-]*))\Z", re.MULTILINE)
 
 
@@ -86,7 +87,7 @@ class Reply:
         words, written = "".join(pieces[::2]) + last, (pieces[-1] or "") if pieces else ""
         if not self._expects_calls:
             words, written = words + written, ""
-        return re.split("|".join(STOPS), words)[0], written
+        return ENDING.split(words)[0], written
 
 
 def _written_calls(text: str) -> list[Call]:

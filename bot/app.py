@@ -34,7 +34,10 @@ from .models.providers import Providers
 log = logging.getLogger(__name__)
 Job = Callable[[], Awaitable[object]]
 ALARMS = {
-    Trouble.KEY: N_("⚠️ The model's provider refuses my key. Check GEMINI_API_KEY: scrubjay doctor says what is wrong."),
+    Trouble.KEY: N_(
+        "⚠️ The model's provider refuses my key. "
+        "Check GEMINI_API_KEY or LOCAL_MODEL_KEY: scrubjay doctor says what is wrong."
+    ),
     Trouble.DAY_QUOTA: N_("⚠️ Every model has used up today's quota. A paid key, or more in CHAT_MODELS, would help."),
     Trouble.RETIRED: N_("⚠️ None of my models is offered any more. Name a current one in CHAT_MODELS, or upgrade me."),
 }

@@ -62,6 +62,20 @@ async def test_only_the_asker_decides_and_only_once(world, mailbox, me):
     assert [sent["Subject"] for sent in mailbox.mails] == ["Second"]
 
 
+async def test_a_slow_send_does_not_hold_up_the_chat(world, mailbox, me):
+    await me.use(email())
+    mailbox.answering.clear()
+    me.press(*me.button("Send"))
+    await until(lambda: mailbox.mails)
+    world.gemini.will("Still here.")
+    me.post("/tools")
+    me.post("Hello?")
+    await me.hears("Still here.")
+    assert "Try saying" in me.text and "✅" not in me.text
+    mailbox.answering.set()
+    await me.hears("✅ Email sent")
+
+
 async def test_a_card_expires(world, mailbox, me):
     await me.use(email())
     await world.db.execute(update(approvals).values(at=approvals.c.at - 25 * 3600))

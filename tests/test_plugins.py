@@ -156,6 +156,7 @@ async def test_a_shared_server_that_dies_is_started_again_and_nothing_is_repeate
     await world.start(SHARED_TOOLS="notes")
     friend = world.person(FRIEND)
     psutil.Process(int((await friend.use(call("notes_about")))["output"].split()[0])).kill()
+    assert "notes_about" in world.gemini.asked[0].tools
     await friend.use(call("notes_write_note", text="Eggs", crash=True))
     assert "cannot tell whether" in await friend.tap("Confirm")
     assert "output" in await friend.use(call("notes_about"))

@@ -1,10 +1,10 @@
 """Model, tools, model again, until there is an answer."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from memory.store.tables.base import storable
 from tools.kit.context import Context
 from tools.kit.language import _
 from tools.kit.toolbox import Toolbox
@@ -35,6 +35,7 @@ async def run_turn(
             step = await model.generate(prompt, show)  # An empty or malformed reply seldom comes twice.
         if not prompt.may_call:
             step.calls, step.native = [], None
+        step.text = storable(step.text)
         turn.steps.append(step)
         if step.calls:
             await store()
@@ -55,10 +56,9 @@ def _informed(ctx: Context, prompt: Prompt) -> Context:
     """The context, with what the prompt held when the model chose its calls."""
     turns = [*prompt.history, prompt.turn]
     results = [result for turn in turns for result in turn.results]
-    outputs = (json.dumps(result.response.get("output"), ensure_ascii=False) for result in results)
     return replace(
         ctx,
-        supplied="\n".join([*(f"{turn.text}\n{turn.quoted}" for turn in turns), *outputs]),
+        supplied="\n".join(f"{turn.text}\n{turn.quoted}" for turn in turns),
         holds_outside_text=any(turn.outside for turn in turns) or any(result.outside for result in results),
     )
 

@@ -3,6 +3,7 @@ import select
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import typer
@@ -36,8 +37,12 @@ def _lines_are_piped() -> bool:
 
 def run() -> None:
     """Run the Telegram bot."""
-    with _lean_imports():
+    with _lean_imports(), plain_errors():
+        from ..config import load_settings
         from ..worker import work
+
+        if load_settings().gemini_api_key:
+            import_module("bot.models.gemini")
     launch(work, verbose=True)
 
 

@@ -10,6 +10,7 @@ from tools.kit.language import N_, _
 
 from ..access import INVITATION_DAYS
 from ..messages import Button, Outgoing
+from ..models.base import FAILED
 from .kit import Reply, Request, button, command
 from .pages import page_of
 
@@ -74,7 +75,9 @@ async def show_usage(request: Request) -> Reply:
     parts, user, today = request.parts, request.ctx.user, quota_day()
     await parts.ledger.flush()
     tokens = func.sum(usage.c.tokens_in + usage.c.tokens_out)
-    spent = select(func.sum(usage.c.requests).label("requests"), tokens.label("tokens")).where(usage.c.purpose != TURN)
+    spent = select(func.sum(usage.c.requests).label("requests"), tokens.label("tokens")).where(
+        usage.c.purpose.not_in([TURN, FAILED])
+    )
     spent = spent.order_by(tokens.desc()).limit(30) if user.is_owner else spent.where(usage.c.author == user.id)
     by_model = spent.add_columns(usage.c.model.label("label")).group_by(usage.c.model)
     by_user = spent.add_columns(func.max(users.c.name).label("label"), usage.c.author).group_by(usage.c.author)

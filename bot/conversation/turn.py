@@ -100,6 +100,7 @@ class Conversation:
         if not self._entry.progress:
             await self._prepare(past)
         asking = Prompt(ctx.user.id, prompt.system(ctx, request.persona), turn, past.turns, self._attached.blobs)
+        await self._parts.toolbox.ready()
         asking.tools, asking.insist = self._parts.toolbox.offered(ctx), self._entry.retried
         await run_turn(self._parts.model, self._parts.toolbox, ctx, asking, self._store, preview.show)
         self._entry.progress = history.encode(turn)  # If the commit fails, the answer need not be paid for again.

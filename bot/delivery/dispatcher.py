@@ -23,14 +23,17 @@ SUSPECT_STARTS = 3
 
 
 class Lane(Enum):
-    TURN = auto()  # waits for everything before it
+    TURN = auto()  # waits for everything before it but an ACT
     QUICK = auto()  # waits only for the commands and taps before it
+    ACT = auto()  # an approved call outside the chat, which may wait long for a mail server or a device
     STOP = auto()
 
 
 def lane_of(incoming: Incoming) -> Lane:
     if incoming.kind == "command" and incoming.command == "stop":
         return Lane.STOP
+    if incoming.kind == "tap" and incoming.text.startswith("act:"):
+        return Lane.ACT
     return Lane.QUICK if incoming.kind in ("command", "tap") and not incoming.edited else Lane.TURN
 
 
@@ -99,9 +102,11 @@ class Dispatcher:
     def _advance(self, chat: Chat) -> None:
         if not self._handle:
             return
-        for place, entry in enumerate(self._waiting.get(chat, [])):
+        first = True
+        for entry in self._waiting.get(chat, []):
             lane = lane_of(entry.incoming)
-            ready = (chat, lane) not in self._running and (lane is not Lane.TURN or place == 0)
+            ready = (chat, lane) not in self._running and (lane is not Lane.TURN or first)
+            first &= lane is Lane.ACT
             if ready and entry not in (self._running.get((chat, other)) for other in Lane):
                 self._running[chat, lane] = entry
                 self._tasks.create_task(self._see_through(chat, lane, entry))

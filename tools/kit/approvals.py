@@ -37,7 +37,7 @@ async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], summary: s
             arguments=arguments,
             text=summary,
         )
-        approve = Button(_(tool.confirm or N_("Confirm")), f"approve:{row.id}")
+        approve = Button(_(tool.confirm or N_("Confirm")), f"{'act' if tool.approval else 'approve'}:{row.id}")
         await change.send(Outgoing(summary, [[approve, Button(_("Cancel"), f"decline:{row.id}")]]))
         return change.done(WAITING)
 

@@ -88,7 +88,7 @@ class Context:
     source: int  # The inbox id of that message.
     key: str  # Names this call, and is the same when it is run again after a kill.
     mentioned: dict[str, int] = field(default_factory=dict)  # People named in the message, where their id is known.
-    supplied: str = ""  # All that the user and the tools have put into the prompt.
+    supplied: str = ""  # All that users have written or quoted in the prompt.
     scheduled: bool = False  # The turn was begun by the schedule.
     holds_outside_text: bool = False
     approved: bool = False

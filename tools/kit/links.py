@@ -1,6 +1,5 @@
 """Which links may be opened. One that the model wrote could carry private text out, in its path or its query."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,7 +23,7 @@ _from_a_tool: LRUCache[int, bool] = LRUCache(20_000)
 def note_written(ctx: Context, arguments: str) -> None:
     """The model's own links stay shut even when a tool hands them back, now or from storage."""
     if written := _links(ctx, arguments):
-        for link in written - _links(ctx, _users_words(ctx)):
+        for link in written - _links(ctx, ctx.supplied):
             _from_a_tool.setdefault(link, False)
 
 
@@ -37,22 +36,12 @@ def supplied(ctx: Context, url: str) -> str:
     """The address to fetch, if the whole of it came from the user or from a tool."""
     with suppress(ValueError):
         link = _key(ctx, url := url.strip())
-        if _from_a_tool.get(link) or link in _links(ctx, _users_words(ctx)):
+        if _from_a_tool.get(link) or link in _links(ctx, ctx.supplied):
             return _with_scheme(url)
     raise ToolError(
         "Only a link that the user or a tool's result gave can be opened, exactly as it was given.",
         hint="Find it with web_search, or ask the user to send it.",
     )
-
-
-def _users_words(ctx: Context) -> str:
-    """What was supplied, without the tools' outputs, which end it as one line of JSON each."""
-    lines = ctx.supplied.split("\n")
-    with suppress(ValueError, IndexError):
-        while True:
-            json.loads(lines[-1])
-            lines.pop()
-    return "\n".join(lines)
 
 
 def _links(ctx: Context, text: str) -> set[int]:

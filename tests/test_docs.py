@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from bot.config import Settings
+from docs.generate import pages
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_reference_pages_match_the_code():
+    stale = [path.name for path, text in pages().items() if path.read_text(encoding="utf-8") != text]
+    assert not stale, "run: uv run python -m docs.generate"
+
+
+def test_every_setting_is_explained_and_the_example_names_only_real_ones():
+    names = {name.upper() for name in Settings.model_fields}
+    assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(encoding="utf-8"), re.M)) == names
+    assert set(re.findall(r"^#?(\w+)=", (ROOT / ".env.example").read_text(), re.M)) <= names
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_links_between_pages_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+\.md)[#)]", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -57,6 +57,7 @@ async def test_at_the_step_limit_calling_is_switched_off(world, me):
         ([Reply(), Reply()], "no usable answer"),
         ([Reply(finish="MALFORMED_FUNCTION_CALL")] * 2, "no usable answer"),
         ([Reply(finish="SAFETY")], "withheld"),
+        (["A lone \ud83d surrogate"], "A lone ? surrogate"),
         ([Reply("It began", finish="MAX_TOKENS")], "It began\n\nThe answer was cut off"),
         ([Reply("Half of", finish=None), "Whole."], "Whole."),
         ([Hangup(), failure(503), "Third time."], "Third time."),

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def doctor() -> None:
-    """Check the settings and every service, and name the fix for what is wrong."""
+    """Check the settings and every service, and name each fix."""
     launch(_doctor)
 
 

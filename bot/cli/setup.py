@@ -26,13 +26,17 @@ LOCAL_HELP = """\
 
 
 def setup() -> None:
-    """Ask for the bot token and a Gemini key or a local model, check them, and write .env."""
+    """Ask for the bot token and the model, and write .env."""
+    import logging
+
     from ..config import ENV_FILE, StartError, load_settings
+    from ..logs import start_logging
 
     with plain_errors():
         if not sys.stdin.isatty():
             raise StartError("Setting up needs a terminal. Set TELEGRAM_BOT_TOKEN and GEMINI_API_KEY instead.")
         settings = load_settings()
+        start_logging(settings.secrets, logging.ERROR)
         print("Setting up Scrubjay. What you paste is not shown.\n")
         print(TOKEN_HELP)
         token = _ask("telegram_bot_token", "Bot token", settings, _check_token, optional=True)

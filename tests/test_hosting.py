@@ -8,7 +8,7 @@ from sqlalchemy import exc, select, text, update
 
 from bot import health, storage
 from bot.config import StartError
-from memory.store import database
+from memory.store import database, sqlite
 from memory.store.tables import inbox, metadata, schedule
 from tests.support.gemini import Reply, call
 from tests.support.world import FRIEND, until
@@ -69,7 +69,7 @@ async def test_a_full_disk_confirms_no_update_and_recovers(world, monkeypatch, c
         pytest.skip("this fills SQLite")
     await world.start()
     pages = await world.db.value(text("PRAGMA page_count"))
-    monkeypatch.setattr(database, "PRAGMAS", (*database.PRAGMAS, f"max_page_count = {pages}"))
+    monkeypatch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, f"max_page_count = {pages}"))
     await world.start()
     world.gemini.will("Stored.")
     (me := world.person()).post("😀" * 2000)

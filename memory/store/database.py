@@ -12,6 +12,7 @@ from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Tab
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
+from .sqlite import connect
 from .tables import marks
 from .tables.base import storable
 
@@ -23,7 +24,6 @@ Listener: TypeAlias = Callable[[Record | None, Record | None], None]
 # The database is down, locked or full: the same work will succeed later.
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
-PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
 VERSION_CHECK_SECONDS = 0.5
 
 
@@ -76,7 +76,7 @@ class Database(Reader):
         self._writing = asyncio.Lock() if self.is_sqlite else nullcontext()
         self.engine = create_async_engine(
             url,
-            connect_args={"isolation_level": "IMMEDIATE", "timeout": 15} if self.is_sqlite else {"connect_timeout": 10},
+            connect_args={"async_creator_fn": connect} if self.is_sqlite else {"connect_timeout": 10},
             json_serializer=lambda value: storable(json.dumps(value, ensure_ascii=False)),
             hide_parameters=True,
             pool_size=4 if self.is_sqlite else 8,
@@ -86,8 +86,6 @@ class Database(Reader):
         )
         self.lost_a_connection = False
         event.listen(self.engine.sync_engine, "handle_error", self._note_error)
-        if self.is_sqlite:
-            event.listen(self.engine.sync_engine, "connect", _set_pragmas)
 
     async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
         async with self.engine.connect() as connection:
@@ -153,10 +151,3 @@ class Database(Reader):
 
     async def aclose(self) -> None:
         await self.engine.dispose()
-
-
-def _set_pragmas(connection: Any, _record: object) -> None:
-    cursor = connection.cursor()
-    for pragma in PRAGMAS:
-        cursor.execute(f"PRAGMA {pragma}")
-    cursor.close()

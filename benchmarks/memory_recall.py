@@ -1,4 +1,4 @@
-"""Evidence recall@10 on LoCoMo with the local embedder: python benchmarks/memory_recall.py locomo10.json
+"""Evidence recall@10 on LoCoMo with the local embedder: python -m benchmarks.memory_recall locomo10.json
 
 The file is data/locomo10.json of https://github.com/snap-research/locomo (CC BY-NC 4.0), and is not included.
 Each turn is one row. A question scores the share of its evidence turns that are among the first ten hits.

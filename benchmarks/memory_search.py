@@ -1,4 +1,4 @@
-"""How fast memory is searched, without the embedding: python benchmarks/memory_search.py [ROWS ...]
+"""How fast memory is searched, without the embedding: python -m benchmarks.memory_search [ROWS ...]
 
 The rows are made up: words drawn by Zipf's law, and random vectors of 768 dimensions. Each query has eight words.
 """

@@ -65,7 +65,10 @@ async def _page_of_users(request: Request, start: int) -> Outgoing:
         return Outgoing(_("Only you have access. /invite lets someone else in."))
     numbered, arrows = page_of(others, start, PAGE, "users:")
     page = numbered.values()
-    lines = [_("Besides you, these people have access:"), *(f"• {name} ({user})" if name else f"• {user}" for name, user in page)]
+    lines = [
+        _("Besides you, these people have access:"),
+        *(f"• {name} ({user})" if name else f"• {user}" for name, user in page),
+    ]
     buttons = [[Button(_("Remove {name}", name=name or user), f"remove:{user}")] for name, user in page]
     return Outgoing("\n".join(lines), buttons + arrows)
 

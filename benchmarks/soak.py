@@ -12,7 +12,6 @@ import re
 import shlex
 import subprocess
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -75,7 +74,7 @@ async def report(world, jobs):
     answers = numbers(r"^Booked #(\d+)#", texts)
     rings = numbers(r"do #(\d+)#", [text for text in texts if not text.startswith("Booked")])
     # Each reminder that was made is either still to come or has left a note in the history by ringing.
-    coming = await world.db.rows(select(schedule.c.text).where(schedule.c.due > time.time()))
+    coming = await world.db.rows(select(schedule.c.text).where(schedule.c.kind == "reminder"))
     rung = await world.db.rows(select(turns.c.body).where(turns.c.source.is_(None)))
     made = numbers(r"#(\d+)#", [row[0] for row in [*coming, *rung]])
     twice = answers.total() - len(answers) + rings.total() - len(rings)

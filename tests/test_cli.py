@@ -1,8 +1,4 @@
-import asyncio
 import logging
-import os
-import pty
-import select
 import subprocess
 import sys
 
@@ -11,7 +7,7 @@ import pytest
 from bot.logs import SafeFormatter
 from tests.support.gemini import KEY, call
 from tests.support.telegram import TOKEN
-from tests.support.world import until
+from tests.support.terminal import Screen
 
 
 @pytest.mark.parametrize(
@@ -37,23 +33,12 @@ async def test_a_bad_setting_stops_the_start_with_one_line_that_names_it(world, 
 
 async def test_the_first_run_asks_checks_writes_a_private_file_and_prints_the_claim_link(world):
     world.env |= {"TELEGRAM_BOT_TOKEN": None, "GEMINI_API_KEY": None, "OWNER_ID": None, "CHAT_MODELS": None}
-    ours, theirs = pty.openpty()
-    world.spawn(stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True)
-    screen = ""
-
-    def shows(words, times=1):
-        nonlocal screen
-        while select.select([ours], [], [], 0)[0]:
-            screen += os.read(ours, 9999).decode()
-        return screen.count(words) >= times
-
-    for prompt, times, answer in [("Bot token", 1, "1:wrong"), ("Bot token", 2, TOKEN), ("Gemini key:", 1, f" {KEY} ")]:
-        await until(lambda prompt=prompt, times=times: shows(prompt, times), 60)
-        await asyncio.sleep(0.2)
-        os.write(ours, f"{answer}\n".encode())
-    await until(lambda: shows("https://t.me/scrubjay_test_bot?start="), 60)
-    assert all(words in screen for words in ("was refused", "BotFather", "aistudio", "18 or older", "EEA"))
-    assert TOKEN not in screen and KEY not in screen
+    screen = Screen(world)
+    for question, line in [("Bot token", "1:wrong"), ("Bot token", TOKEN), ("Gemini key:", f" {KEY} ")]:
+        await screen.answer(question, line, hidden=True)
+    await screen.shows("https://t.me/scrubjay_test_bot?start=")
+    assert all(words in screen.text for words in ("was refused", "BotFather", "aistudio", "18 or older", "EEA"))
+    assert TOKEN not in screen.text and KEY not in screen.text
     saved = world.folder / ".env"
     assert saved.read_text() == f"TELEGRAM_BOT_TOKEN={TOKEN}\nGEMINI_API_KEY={KEY}\n"
     assert saved.stat().st_mode & 0o777 == 0o600

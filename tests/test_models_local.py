@@ -1,7 +1,4 @@
 import json
-import os
-import pty
-import select
 import subprocess
 import sys
 
@@ -16,6 +13,7 @@ from memory.ledger import Ledger
 from tests.support.gemini import KEY, call, failure
 from tests.support.local import LocalServer, native, text
 from tests.support.server import Status
+from tests.support.terminal import Screen
 from tests.support.world import until
 
 RAW = "<start_function_call>call:remember{fact:<escape>I row: {often}, far<escape>}<end_function_call>"
@@ -203,17 +201,14 @@ def test_without_a_key_googles_sdk_is_not_loaded(world, local):
 async def test_setup_offers_a_local_model(world, local):
     local.key = "local-secret"
     world.env |= dict.fromkeys([*local.env, "TELEGRAM_BOT_TOKEN"])
-    mine, theirs = pty.openpty()
-    process, screen = world.spawn("setup", stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True), b""
-    url = local.env["LOCAL_MODEL_URL"]
-    answers = [("Bot token", ""), ("Gemini key:", "local"), ("Address", "nonsense"), ("Address", url)]
-    for question, answer in [*answers, ("server's key", local.key), ("Model [small]", "")]:
-        while question.encode() not in screen:
-            await until(lambda: select.select([mine], [], [], 0)[0], 60)
-            screen += os.read(mine, 4096)
-        screen = b""
-        os.write(mine, f"{answer}\n".encode())
-    await until(lambda: process.poll() is not None)
+    screen, url = Screen(world, "setup"), local.env["LOCAL_MODEL_URL"]
+    await screen.answer("Bot token", "", hidden=True)
+    await screen.answer("Gemini key:", "local", hidden=True)
+    await screen.answer("Address", "nonsense")
+    await screen.answer("Address", url)
+    await screen.answer("server's key", local.key, hidden=True)
+    await screen.answer("Model [small]", "")
+    await until(lambda: screen.process.poll() is not None)
     saved = dict(line.split("=") for line in (world.folder / ".env").read_text().split())
     assert saved == {
         "CHAT_MODELS": "local:small", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": local.key, "EMBEDDER": "local"

@@ -163,3 +163,9 @@ async def test_a_model_without_thinking_levels_is_asked_without_one(world):
     ask, _alarms = await make_chain(world)
     world.gemini.will(failure(400, "Thinking level is not supported for this model."), "Plain.")
     assert await ask() == FIRST and "thinking" not in world.gemini.asked[-1].text
+
+
+async def test_a_refused_key_is_named_though_another_model_is_spent(world):
+    ask, alarms = await make_chain(world)
+    world.gemini.will(over_quota("Day", 5), BAD_KEY)
+    assert await ask() is Trouble.KEY and alarms == [Trouble.KEY]

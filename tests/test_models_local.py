@@ -10,6 +10,7 @@ from bot.models.base import ModelError, Prompt, Trouble, Turn
 from bot.models.functiongemma import TRIGGER
 from bot.models.providers import Providers
 from memory.ledger import Ledger
+from tests.support.documents import pdf
 from tests.support.gemini import KEY, call, failure
 from tests.support.local import LocalServer, native, text
 from tests.support.server import Status
@@ -213,3 +214,10 @@ async def test_setup_offers_a_local_model(world, local):
     assert saved == {
         "CHAT_MODELS": "local:small", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": local.key, "EMBEDDER": "local"
     }  # fmt: skip
+
+
+async def test_a_question_about_a_pdf_that_no_model_takes_is_answered_from_its_text(world, local):
+    await world.start()
+    local.will(native("read_file", '{"name": "lease.pdf"}'), "It is 900.")
+    said = await world.person().upload("lease.pdf", pdf("Rent is 900"), "application/pdf", caption="The rent?")
+    assert said == "It is 900.\n\n📄 lease.pdf" and local.results()[0]["output"]["text"] == "Rent is 900"

@@ -78,6 +78,12 @@ def test_each_way_of_calling_is_read(stream):
     assert step.calls == [Call("f", {"a": 1})] and not any(drafts)
 
 
+@pytest.mark.parametrize(("opening", "runs"), [("call:f", True), ("f", False)])
+def test_a_call_that_lost_its_opening_is_not_an_answer(opening, runs):
+    step, _drafts = read(text(f"Sure: {opening}{{a:{ESCAPE}tea{ESCAPE}}}{END}"))
+    assert step.text == "Sure:" and [call.result is None for call in step.calls] == [runs]
+
+
 @pytest.mark.parametrize("second_index", [0, 1])
 def test_parallel_calls_are_kept_apart_even_under_one_index(second_index):
     step, _drafts = read(native("f", '{"a": 1}')[:-1] + native("g", "", index=second_index))

@@ -102,7 +102,16 @@ class Conversation:
         asking = Prompt(ctx.user.id, prompt.system(ctx, request.persona), turn, past.turns, self._attached.blobs)
         await self._parts.toolbox.ready()
         asking.tools, asking.insist = self._parts.toolbox.offered(ctx), self._entry.retried
-        await run_turn(self._parts.model, self._parts.toolbox, ctx, asking, self._store, preview.show)
+        run = partial(run_turn, self._parts.model, self._parts.toolbox, ctx, asking, self._store, preview.show)
+        try:
+            await run()
+        except ModelError as error:
+            others = [blob for blob in asking.media if blob.mime != "application/pdf"]
+            if error.trouble is not Trouble.MEDIA or others == asking.media or not turn.text:
+                raise
+            asking.media = others
+            turn.heading += "\nYou cannot see the PDF itself. Use read_file for its text."
+            await run()
         self._entry.progress = history.encode(turn)  # If the commit fails, the answer need not be paid for again.
 
     async def _prepare(self, past: history.History) -> None:

@@ -86,8 +86,8 @@ class Trouble(Enum):
     TOO_LONG = auto()
     MEDIA = auto()  # It cannot take this kind of file.
     REQUEST = auto()  # It refused this request for another reason.
-    DAY_QUOTA = auto()
     KEY = auto()
+    DAY_QUOTA = auto()
     RETIRED = auto()
 
 

@@ -9,14 +9,14 @@ from pydantic_core import from_json, to_json
 from tools.kit.toolbox import Result
 
 from .base import Call, Step
-from .functiongemma import START, STOPS, parse_calls
+from .functiongemma import ESCAPE, START, STOPS, parse_calls
 
 LOOP_CHARACTERS, LOOP_ROUNDS = 200, 5
-CALL = rf"{START}|<tool_call>|^call:[\w.-]+\{{|<(?:start_|tool_)\w*\Z"
+CALL = rf"{START}|<tool_call>|\bcall:[\w.-]+\{{|\b\w+\{{\w+:{ESCAPE}|<(?:start_|tool_)\w*\Z"
 THOUGHT_OR_CALLS = re.compile(rf"<think>.*?(?:</think>|\Z)|((?:{CALL}).*)", re.DOTALL | re.MULTILINE)
-OPENED = re.compile(rf"<think>|{START}|^call:|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL | re.MULTILINE)
+OPENED = re.compile(rf"<think>|{START}|{ESCAPE}|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL)
 ENDING = re.compile("|".join([*STOPS, "<tool_response>"]))  # A model that writes a result is making it up.
-UNFINISHED_MARK = re.compile(r"(?:</?\w*|^(?:c|ca|cal|call|call:[\w.-]*))\Z", re.MULTILINE)
+UNFINISHED_MARK = re.compile(r"(?:</?\w*|^(?:c|ca|cal|call)|\bcall:[\w.-]*)\Z", re.MULTILINE)
 
 
 @dataclass

@@ -10,6 +10,7 @@ from typing import Any
 # With a decimal point or the day first; with a decimal comma or the month first; and the unit. None fits no reading.
 Readings = tuple[Any, Any, str]
 UNREADABLE: Readings = (None, None, "")
+BLANKS = {"", "-", "–", "—", "n/a", "N/A", "na", "NA", "NaN", "nan", "null", "NULL", "None", "#N/A"}
 
 MONEY = r"[A-Z]{0,2}[$€£¥₹₽₩₺₴₪]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|RUB|BRL|MXN|PLN|SEK|NOK|DKK|CZK|kr\.?|zł|руб\.?"
 MEASURES = r"[kcm]?[mgl]|lbs?|oz|mi|h|min|ms|s|kWh|°[CF]|pcs"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..kit.language import N_
-from .cells import UNREADABLE, moment, number
+from .cells import BLANKS, UNREADABLE, moment, number
 from .formats import Rows
 
 TOP_ROWS, MOST_ALIKE = 40, 3
@@ -30,7 +30,7 @@ def lay_out(title: str, grid: Rows) -> Sheet | None:
     if not rows:
         return None
     top = list(rows)[:TOP_ROWS]
-    start, has_header = _start([rows[at] for at in top])
+    start, has_header = _start([rows[at] for at in top], sum(at - top[0] == n for n, at in enumerate(top)))
     left_out, header = top[:start], rows.pop(top[start]) if has_header else []
     sheet, width = Sheet(title, header, rows), max(map(len, grid))
     if header and (long := [at for at, row in rows.items() if at > top[start] and any(row[len(header) :])]):
@@ -57,8 +57,8 @@ def _shape(row: list[Any]) -> str:
     )
 
 
-def _start(rows: Rows) -> tuple[int, bool]:
-    """Where the table begins, and whether with a header."""
+def _start(rows: Rows, gap: int) -> tuple[int, bool]:
+    """Where the table begins, and whether with a header. `gap` rows come before the first empty one."""
     shapes = list(map(_shape, rows))
     filled = [len(shape.replace(" ", "")) for shape in shapes]
     has_values = ["n" in shape or "d" in shape for shape in shapes]
@@ -67,6 +67,10 @@ def _start(rows: Rows) -> tuple[int, bool]:
     for at in range(start + 1, len(rows)):  # Export details and group names are narrower than the header.
         if filled[at] > max(filled[:at]) and not has_values[at] and any(has_values[at:]):
             start = at
+    # Or they are as wide, and an empty row sets them apart.
+    is_title = start < gap < len(rows) - 1 and (gap == start + 1 or str(rows[gap - 1][0]).endswith(":"))
+    if is_title and has_values[gap + 1] and not has_values[gap]:
+        start = gap if sum(cell not in BLANKS for cell in rows[gap]) >= max(filled) else start
     values = [cell for cell, shape in zip(rows[start], shapes[start], strict=True) if shape in "nd"]
     years = all(re.fullmatch(r"(19|20)\d\d", str(cell)) for cell in values)
     return start, years or shapes[start] not in shapes[start + 1 :]

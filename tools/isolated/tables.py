@@ -15,12 +15,12 @@ from typing import Any
 from ..kit.errors import ToolError
 from ..kit.language import N_
 from . import cells
+from .cells import BLANKS
 from .formats import decoded, delimited, kind_of, sheets
 from .layout import Sheet, lay_out
 
 LONGEST_NAME, LISTED_COLUMNS, MOST_SHEETS = 30, 60, 30
 QUERY_SECONDS, MOST_ROWS, RESULT_CHARACTERS = 5, 200, 16_000
-BLANKS = {"", "-", "–", "—", "n/a", "N/A", "na", "NA", "NaN", "nan", "null", "NULL", "None", "#N/A"}
 IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d{7,}")
 LABEL_NAME = re.compile(r"(^|_)(tel|(tele)?phone|telefon|zip|post(al_)?code|plz|version|sku|iban|isbn)(_number)?$")
 DATE_NAME = re.compile(r"(^|_)(date|datum|fecha|дата)(_|$)")

@@ -18,7 +18,7 @@ from .store.scope import Viewer, visible
 from .store.tables import memories
 from .words import term_codes
 
-CACHE_BYTES = 96 * 2**20
+CACHE_BYTES = 16 * 2**20  # Small, for hosts of 256 MB. Reading 10,000 rows again takes a tenth of a second.
 PAGE, BLOCK, MOST_PENDING = 1000, 512, 200
 FACT, SAID, ANSWER = range(3)
 KINDS = {"fact": FACT, "said": SAID, "answer": ANSWER}

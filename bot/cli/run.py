@@ -55,7 +55,7 @@ def _lean_imports() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(5000, 20, 100)  # By default, reading a large file sets off full passes that stall the loop.
+        gc.set_threshold(5000, 5, 10)  # By default, reading a large file sets off full passes that stall the loop.
         gc.enable()
         for name in hidden:
             del sys.modules[name]

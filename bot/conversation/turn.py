@@ -145,7 +145,7 @@ class Conversation:
         return [note for note in notes if note]
 
     async def _store(self) -> None:
-        await self._parts.inbox.note(self._entry, progress=history.encode(self._turn), starts=1)
+        await self._parts.inbox.note(self._entry, progress=history.encode(self._turn), starts=0)
 
     def _failure(self, error: ModelError) -> Outgoing:
         reason = _(TROUBLES[error.trouble], reset=show(next_quota_day().timestamp(), self._ctx.user.zone))

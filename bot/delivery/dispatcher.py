@@ -57,7 +57,8 @@ class Dispatcher:
         async with self._tasks:
             self._handle = handle
             try:
-                for chat in list(self._waiting):
+                # The least suspect go first, or the oldest would take the blame for every kill from outside.
+                for chat in sorted(self._waiting, key=lambda chat: self._waiting[chat][0].starts):
                     self._advance(chat)
                 await asyncio.Event().wait()
             finally:
@@ -67,7 +68,7 @@ class Dispatcher:
         """After an orderly stop: what was cut off did not cause it."""
         for entry in self._running.values():
             with suppress(Exception):
-                await self._inbox.note(entry, starts=entry.starts - 1)
+                await self._inbox.note(entry, starts=max(0, entry.starts - 1))
 
     async def stop(self, matches: Callable[[Entry], bool]) -> bool:
         """End the running turns that match, and wait until each has stored how it ended."""

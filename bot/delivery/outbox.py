@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import TypeAdapter
 from sqlalchemy import Executable, bindparam, delete, insert, select, update
@@ -15,7 +16,7 @@ from memory.store.tables import outbox
 
 from ..messages import Blocked, Channel, Chat, Later, Moved, Outgoing, Refused
 from .inbox import served
-from .patience import Pace, pauses, persevere, wait_for
+from .patience import Pace, SingleFile, pauses, persevere, wait_for
 
 log = logging.getLogger(__name__)
 OUTGOING = TypeAdapter(Outgoing)
@@ -47,6 +48,7 @@ class Outbox:
         self._tasks: asyncio.TaskGroup | None = None
         # Telegram takes 30 a second. Bulk gets fewer, so that there is always room for an answer.
         self._pace, self._bulk_pace = Pace(30), Pace(25)
+        self._single_file = SingleFile(patience=1 / 30)
         self.lines: dict[Chat, Line] = {}
 
     async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None:
@@ -107,28 +109,30 @@ class Outbox:
         if row.bulk and (delay := self._bulk_pace.reserve()):
             await wait_for(line.answer_waiting, delay)
         for number in range(row.parts_sent, len(parts)):
-            await self._send(line, parts[number])
-            if number + 1 < len(parts) and not await self._record(UPDATE, row=row.id, parts_sent=number + 1):
+            more = number + 1 < len(parts)
+            noting = partial(self._record, UPDATE, parts_sent=number + 1) if more else partial(self._record, DELETE)
+            if not await self._send(line, parts[number], partial(noting, row=row.id)):
                 break  # It was erased meanwhile.
-        await self._record(DELETE, row=row.id)
+        if row.parts_sent >= len(parts):  # This channel has nothing to show for it.
+            await self._record(DELETE, row=row.id)
         line.backlog = max(0, line.backlog - 1)
 
     async def _record(self, statement: Executable, **values: int) -> int:
         """Keep at it while the database is down, since starting over would send the part again."""
-        return await persevere("Sending", lambda: self._db.execute(statement, values))
+        return await persevere("Sending", lambda: self._db.execute(statement, values, urgent=True))
 
-    async def _send(self, line: Line, send: Callable[[], Awaitable[None]]) -> None:
-        if line.gap:
-            await asyncio.sleep(line.gap)
-        for pause in pauses():
-            if delay := self._pace.reserve():
-                await asyncio.sleep(delay)
-            try:
-                await send()
-                return
-            except Refused:
-                log.error("A message was refused in every form, and is dropped")
-                return
-            except Later as later:
-                line.gap = 1 if later.seconds else line.gap
-                await asyncio.sleep(later.seconds or pause)
+    async def _send(self, line: Line, send: Callable[[], Awaitable[None]], record: Callable[[], Awaitable[int]]) -> int:
+        wait, waits = line.gap, pauses()
+        while True:
+            await asyncio.sleep(wait)
+            await asyncio.sleep(self._pace.reserve())
+            async with self._single_file.turn() as sent:
+                try:
+                    await send()
+                except Refused:
+                    log.error("A message was refused in every form, and is dropped")
+                except Later as later:
+                    wait, line.gap = later.seconds or next(waits), 1 if later.seconds else line.gap
+                    continue
+                sent.set()
+                return await record()

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, suppress
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
@@ -64,6 +64,32 @@ def report(name: str, error: Exception) -> None:
         log.error("%s is waiting: the database's disk is full or failing. Make room and it goes on by itself", name)
     else:
         log.error("%s is waiting: the database is out of reach or locked", name)
+
+
+class SingleFile:
+    """Keeps few messages sent and not yet recorded, since a kill has each of those sent again.
+
+    A send waits for the one before to be recorded, unless that one is slow: no chat may hold up another.
+    """
+
+    RECORDING_SECONDS = 0.25
+
+    def __init__(self, patience: float) -> None:
+        self._patience, self._queue = patience, asyncio.Lock()
+        self._ahead: tuple[asyncio.Event, asyncio.Event] | None = None
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[asyncio.Event]:
+        """Set the event once the message is sent, and leave the block once that is recorded."""
+        async with self._queue:
+            if (ahead := self._ahead) and await wait_for(ahead[0], self._patience):
+                await wait_for(ahead[1], self.RECORDING_SECONDS)
+            self._ahead = sent, recorded = asyncio.Event(), asyncio.Event()
+        try:
+            yield sent
+        finally:
+            sent.set()
+            recorded.set()
 
 
 class Pace:

@@ -73,7 +73,7 @@ class Database(Reader):
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._listeners: defaultdict[Table, list[Listener]] = defaultdict(list)
         # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
-        self._writing = asyncio.Lock() if self.is_sqlite else nullcontext()
+        self._writing, self._queueing = (asyncio.Lock() if self.is_sqlite else nullcontext() for _lock in range(2))
         self.engine = create_async_engine(
             url,
             connect_args={"async_creator_fn": connect} if self.is_sqlite else {"connect_timeout": 10},
@@ -92,9 +92,12 @@ class Database(Reader):
             return (await connection.execute(query, values)).all()
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
-        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database."""
-        async with self._writing, self.engine.connect() as connection:
+    async def transaction(self, *, urgent: bool = False) -> AsyncIterator[Transaction]:
+        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database.
+
+        An `urgent` one waits only for the write that is under way, and passes those that are queueing.
+        """
+        async with nullcontext() if urgent else self._queueing, self._writing, self.engine.connect() as connection:
             tx = Transaction(self, connection)
             yield tx
             if self._announce:
@@ -107,9 +110,9 @@ class Database(Reader):
             for callback in tx.on_commit:
                 callback()
 
-    async def execute(self, statement: Executable, values: Values = None) -> int:
+    async def execute(self, statement: Executable, values: Values = None, *, urgent: bool = False) -> int:
         """Run one write by itself, and count the rows that it touched."""
-        async with self.transaction() as tx:
+        async with self.transaction(urgent=urgent) as tx:
             return (await tx.execute(statement, values)).rowcount
 
     def upsert(self, table: Table) -> sqlite.Insert:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.documents import workbook
-from tools.isolated import formats, tables
+from tools.isolated import formats, grids, tables
 from tools.isolated.formats import decoded
 from tools.kit.errors import ToolError
 
@@ -57,6 +57,24 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(content):
     assert (result["columns"], result["rows"]) == (["name", "day", "amount"], ROWS)
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "title", ["Spending, 2026", "Spending, by person, in euros", "Spending; May", "Acme, Inc.\nMay\nAs of Jan 4, 2026"]
+)
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [
+        ("name,paid\nZoë,1.5\nBo,20.25\n", [["Zoë", 1.5], ["Bo", 20.25]]),
+        ("name;paid, EUR\nZoë;1,5\nBo;20,25\n", [["Zoë", 1.5], ["Bo", 20.25]]),
+        ("last, first\tcity\nDoe, J\tRome\nRoe, K\tOslo\n", [["Doe, J", "Rome"], ["Roe, K", "Oslo"]]),
+        ("paid\n1,5\n20,25\n", [[1.5], [20.25]]),
+    ],
+)
+def test_the_commas_of_titles_headings_and_decimals_part_no_columns(title, gap, table, rows):
+    result = read(f"{title}\n{gap}{table}")
+    assert result["rows"] == rows and result["said"].startswith("Rows left out")
+
+
 @pytest.mark.parametrize(
     ("content", "rows"),
     [
@@ -73,6 +91,8 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(content):
         ("a,b,c,d\n12.5%,TRUE,Q1,12a\n", [[12.5, 1, "Q1", "12a"]]),
         ("date,at\n46037,2026-01-15T00:30:00+01:00\n", [["2026-01-15", "2026-01-14 23:30:00"]]),
         ("a,b\n\nx,n/a\ny,2\n", [["x", None], ["y", 2]]),
+        ("name, paid\nZoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
+        ("name,tags\nZoë,a;b\nBo,c;d\n", [["Zoë", "a;b"], ["Bo", "c;d"]]),
         ("Zoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
         ("land,2024,2025\nPeru,1,2\n", [["Peru", 1, 2]]),
         ('a,b,c\n"x\ny",1\nz,2,3\n', [["x\ny", 1, None], ["z", 2, 3]]),
@@ -92,6 +112,10 @@ def test_values_are_settled_by_the_rest_of_the_file_and_ids_stay_text(content, r
         ("b\n$1\n€2\n", "mixes units: $, €", "b b_unit", [2, "€"]),
         ("a,b\nx,1\nz,3\ny,12,50\n", "Row 4 has more cells", "a b column_3", ["y", 12, 50]),
         ("shop,paid\nShell,30\nTotal,45\n", "Row 3 looks like a total", "shop paid", ["Total", 45]),
+        ("Staff, Oslo\nname,job\nBo,cook\n", "Row 2 may be the header", "staff oslo", ["Bo", "cook"]),
+        ("Who,What\nname,paid\nx,1\ny,2\n", "Row 2 may be the header", "who what what_as_written", ["y", 2, "2"]),
+        ("id,marks\n1,2;3\n4,5;6\n", "add a first line sep=;", "id marks", [4, "5;6"]),
+        ("Spending, 2026\npaid\n1,5\n20,25\n", "totals or notes: 1", "paid", [20.25]),
         ("Title\na,b\nx,1\ny,2\nTotal,3\n", "totals or notes: 1, 5", "a b", ["y", 2]),
     ],
 )
@@ -172,12 +196,12 @@ def test_results_have_no_float_noise_and_case_works_beyond_ascii():
 
 def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
     risky = ["=1+1", "@SUM(A1)", "-2+3", "+49 151 123", "+A1"]
-    sent = formats.without_formulas(",".join([*risky, "-4.5", "+3%", "x;=1", "Zoë"]) + "\n" + "," * 8 + "\n" + "," * 8)
+    sent = grids.without_formulas(",".join([*risky, "-4.5", "+3%", "x;=1", "Zoë"]) + "\n" + "," * 8 + "\n" + "," * 8)
     assert sent.startswith(b"\xef\xbb\xbf")
     cells = next(csv.reader(io.StringIO(sent.decode("utf-8-sig"))))
     assert cells == [*(f"'{cell}" for cell in risky), "-4.5", "+3%", "x;'=1", "Zoë"]
-    assert formats.without_formulas("a;b,@c") == b"a;b,'@c\r\n"
-    assert formats.without_formulas('a, b\n"x",-1') == b'a, b\n"x",-1'
+    assert grids.without_formulas("a;b,@c") == b"a;b,'@c\r\n"
+    assert grids.without_formulas('a, b\n"x",-1') == b'a, b\n"x",-1'
 
 
 @pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])

@@ -13,7 +13,7 @@ from memory.store.database import Reader, Record
 from memory.store.tables import files, receipts
 from memory.store.tables.base import storable
 
-from .isolated import formats, tables
+from .isolated import formats, grids, tables
 from .kit.changes import Change, changing
 from .kit.child import in_child
 from .kit.context import Context
@@ -37,7 +37,7 @@ async def save_file(ctx: Context, name: str, content: str) -> str:
     file = File(name, content.encode())
     image, loaded = None, list[tables.Loaded]()
     if name.lower().endswith(formats.DELIMITED):
-        file.content = await asyncio.to_thread(formats.without_formulas, content)
+        file.content = await asyncio.to_thread(grids.without_formulas, content)
         with suppress(ToolError):  # A header alone is still worth saving.
             image, loaded = await in_child(tables.load, name, content.encode())
     async with changing(ctx) as change:

@@ -3,13 +3,18 @@
 import math
 import re
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from ..kit.language import N_
 from .cells import BLANKS, UNREADABLE, moment, number
-from .formats import Rows
+from .grids import Grid, Rows
 
-TOP_ROWS, MOST_ALIKE = 40, 3
+TOP_ROWS, MOST_TITLES, MOST_ALIKE = 40, 4, 3
+OTHER_SEPARATOR = N_(
+    "I split the columns at commas. If “{other}” parts them, add a first line sep={other} to the file."
+)
+OTHER_HEADER = N_("Row {row} may be the header. If it is, delete the rows above it and send the file again.")
 TOTAL = re.compile(r"\b((sub|sous-)?total[se]?|sum|suma|somme|\w*summe|(ins)?gesamt|итого?|всего)\b|合計|合计", re.I)
 
 
@@ -25,14 +30,18 @@ class Sheet:
             self.remarks.append((message, values))
 
 
-def lay_out(title: str, grid: Rows) -> Sheet | None:
-    rows = {at: row for at, row in enumerate(grid, 1) if row.count("") < len(row)}
+def lay_out(grid: Grid) -> Sheet | None:
+    rows = {at: row for at, row in enumerate(grid.rows, 1) if row.count("") < len(row)}
     if not rows:
         return None
+    left_out = _take_titles(rows, grid.prose)
     top = list(rows)[:TOP_ROWS]
     start, has_header = _start([rows[at] for at in top], sum(at - top[0] == n for n, at in enumerate(top)))
-    left_out, header = top[:start], rows.pop(top[start]) if has_header else []
-    sheet, width = Sheet(title, header, rows), max(map(len, grid))
+    left_out += top[:start]
+    width, header = max(map(len, rows.values())), rows.pop(top[start]) if has_header else []
+    sheet = Sheet(grid.title, header, rows)
+    if grid.rival:
+        sheet.remark(OTHER_SEPARATOR, other=grid.rival)
     if header and (long := [at for at, row in rows.items() if at > top[start] and any(row[len(header) :])]):
         sheet.remark(N_("Row {row} has more cells than the header, so its values may have shifted."), row=long[0])
     for row in (header, *rows.values()):
@@ -42,6 +51,9 @@ def lay_out(title: str, grid: Rows) -> Sheet | None:
     left_out += [at for at, row in rows.items() if row == header]
     for at in left_out:
         rows.pop(at, None)
+    prose = grid.prose if top[start] <= grid.prose else -1
+    if other := _other_header({at: rows[at] for at in top[start + 1 :] if at in rows}, header, prose):
+        sheet.remark(OTHER_HEADER, row=other)
     left_out += _take_footnotes(rows) + _take_totals(sheet)
     if left_out:
         listed = ", ".join(map(str, sorted(set(left_out))[:10])) + ("…" if len(left_out) > 10 else "")
@@ -67,13 +79,48 @@ def _start(rows: Rows, gap: int) -> tuple[int, bool]:
     for at in range(start + 1, len(rows)):  # Export details and group names are narrower than the header.
         if filled[at] > max(filled[:at]) and not has_values[at] and any(has_values[at:]):
             start = at
-    # Or they are as wide, and an empty row sets them apart.
+    if usual == 1 and sum(has_values) > 1:  # Above one column of figures, the last of the words is the heading.
+        words = [at for at in range(has_values.index(True)) if rows[at][0] not in BLANKS]
+        start = words[-1] if 0 < len(words) <= MOST_TITLES and all(has_values[words[-1] + 1 :][:2]) else start
+    # Details as wide as the header have an empty row to set them apart.
     is_title = start < gap < len(rows) - 1 and (gap == start + 1 or str(rows[gap - 1][0]).endswith(":"))
     if is_title and has_values[gap + 1] and not has_values[gap]:
         start = gap if sum(cell not in BLANKS for cell in rows[gap]) >= max(filled) else start
-    values = [cell for cell, shape in zip(rows[start], shapes[start], strict=True) if shape in "nd"]
-    years = all(re.fullmatch(r"(19|20)\d\d", str(cell)) for cell in values)
-    return start, years or shapes[start] not in shapes[start + 1 :]
+    return start, _is_headings(rows[start]) or shapes[start] not in shapes[start + 1 :]
+
+
+def _is_headings(row: list[Any]) -> bool:
+    values = (cell for cell, shape in zip(row, _shape(row), strict=True) if shape in "nd")
+    return all(re.fullmatch(r"(19|20)\d\d", str(cell)) for cell in values)
+
+
+def _heads_values(row: list[Any], below: Rows) -> bool:
+    """Whether it has a word wherever the rows below have numbers or dates."""
+    columns = zip_longest(*map(_shape, below), fillvalue=" ")
+    typed = [at for at, shapes in enumerate(columns) if shapes.count("n") + shapes.count("d") > shapes.count("w")]
+    shape = _shape(row)
+    return bool(typed) and all(shape[at : at + 1] == "w" and row[at] not in BLANKS for at in typed)
+
+
+def _take_titles(rows: dict[int, list[Any]], prose: int) -> list[int]:
+    """Sentences that were split at their own commas, if what follows them is plainly a header."""
+    top = list(rows)[:TOP_ROWS]
+    titles, table = [at for at in top if at <= prose], [rows[at] for at in top if at > prose]
+    if not titles or len(table) < 2 or not all(map(_is_headings, [table[0], *(rows[at] for at in titles[1:])])):
+        return []
+    set_apart = titles[-1] < prose or len(rows[titles[-1]]) not in map(len, table)
+    return [at for at in titles if (set_apart or _heads_values(table[0], table[1:])) and rows.pop(at)]
+
+
+def _other_header(top: dict[int, list[Any]], header: list[Any], prose: int) -> int | None:
+    """One of the first rows of data, if it could as well be the header."""
+    rows, has_figure = list(top.values()), "n" in _shape(header)
+    for place in reversed(range(min(MOST_TITLES, len(top) - 1))):
+        at, row = list(top.items())[place]
+        under_a_title = at == prose + 1 or (place == 0 and has_figure and "n" not in _shape(rows[1]))
+        if _is_headings(row) and ((under_a_title and "" not in row[1:]) or _heads_values(row, rows[place + 1 :])):
+            return at
+    return None
 
 
 def _is_units(row: list[Any], below: list[Any]) -> bool:

@@ -16,7 +16,8 @@ from ..kit.errors import ToolError
 from ..kit.language import N_
 from . import cells
 from .cells import BLANKS
-from .formats import decoded, delimited, kind_of, sheets
+from .formats import decoded, kind_of
+from .grids import delimited, sheets
 from .layout import Sheet, lay_out
 
 LONGEST_NAME, LISTED_COLUMNS, MOST_SHEETS = 30, 60, 30
@@ -71,18 +72,14 @@ def identifier(text: object, fallback: str, taken: Container[str] = ()) -> str:
 def load(name: str, content: bytes) -> tuple[bytes, list[Loaded]]:
     """The database, whose tables are "0", "1" and so on from the largest sheet down, and a description of each."""
     gc.disable()  # It would search millions of cells for cycles, again and again.
-    if kind_of(name, content) == "workbook":
-        separator, grids = "", list(sheets(content))
-    else:
-        separator, rows = delimited(decoded(content))
-        grids = [("", rows)]
-    found = [sheet for title, grid in grids if (sheet := lay_out(title, grid))]
+    grids = list(sheets(content)) if kind_of(name, content) == "workbook" else [delimited(decoded(content))]
+    found = [sheet for grid in grids if (sheet := lay_out(grid))]
     if not 0 < len(found) <= MOST_SHEETS:
         raise ToolError(N_("I need rows of data under a header, on up to {count} sheets."), count=MOST_SHEETS)
     found.sort(key=lambda sheet: -len(sheet.rows) * len(sheet.header))
     columns = [list(_columns(sheet)) for sheet in found]
     settled = {(column.reader, *column.styles) for each in columns for column in each if len(column.styles) == 1}
-    if separator == "," and (cells.number, 1) not in settled:
+    if grids[0].separator == "," and (cells.number, 1) not in settled:
         settled.add((cells.number, 0))  # Those who write decimal commas separate with something else.
     db, described = sqlite3.connect(":memory:"), []
     for place, sheet in enumerate(found):

@@ -18,6 +18,7 @@ from memory.store.database import Database
 from memory.store.migrate import migrate
 from memory.store.scope import Viewer
 from memory.store.tables import memories
+from memory.vectors import size_of
 
 SIZE, USER, SEARCHES = 768, Viewer(1, 1), 200
 random = np.random.default_rng(0)
@@ -65,11 +66,17 @@ async def measure(count):
             async with db.transaction() as tx:  # As in a chat, each search is followed by new rows.
                 await memory.keep_exchange(tx, USER, number + 1, time.time(), "", query, sentence(15))
         watching.cancel()
+        memory.vectors.cache.clear()
+        began = time.perf_counter()
+        await memory.recall(USER, sentence(8), datetime.now(UTC))
+        evicted = time.perf_counter() - began
         await db.aclose()
+    size = memory.indexes.cache[1].size + size_of(memory.vectors.cache[1])
     median, p95 = np.percentile(times[1:], [50, 95]) * 1000
     print(
         f"{count:,} rows: first search {times[0]:.2f} s, then median {median:.1f} ms and p95 {p95:.1f} ms; "
-        f"longest wait of the event loop {max(gaps) * 1000:.0f} ms; index {memory.indexes.cache[1].size / 2**20:.0f} MB"
+        f"{evicted * 1000:.0f} ms with its vectors out of the cache; "
+        f"longest wait of the event loop {max(gaps) * 1000:.0f} ms; index {size / 2**20:.0f} MB"
     )
 
 

@@ -1,4 +1,4 @@
-"""What one scope can recall, as arrays that are quick to scan. The texts stay in the database."""
+"""What one scope can recall, as arrays that are quick to scan. Texts and vectors are kept apart."""
 
 import asyncio
 import re
@@ -8,18 +8,16 @@ from functools import lru_cache
 
 import numpy as np
 from cachetools import LRUCache
-from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Text, case, cast, func, select
 
-from .embedders import Vectors
 from .periods import TIME_WORD
 from .store.database import Database, Record
 from .store.scope import Viewer, visible
 from .store.tables import memories
 from .words import term_codes
 
-CACHE_BYTES = 16 * 2**20  # Small, for hosts of 256 MB. Reading 10,000 rows again takes a tenth of a second.
-PAGE, BLOCK, MOST_PENDING = 1000, 512, 200
+CACHE_BYTES = 8 * 2**20  # Small, for hosts of 256 MB.
+PAGE, MOST_PENDING = 1000, 200
 FACT, SAID, ANSWER = range(3)
 KINDS = {"fact": FACT, "said": SAID, "answer": ANSWER}
 ASKS, ENDS_ASKING, PERSONAL, DATED, NAMES = 1, 2, 4, 8, 16
@@ -31,9 +29,9 @@ TRAITS = {
     NAMES: re.compile(r"\s[a-zа-я]+ \W?[A-ZА-Я]\w"),  # a capital in the middle of a sentence
 }
 FIELDS = {"id": "i8", "source": "i8", "at": "f8", "speaker": "u4", "size": "i4", "length": "i4"}
-FIELDS |= {"kind": "u1", "traits": "u1", "ended": "?", "norm": "f4"}  # A norm of 0 means no usable vector.
+FIELDS |= {"kind": "u1", "traits": "u1", "ended": "?", "embedded": "?"}
 ROW = np.dtype(list(FIELDS.items()), align=True)
-COLUMNS = memories.c["id", "source", "at", "speaker", "text", "kind", "ended", "profile", "embedder", "vector"]
+COLUMNS = memories.c["id", "source", "at", "speaker", "text", "kind", "ended", "profile", "embedder"]
 
 
 def profile(text: str) -> bytes:
@@ -63,12 +61,10 @@ class Index:
 
     def clear(self) -> None:
         self.rows, self.codes = np.zeros(0, ROW), np.zeros(0, np.uint32)
-        self._blocks: dict[int, NDArray[np.int8]] = {}  # In blocks, so that growing never copies all the vectors.
 
     @property
     def size(self) -> int:
-        vectors = sum(block.nbytes for block in self._blocks.values())
-        return self.rows.nbytes + self.codes.nbytes + vectors + 3000 * (1 + len(self.pending))
+        return self.rows.nbytes + self.codes.nbytes + 3000 * (1 + len(self.pending))
 
     def put(self, records: Sequence[Record]) -> bool:
         """Add or refresh rows, given in the order of their ids. False if one belongs among the older rows."""
@@ -81,18 +77,8 @@ class Index:
         if known < len(ids):
             self._append(records[known:])
         self.rows["ended"][places] = [record.ended is not None for record in records]
-        vectors = [record.vector if record.embedder == self.embedder else b"" for record in records]
-        self.rows["norm"][places] = 0
-        if embedded := [number for number, vector in enumerate(vectors) if vector]:
-            self._set_vectors(places[embedded], np.frombuffer(b"".join(vectors), np.int8).reshape(len(embedded), -1))
+        self.rows["embedded"][places] = [record.embedder == self.embedder for record in records]
         return True
-
-    def cosines(self, unit: Vectors) -> Vectors:
-        products = np.zeros(len(self.rows), np.float32)
-        for number, block in self._blocks.items():
-            products[number * BLOCK :][: len(block)] = np.vecdot(block.astype(np.float32), unit)
-        products /= np.maximum(self.rows["norm"], 1)
-        return products
 
     def _append(self, records: Sequence[Record]) -> None:
         rows, codes = [], []
@@ -100,18 +86,10 @@ class Index:
             stored = row.profile or profile(row.text)
             codes.append(stored[1:])
             origin = (row.id, row.source or 0, row.at, _name_code(row.speaker))
-            rows.append((*origin, len(row.text), len(stored) // 4, KINDS[row.kind], stored[0], False, 0))
+            rows.append((*origin, len(row.text), len(stored) // 4, KINDS[row.kind], stored[0], False, False))
         # Joined as plain bytes, which is many times faster than field by field.
         self.rows = np.concatenate([self.rows.view("u1"), np.array(rows, ROW).view("u1")]).view(ROW)
         self.codes = np.concatenate([self.codes, np.frombuffer(b"".join(codes), "<u4")])
-
-    def _set_vectors(self, places: NDArray[np.int64], vectors: NDArray[np.int8]) -> None:
-        self.rows["norm"][places] = np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype="i4")), 1)
-        for number in set((places // BLOCK).tolist()):
-            here, block = places // BLOCK == number, self._blocks.get(number, vectors[:0])
-            room = np.zeros((min(BLOCK, len(self.rows) - number * BLOCK) - len(block), vectors.shape[1]), np.int8)
-            self._blocks[number] = block = np.concatenate([block, room])
-            block[places[here] % BLOCK] = vectors[here]
 
 
 class Indexes:
@@ -149,7 +127,7 @@ class Indexes:
         stored = np.sort(np.fromstring(await self._db.value(listing) or "", np.int64, sep=" "))
         if not np.array_equal(stored[: len(index.rows)] // 4, index.rows["id"]):
             index.clear()
-        held = index.rows["id"] * 4 + index.rows["ended"] * 2 + (index.rows["norm"] > 0)
+        held = index.rows["id"] * 4 + index.rows["ended"] * 2 + index.rows["embedded"]
         ids = (np.concatenate([stored[: len(held)][stored[: len(held)] != held], stored[len(held) :]]) // 4).tolist()
         for start in range(0, len(ids), PAGE):
             page = select(*COLUMNS).where(with_ids(viewer, ids[start : start + PAGE])).order_by(memories.c.id)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .embedders import Vectors
 from .index import ANSWER, ASKS, DATED, ENDS_ASKING, FACT, NAMES, PERSONAL, Index
 from .periods import named_period
+from .vectors import Blocks, cosines_of
 from .words import term_codes, words
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.3  # BM25's k1 and b
@@ -55,7 +56,7 @@ def read_query(index: Index, text: str, now: datetime, earlier: str = "") -> Que
     return Query([text, earlier] if earlier else [text], terms, speakers, period, now)
 
 
-def score(index: Index, query: Query, floor: float) -> tuple[Vectors, NDArray[np.bool_]]:
+def score(index: Index, blocks: Blocks, query: Query, floor: float) -> tuple[Vectors, NDArray[np.bool_]]:
     """Each row's score, and whether it bears on the query at all: a score is relative, and always names a winner."""
     rows = index.rows
     at, traits, kind = rows["at"], rows["traits"], rows["kind"]
@@ -68,10 +69,10 @@ def score(index: Index, query: Query, floor: float) -> tuple[Vectors, NDArray[np
         around = np.clip(found[:, None] + np.arange(-2, 3), 0, len(rows) - 1)
         nearby[around[sitting[around] == sitting[found, None]]] += rarity
     related = keywords > 0
-    if query.vector is not None and (embedded := rows["norm"] > 0).any():
-        cosines = index.cosines(query.vector)
-        related |= embedded & (cosines >= floor)
-        own += embedded * (cosines - cosines[embedded].mean()) / max(cosines[embedded].std(), 0.01)
+    if query.vector is not None and blocks:
+        embedded, cosines = rows["embedded"].copy(), cosines_of(blocks, query.vector)
+        related[embedded] |= cosines >= floor
+        own[embedded] = (cosines - cosines.mean()) / max(cosines.std(), 0.01)
     own += WEIGHTS["keywords"] * _scaled(keywords)
 
     def shifted(values: NDArray[np.generic], by: int) -> Vectors:

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from .embedders import Embedder, EmbedderDown, Vectors, packed, unit
-from .index import FACT, Index, Indexes, profile, with_ids
+from .index import COLUMNS, FACT, Index, Indexes, profile, with_ids
 from .ledger import SHARED
 from .ranking import CONTEXT, Query, read_query, score
 from .store.database import Database, Record, Transaction
 from .store.scope import Viewer
 from .store.tables import memories
+from .vectors import Blocks, VectorCache
 from .words import passages
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ RECALL_CHARACTERS, FACT_CHARACTERS, LINE_START = 6000, 4000, 35  # about 1,500 t
 MOST_RANKED = 10
 ROWS_ON_THE_LOOP = 5000
 INSERT = insert(memories).returning(memories)
+NOTICE = select(*COLUMNS, memories.c.scope, memories.c.author)
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Memory:
     def __init__(self, db: Database, embedder: Embedder | None) -> None:
         self._db, self.embedder = db, embedder
         self.indexes = Indexes(db, embedder.name if embedder else "")
+        self.vectors = VectorCache(db)
         self.query_seconds: float = QUERY_SECONDS
         self._resting_until = 0.0
         self._written, self._urgent = asyncio.Event(), asyncio.Event()
@@ -77,7 +80,7 @@ class Memory:
         ranked = []
         if not left_out.all():
             query = read_query(index, text, now, earlier)
-            if rows["norm"][~left_out].any():
+            if rows["embedded"][~left_out].any():
                 query.vector = await self._embed_query(query, viewer)
             for row in await self._rank(viewer, query, MOST_RANKED, True, rows["id"][left_out]):
                 if row["size"] + LINE_START <= room:
@@ -90,7 +93,7 @@ class Memory:
         """The best of all rows, ended facts among them. Without the `floor`, even those that seem unrelated."""
         async with self.indexes.open(viewer) as index:
             query = read_query(index, text, now)
-        if index.rows["norm"].any():
+        if index.rows["embedded"].any():
             query.vector = await self._embed_query(query, viewer)
         return await self._hits(viewer, (await self._rank(viewer, query, limit, floor))["id"].tolist())
 
@@ -107,17 +110,18 @@ class Memory:
     async def _rank(
         self, viewer: Viewer, query: Query, limit: int, floor: bool, left_out: Collection[int] = ()
     ) -> NDArray[np.void]:
-        def best(index: Index) -> NDArray[np.void]:
-            scores, related = score(index, query, self.embedder.floor if self.embedder else 1)
+        def best(index: Index, blocks: Blocks) -> NDArray[np.void]:
+            scores, related = score(index, blocks, query, self.embedder.floor if self.embedder else 1)
             places = np.flatnonzero((related | (not floor)) & ~np.isin(index.rows["id"], np.asarray(left_out)))[::-1]
             if len(places) > limit:
                 places = places[scores[places] >= np.partition(scores[places], -limit)[-limit]]
             return index.rows[places[np.argsort(-scores[places], kind="stable")[:limit]]]  # Of equals, the newest.
 
         async with self.indexes.open(viewer) as index:
+            blocks = {} if query.vector is None else await self.vectors.blocks(index, viewer, len(query.vector))
             if len(index.rows) > ROWS_ON_THE_LOOP:
-                return await asyncio.to_thread(best, index)
-            return best(index) if len(index.rows) else index.rows
+                return await asyncio.to_thread(best, index, blocks)
+            return best(index, blocks) if len(index.rows) else index.rows
 
     async def _hits(self, viewer: Viewer, ids: list[int]) -> list[Hit]:
         query = select(*memories.c["id", "kind", "text", "speaker", "at", "ended", "label"])
@@ -167,7 +171,7 @@ class Memory:
                 await tx.execute(
                     update(memories).where(memories.c.id == bindparam("row")).values(embedder=name), values
                 )
-                for row in await tx.rows(select(memories).where(memories.c.id.in_([row.id for row in rows]))):
+                for row in await tx.rows(NOTICE.where(memories.c.id.in_([row.id for row in rows]))):
                     tx.changed(memories, row, row)
         return len(rows)
 

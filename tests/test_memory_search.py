@@ -14,6 +14,7 @@ from sqlalchemy import URL, delete, select
 
 from bot.config import StartError
 from bot.embedding import make_embedder
+from memory import vectors
 from memory.embedders import EmbedderDown, LocalEmbedder
 from memory.index import Indexes
 from memory.periods import named_period
@@ -174,6 +175,26 @@ async def test_the_cache_keeps_to_its_limit_with_a_thousand_users(db):
         async with indexes.open(Viewer(user, user)) as index:
             assert len(index.rows) == 3
     assert 100_000 < sum(index.size for index in indexes.cache.values()) <= 200_000
+
+
+async def test_vectors_keep_to_their_limit_and_only_those_that_are_missing_are_read(db, monkeypatch):
+    monkeypatch.setattr(vectors, "BLOCK", 2)
+    memory, users = Memory(db, WordEmbedder()), [Viewer(user, user) for user in range(1, 21)]
+    memory.vectors = vectors.VectorCache(db, limit=10_000)
+    for viewer in users:
+        for text in ("tea", "rain", f"dog {viewer.user}"):
+            await say(memory, db, text, viewer=viewer)
+    await memory.embed_batch()
+    found = await asyncio.gather(*(memory.search(viewer, "pet", NOW, 1) for viewer in users * 2))
+    assert [hits[0].text for hits in found] == [f"dog {viewer.user}" for viewer in users * 2]
+    assert 0 < sum(map(vectors.size_of, memory.vectors.cache.values())) <= 10_000
+
+    await memory.search(users[0], "pet", NOW, 1)
+    full, _part = memory.vectors.cache[1].values()
+    await say(memory, db, "my dog barks")
+    await memory.embed_batch()
+    assert len(await memory.search(users[0], "pet", NOW, 9)) == 2
+    assert next(iter(memory.vectors.cache[1].values())) is full
 
 
 VIEWERS = st.sampled_from([Viewer(1, 1), Viewer(2, 2), Viewer(1, -1), Viewer(2, -1), Viewer(2, -2)])

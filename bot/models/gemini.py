@@ -6,7 +6,7 @@ import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import httpx2
 from google import genai
@@ -131,10 +131,10 @@ class Gemini:
             "generationConfig": settings,
         }
         if prompt.tools:
-            declarations = _Uncopied(
+            declarations = [
                 {"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters}
                 for tool in prompt.tools
-            )
+            ]
             body["tools"] = [{"functionDeclarations": declarations}]
             if not prompt.may_call:
                 body["toolConfig"] = {"functionCallingConfig": {"mode": "NONE"}}
@@ -158,10 +158,10 @@ class _NoThinkingLevels(ModelError):
     """Older models, and Gemma, refuse the setting."""
 
 
-class _Uncopied(list[Any]):
-    """Spares the declarations the deep copies that the SDK makes of every config."""
+class _Uncopied(types.HttpOptions):
+    """Spares the body the deep copy that the SDK makes of every config."""
 
-    def __deepcopy__(self, memo: object) -> "_Uncopied":
+    def __deepcopy__(self, memo: object = None) -> Self:
         return self
 
 
@@ -170,7 +170,7 @@ def _ready_made(body: dict[str, Any]) -> types.GenerateContentConfig:
     return types.GenerateContentConfig(
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         automatic_continuation=False,
-        http_options=types.HttpOptions(extra_body=body),
+        http_options=_Uncopied(extra_body=body),
     )
 
 

@@ -67,8 +67,7 @@ class Access:
                 await self.set_role(tx, user, role)
 
     async def set_role(self, tx: Transaction, user: int, role: str) -> None:
-        known = self._db.upsert(users).values(id=user, role=role)
-        await tx.execute(known.on_conflict_do_update(index_elements=["id"], set_={"role": role}))
+        await tx.execute(self._db.put(users, {"id": user}, {"role": role}))
         await self._settle(tx)
 
     async def _settle(self, tx: Transaction) -> None:
@@ -93,7 +92,7 @@ class Access:
 async def _adopt_local_user(tx: Transaction, owner: int) -> None:
     """What was said and set in the terminal before the bot was claimed becomes the owner's."""
     local = (await tx.execute(delete(users).where(users.c.id == LOCAL_USER).returning(users))).one()
-    await tx.execute(tx.db.upsert(users).values(id=owner).on_conflict_do_nothing())
+    await tx.execute(tx.db.put(users, {"id": owner}, {}))
     for name in ("language", "timezone", "units", "home"):
         unset = update(users).where(users.c.id == owner, users.c[name].is_(None))
         await tx.execute(unset.values({name: getattr(local, name)}))

@@ -11,12 +11,10 @@ from memory.store.database import Database
 from tools.kit.context import Services
 from tools.kit.http import Http
 from tools.kit.language import N_, _
-from tools.kit.people import load_user
 from tools.registry import make_toolbox
 
 from .access import LOCAL_USER, Access
 from .assistant import Assistant
-from .commands.kit import Parts
 from .config import Settings
 from .delivery.dispatcher import Dispatcher
 from .delivery.inbox import Inbox
@@ -25,11 +23,11 @@ from .delivery.patience import persevere
 from .embedding import make_embedder
 from .health import health
 from .jobs.kit import JOBS
-from .locales import speak
 from .messages import Channel, Outgoing
 from .models.base import Trouble
 from .models.chain import Chain
 from .models.providers import Providers
+from .parts import Parts
 
 log = logging.getLogger(__name__)
 Job = Callable[[], Awaitable[object]]
@@ -104,6 +102,6 @@ class App:
             trouble, owner = await self._alarms.get(), parts.access.owner
             log.error("%s", ALARMS[trouble].removeprefix("⚠️ "))
             if owner != LOCAL_USER or parts.terminal:
-                await speak((await load_user(parts.db, owner, None, private=True)).language)
+                await parts.address(parts.db, owner)
                 async with parts.db.transaction() as tx:
                     await parts.outbox.put(tx, parts.reach(owner), owner, Outgoing(_(ALARMS[trouble])))

@@ -18,13 +18,14 @@ from tools.kit.people import user_from
 
 from .commands import questions
 from .commands.basics import menu
-from .commands.kit import ACTIONS, COMMANDS, Ask, Parts, Reply, Request
+from .commands.kit import ACTIONS, COMMANDS, Ask, Reply, Request
 from .conversation.replies import finish
 from .conversation.turn import Conversation
 from .delivery.dispatcher import MOST_STARTS
 from .delivery.inbox import Entry
 from .locales import speak
 from .messages import Outgoing
+from .parts import Parts
 
 log = logging.getLogger(__name__)
 UNREADABLE = {
@@ -70,10 +71,7 @@ class Assistant:
         row = await parts.db.row(SETTING, where)
         told = {name: value for name, value in (("name", incoming.name), ("app_language", incoming.language)) if value}
         if not row or any(getattr(row, name) != value for name, value in told.items()):
-            known = parts.db.upsert(users).values(id=incoming.user, **told)
-            await parts.db.execute(
-                known.on_conflict_do_update(index_elements=["id"], set_={"id": incoming.user, **told})
-            )
+            await parts.db.execute(parts.db.put(users, {"id": incoming.user}, told))
             (row,) = await parts.db.rows(SETTING, where)
         is_owner, private = incoming.user == parts.access.owner, incoming.user == incoming.chat.id
         user = user_from(row, parts.settings.default_timezone, is_owner=is_owner, private=private)
@@ -119,14 +117,13 @@ class Assistant:
         return await command.run(request)
 
     async def _tap(self, request: Request) -> Reply:
-        incoming, ctx = request.incoming, request.ctx
+        incoming = request.incoming
         if not (action := ACTIONS.get(incoming.text.partition(":")[0])):
             return _("That button no longer works.")
         reply = await action.run(request)
         if action.spent:
             rest = [row for row in incoming.buttons if all(button.action != incoming.text for button in row)]
-            without = Outgoing(buttons=rest, edit=incoming.message)
-            request.with_reply.append(lambda tx: self._parts.outbox.put(tx, ctx.chat, ctx.user.id, without))
+            request.also_send(Outgoing(buttons=rest, edit=incoming.message))
         return reply
 
     async def _acted_on_earlier_version(self, request: Request) -> bool:

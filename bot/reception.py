@@ -10,9 +10,9 @@ from memory.store.tables import users
 from tools.kit.language import N_, _
 
 from .access import LOCAL_USER
-from .commands.kit import Parts
 from .locales import speak
 from .messages import NOBODY, Blocked, Incoming, Later, Moved, Outgoing, Refused
+from .parts import Parts
 
 GUEST_BACKLOG = 30
 ALL_GUESTS_BACKLOG = 3000

@@ -1,19 +1,19 @@
 """Finding what is to be forgotten, and telling which other texts give it away."""
 
-import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import select
 
 from .recall import Hit
+from .store.batches import sift
 from .store.database import Database, Record
 from .store.scope import Viewer, visible
 from .store.tables import memories
 from .words import terms
 
-PAGE, MOST_STATEMENTS = 500, 200
+MOST_STATEMENTS = 200
 CODE = re.compile(r"(?!(19|20)\d\d$)(?=.*\d).{4,}")  # such as a PIN, but not a year
 TEXTS = select(*memories.c["id", "kind", "text", "speaker", "at", "scope", "author", "source", "ended"])
 
@@ -53,22 +53,6 @@ async def find(db: Database, viewer: Viewer, words: str) -> list[Hit]:
     secret = Secret(words, [])
     rows = await sift(db, TEXTS.where(visible(memories, viewer)), lambda row: secret.stated_in(row.text))
     return [Hit(*row[:5]) for row in sorted(rows, key=lambda row: (row.kind != "fact", -row.id))]
-
-
-async def pages(db: Database, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:
-    key: ColumnElement[int] = query.selected_columns.id
-    last = 0
-    while page := await db.rows(query.where(key > last).order_by(key).limit(size)):
-        last = page[-1].id
-        yield page
-
-
-async def sift(db: Database, query: Select[*tuple[Any, ...]], wanted: Callable[[Record], object]) -> list[Record]:
-    """The rows that pass a test, which runs off the event loop."""
-    passed: list[Record] = []
-    async for page in pages(db, query):
-        await asyncio.to_thread(passed.extend, filter(wanted, page))
-    return passed
 
 
 def strings(value: Any) -> Iterable[str]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictInt, StrictStr, Va
 from sqlalchemy import insert, select
 
 from .recall import episode_rows
+from .store.batches import batches
 from .store.database import Database
 from .store.scope import Viewer, visible
 from .store.tables import memories
@@ -64,8 +65,8 @@ async def add_notes(
     """Store what the user does not have yet. After each batch, yield how many notes it had and how many were new."""
     seen = visible(memories, Viewer(user, user))
     known = {row.digest for row in await db.rows(select(memories.c.digest).where(seen, memories.c.digest != ""))}
-    for start in range(0, len(notes), BATCH):
-        batch, rows, before = notes[start : start + BATCH], [], len(known)
+    for batch in batches(notes, BATCH):
+        rows, before = [], len(known)
         for note in batch:
             digest = hashlib.blake2b(ascii((note.id, note.speaker, str(note.at), note.text)).encode(), digest_size=12)
             if digest.hexdigest() not in known and note.text.strip():

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from sqlalchemy import ColumnElement, Text, case, cast, func, select
 
 from .periods import TIME_WORD
+from .store.batches import batches
 from .store.database import Database, Record
 from .store.scope import Viewer, visible
 from .store.tables import memories
@@ -129,8 +130,8 @@ class Indexes:
             index.clear()
         held = index.rows["id"] * 4 + index.rows["ended"] * 2 + index.rows["embedded"]
         ids = (np.concatenate([stored[: len(held)][stored[: len(held)] != held], stored[len(held) :]]) // 4).tolist()
-        for start in range(0, len(ids), PAGE):
-            page = select(*COLUMNS).where(with_ids(viewer, ids[start : start + PAGE])).order_by(memories.c.id)
+        for batch in batches(ids, PAGE):
+            page = select(*COLUMNS).where(with_ids(viewer, batch)).order_by(memories.c.id)
             if records := await self._db.rows(page):
                 index.put(records)
 

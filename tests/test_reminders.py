@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import select, update
 
-from bot.jobs.kit import RINGS
+from bot.jobs.ringing import RINGS
 from memory.store.tables import schedule
 from tests.support.gemini import call
 from tests.support.server import Status

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 from bot.app import App
 from bot.delivery.scheduler import Scheduler
 from bot.jobs import ringing
-from bot.jobs.kit import RINGS
+from bot.jobs.ringing import RINGS
 from bot.models.providers import Providers
 from bot.terminal import Terminal
 from memory.store.tables import outbox, schedule

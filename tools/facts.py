@@ -7,15 +7,15 @@ from memory.facts import LONGEST_FACT, current_facts, described, gist
 from memory.forgetting import find
 from memory.index import profile
 from memory.recall import Hit
-from memory.store.tables import approvals, memories
+from memory.store.tables import memories
 
-from .kit.approvals import WAITING
-from .kit.changes import Change, changing
+from .kit.approvals import WAITING, show_card
+from .kit.changes import changing
 from .kit.clock import iso
 from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_, _
-from .kit.messages import Button, Outgoing
+from .kit.messages import Button
 from .kit.tool import tool
 
 MARK = "🧠"
@@ -81,20 +81,13 @@ async def forget(ctx: Context, words: str) -> str:
     question = _("Forget this, and every message that repeats it? There is no Undo.")
     async with changing(ctx) as change:
         arguments = {"words": words, "ids": [hit.id for hit in found]}
-        await show_card(change, "forget", arguments, "\n".join([question, "", *lines]), _("Forget"))
+        # Its button is a command's, since forgetting stops running turns and so cannot be a tool's work.
+        await show_card(change, "forget", arguments, "\n".join([question, "", *lines]), Button(_("Forget"), "forget"))
         return change.done(WAITING)
 
 
 async def search(ctx: Context, words: str, limit: int = MOST_SHOWN) -> list[Hit]:
     return await ctx.services.memory.search(ctx.viewer, words, ctx.now.astimezone(ctx.user.zone or UTC), limit)
-
-
-async def show_card(change: Change, action: str, arguments: dict[str, Any], text: str, label: str) -> None:
-    """An approval with a button of its own, for what must stop running turns and so cannot be a tool's work."""
-    ctx = change.ctx
-    asker = {"scope": ctx.chat.id, "author": ctx.user.id, "at": ctx.now.timestamp()}
-    row = await change.tx.insert(approvals, **asker, tool=action, arguments=arguments, text="")
-    await change.send(Outgoing(text, [[Button(label, f"{action}:{row.id}"), Button(_("Cancel"), f"decline:{row.id}")]]))
 
 
 def excerpt(text: str, limit: int = 300) -> str:

@@ -1,9 +1,10 @@
 """Getting started, finding out what there is, and steering the conversation."""
 
-from sqlalchemy import select
+from sqlalchemy import Executable, select
 
 from memory.store.tables import chats
 from tools.kit.changes import changing
+from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 
@@ -44,9 +45,7 @@ async def help_(request: Request) -> Reply:
 
 @command("new", N_("Start a fresh conversation"))
 async def new(request: Request) -> Reply:
-    ctx, since = request.ctx, {"since": request.entry.queued}
-    row = ctx.db.upsert(chats).values(scope=ctx.chat.id, topic=ctx.chat.topic, author=ctx.user.id, **since)
-    await ctx.db.execute(row.on_conflict_do_update(index_elements=["scope", "topic"], set_=since))
+    await request.ctx.db.execute(_chat_with(request.ctx, since=request.entry.queued))
     return _("A fresh conversation. I still have my memories.")
 
 
@@ -71,10 +70,13 @@ async def persona(request: Request) -> Reply:
         raise ToolError(N_("A persona can have up to {count} characters."), count=LONGEST_PERSONA)
     text = "" if text.lower() in ("reset", "off", "clear", "none") else text
     async with changing(ctx) as change:
-        blank = ctx.db.upsert(chats).values(scope=ctx.chat.id, topic=ctx.chat.topic, author=ctx.user.id)
-        await change.tx.execute(blank.on_conflict_do_nothing())
+        await change.tx.execute(_chat_with(ctx))
         before = (await change.tx.execute(select(chats).where(ctx.sees(chats), chats.c.topic == ctx.chat.topic))).one()
         row = await change.update(chats, before, persona=text)
         # Its author is whoever wrote the words, so that they go when that user's data is erased.
         await change.tx.execute(chats.update().where(chats.c.id == row.id).values(author=ctx.user.id))
         return change.done(None, f"🎭 {row.persona or _('I have no persona in this chat.')}")
+
+
+def _chat_with(ctx: Context, **values: float) -> Executable:
+    return ctx.db.put(chats, {"scope": ctx.chat.id, "topic": ctx.chat.topic}, values, author=ctx.user.id)

@@ -4,41 +4,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from memory.ledger import Ledger
-from memory.store.database import Database, Transaction
-from tools.kit.context import Context, Services
-from tools.kit.toolbox import Toolbox
+from memory.store.database import Transaction
+from tools.kit.context import Context
 
-from ..access import Access
-from ..config import Settings
-from ..delivery.dispatcher import Dispatcher
-from ..delivery.inbox import Entry, Inbox
-from ..delivery.outbox import Outbox
-from ..messages import TERMINAL_TOPIC, Channel, Chat, File, Incoming, Outgoing
-from ..models.base import Model
-
-Speaker: TypeAlias = Callable[[int, str], Awaitable[bytes]]
-
-
-@dataclass
-class Parts:
-    settings: Settings
-    db: Database
-    services: Services
-    channel: Channel
-    inbox: Inbox
-    outbox: Outbox
-    dispatcher: Dispatcher
-    access: Access
-    ledger: Ledger
-    toolbox: Toolbox
-    model: Model
-    speaker: Speaker | None
-    terminal: bool
-
-    def reach(self, scope: int, topic: int = 0) -> Chat:
-        """Where this process can reach a chat: what was set up in the terminal rings in Telegram, and the reverse."""
-        return Chat(scope, TERMINAL_TOPIC if self.terminal else max(topic, 0))
+from ..agent import history
+from ..delivery.inbox import Entry
+from ..messages import File, Incoming, Outgoing
+from ..parts import Parts
 
 
 @dataclass
@@ -62,6 +34,12 @@ class Request:
         """A command's argument, or what follows the name in a button's action."""
         text = self.incoming.text
         return (text.partition(":")[2] if self.incoming.kind == "tap" else text).strip()
+
+    def also_send(self, message: Outgoing) -> None:
+        self.with_reply.append(lambda tx: self.parts.outbox.put(tx, self.ctx.chat, self.ctx.user.id, message))
+
+    def tell_model(self, event: str) -> None:
+        self.with_reply.append(lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event))
 
 
 @dataclass

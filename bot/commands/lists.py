@@ -59,8 +59,7 @@ async def clear_ticked(request: Request) -> Reply:
     async with changing(ctx) as change:
         if ticked := [row for row in await items_of(ctx, change.tx, name) if row.ticked]:
             await apply(change, "remove", ticked)
-    shown = await _show(ctx, name, 0, request.incoming.message)
-    request.with_reply.append(lambda tx: request.parts.outbox.put(tx, ctx.chat, ctx.user.id, shown))
+    request.also_send(await _show(ctx, name, 0, request.incoming.message))
     return None
 
 

@@ -6,22 +6,20 @@ import json
 import zipfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from sqlalchemy import LargeBinary, select
 
-from memory.forgetting import pages
+from memory.store.batches import pages
 from memory.store.scope import scoped_tables
 from memory.store.snapshots import snapshot
 from memory.store.tables import approvals, files, inbox, memories, outbox, receipts, turns, usage, users
-from tools.facts import show_card
-from tools.kit.approvals import settle
+from tools.kit.approvals import settle, show_card
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.language import N_, _
 
-from ..messages import File, Outgoing
+from ..messages import Button, File, Outgoing
 from . import purge
 from .kit import Reply, Request, button, command
 
@@ -44,7 +42,7 @@ async def export(request: Request) -> Reply:
     for number, archive in enumerate(archives, 1):
         file = File(f"scrubjay-{ctx.now:%Y-%m-%d}{f'-{number}' if archives[1:] else ''}.zip", archive.getvalue())
         message = Outgoing(_("Your data: one JSON Lines file for each kind, and your own files."), file=file)
-        request.with_reply.append(partial(request.parts.outbox.put, chat=ctx.chat, author=ctx.user.id, message=message))
+        request.also_send(message)
     return None
 
 
@@ -55,7 +53,7 @@ async def erase(request: Request) -> Reply:
         "groups? There is no Undo. /export gives you a copy first."
     )
     async with changing(request.ctx) as change:
-        await show_card(change, "erase", {"everything": True}, question, _("Erase"))
+        await show_card(change, "erase", {"everything": True}, question, Button(_("Erase"), "erase"))
     return None
 
 
@@ -82,7 +80,7 @@ async def _carry_out(request: Request, action: str, work: Callable[[int, dict[st
     ctx.user.question = None  # The request that it held is gone, and must not be queued again.
     blanked = Outgoing("🗑 " + _("Done"), edit=request.incoming.message)
     if blanked.edit:
-        request.with_reply.append(lambda tx: request.parts.outbox.put(tx, ctx.chat, ctx.user.id, blanked))
+        request.also_send(blanked)
     return True
 
 

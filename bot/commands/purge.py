@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Delete, Table, Update, delete, select, text, update
 
-from memory.forgetting import PAGE, TEXTS, Secret, sift, strings
+from memory.forgetting import TEXTS, Secret, strings
 from memory.ledger import quota_day
+from memory.store.batches import batches, sift
 from memory.store.database import Database, Record, Transaction
 from memory.store.scope import scoped_tables
 from memory.store.tables import approvals, chats, inbox, memories, outbox, receipts, turns, usage, users
@@ -153,8 +154,8 @@ def _holds_more_than_talk(row: Record) -> bool:
 async def _remove(tx: Transaction, removals: Removals, card: int) -> None:
     for statement, rows in removals:
         ids = [row.id for row in rows if (statement.table, row.id) != (approvals, card)]
-        for start in range(0, len(ids), PAGE):
-            await tx.execute(statement.where(statement.table.c.id.in_(ids[start : start + PAGE])))
+        for batch in batches(ids):
+            await tx.execute(statement.where(statement.table.c.id.in_(batch)))
     tx.changed(memories)
     # Emptied, the card tells a rerun after a kill that only the disk is left to do.
     await tx.execute(update(approvals).where(approvals.c.id == card).values(arguments={}))

@@ -15,7 +15,6 @@ from tools.kit.language import N_, _
 from tools.kit.phrases import Reading, read_reminder
 from tools.kit.timetable import RANG, find, line, listed, timing
 
-from ..agent import history
 from ..messages import Button, Outgoing
 from .kit import Ask, Reply, Request, button, command
 from .pages import page_of
@@ -71,7 +70,7 @@ async def offer_moves(request: Request) -> Reply:
             label = ("+" if count > 0 else "") + _length(count, unit, ctx.user.zone)
             buttons.append(Button(label, f"moveto:{row.id}:{moved.timestamp():.0f}"))
     event = f"The user wants to move id {row.id}: {line(ctx, row)}"
-    request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, event))
+    request.tell_model(event)
     how = _("Move its next ring with a button, or give it a new time: /reminders {id} tomorrow 9am", id=row.id)
     return Outgoing(f"{line(ctx, row)}\n\n{how}", [buttons])
 

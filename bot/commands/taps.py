@@ -11,7 +11,6 @@ from tools.kit import approvals, changes
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 
-from ..agent import history
 from .kit import Reply, Request, button
 
 LONGEST_OUTCOME = 3000
@@ -52,7 +51,7 @@ async def approve(request: Request) -> Reply:
         receipt = await changes.earlier_run(ctx)
         reply = "" if receipt and receipt.text else f"✅ {shown if output else _('Done')}"
     event = f"The user approved {call.tool}. Result: {'not shown' if ctx.returns_outside_text else outcome[:1000]}"
-    request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, event))
+    request.tell_model(event)
     return reply
 
 
@@ -61,5 +60,5 @@ async def decline(request: Request) -> Reply:
     ctx = request.ctx
     if not (call := await approvals.settle(ctx, int(request.text))):
         return _("That was already decided, so this tap changes nothing.")
-    request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, f"The user declined {call.tool}."))
+    request.tell_model(f"The user declined {call.tool}.")
     return _("Cancelled. Nothing was done.")

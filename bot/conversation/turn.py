@@ -85,9 +85,9 @@ class Conversation:
 
     async def _take_in(self) -> None:
         """Documents with no question need no model. It hears of them through the history."""
-        attached, ctx = await attachments.fetch(self._request), self._ctx
+        attached = await attachments.fetch(self._request)
         if notes := "\n".join(attached.notes):
-            self._request.with_reply.append(lambda tx: history.note(tx, ctx.chat, ctx.user.id, notes))
+            self._request.tell_model(notes)
         await finish(self._request, Outgoing("\n".join(attached.problems)), by_agent=bool(notes))
 
     async def _think(self, preview: Preview) -> None:

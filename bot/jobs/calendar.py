@@ -6,25 +6,21 @@ import time
 
 from sqlalchemy import delete, select
 
-from memory.store.tables import events, feeds, marks
+from memory.store.tables import events, feeds
 from tools.calendar.feeds import CALDAV, REFRESH_SECONDS, caldav_feed, refresh
 from tools.calendar.listing import DAY, OUTLINES, Occurrence, expand
-from tools.kit.clock import show
 from tools.kit.context import User
 from tools.kit.errors import ToolError
-from tools.kit.language import _
-from tools.kit.people import load_user
 
-from ..agent import history
-from ..commands.kit import Parts
 from ..delivery.patience import wait_for
 from ..delivery.scheduler import LONGEST_SLEEP
 from ..locales import speak
 from ..messages import Outgoing
-from .kit import job
+from ..parts import Parts
+from .kit import LATE_SECONDS, announce, job, lateness
 
 log = logging.getLogger(__name__)
-LOOK_AHEAD_SECONDS, LATE_SECONDS, MISSED_SECONDS = 3600, 60, 7 * 86400
+LOOK_AHEAD_SECONDS, MISSED_SECONDS = 3600, 7 * 86400
 MARK = "alerted"  # Every alert up to this time has been dealt with.
 Alert = tuple[float, Occurrence, User]
 
@@ -34,8 +30,7 @@ async def give_alerts(parts: Parts) -> None:
     """Alerts are worked out from the events as they are, so they follow every move, deletion and Undo."""
     changed = asyncio.Event()
     parts.db.listen(events, lambda _before, _after: changed.set())
-    marked = await parts.db.value(select(marks.c.value).where(marks.c.name == MARK))
-    now = max(float(marked or 0), time.time() - MISSED_SECONDS)
+    now = max(float(await parts.db.mark(MARK) or 0), time.time() - MISSED_SECONDS)
     while True:
         changed.clear()
         since, now = now, max(now, time.time())
@@ -53,7 +48,7 @@ async def _alerts(parts: Parts, since: float, until: float) -> list[Alert]:
     alerts, people = [], dict[int, User]()
     for row in await parts.db.rows(query.where(near, events.c.starts - events.c.notice < until)):
         if row.author not in people:
-            people[row.author] = await load_user(parts.db, row.author, parts.settings.default_timezone, private=False)
+            people[row.author] = await parts.address(parts.db, row.author)
         user, after = people[row.author], max(since, row.written)
         window = after - DAY.total_seconds(), until + max(row.notice, 0) + 1
         for each in await asyncio.to_thread(expand, [row], *window, user.zone):
@@ -67,14 +62,10 @@ async def _ring(parts: Parts, alerts: list[Alert], now: float) -> None:
     async with parts.db.transaction() as tx:
         for due, each, user in (alert for alert in latest.values() if parts.access.allows(alert[2].id)):
             await speak(user.language)
-            chat, text = parts.reach(each.row.scope, each.row.topic), f"🔔 {each.label}, {each.when()}"
-            if now - due > LATE_SECONDS:
-                text += "\n" + _("Late: this was due {time}.", time=show(due, user.zone))
-            await parts.outbox.put(tx, chat, user.id, Outgoing(text), bulk=True)
+            text = f"🔔 {each.label}, {each.when()}" + (lateness(due, user) if now - due > LATE_SECONDS else "")
             told = {name: each.for_model()[name] for name in ("id", "start", "id" if each.row.outside else "title")}
-            await history.note(tx, chat, user.id, f"The alert for this calendar event rang: {told}")
-        mark = parts.db.upsert(marks).values(name=MARK, value=str(now))
-        await tx.execute(mark.on_conflict_do_update(index_elements=["name"], set_={"value": str(now)}))
+            await announce(parts, tx, each.row, Outgoing(text), f"The alert for this calendar event rang: {told}")
+        await tx.set_mark(MARK, now)
 
 
 @job("Calendar subscriptions")

@@ -8,8 +8,8 @@ from sqlalchemy import delete, update
 from memory.store.database import Database
 from memory.store.tables import approvals, inbox, invitations, receipts, turns
 
-from ..commands.kit import Parts
 from ..delivery.inbox import KEPT_SECONDS
+from ..parts import Parts
 from .kit import job
 
 DAY = 86400

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from memory.store.database import Record, Transaction
+from tools.kit.clock import show
+from tools.kit.context import User
+from tools.kit.language import _
 
-from ..commands.kit import Parts
+from ..agent import history
+from ..messages import Outgoing
+from ..parts import Parts
 
 Work: TypeAlias = Callable[[Parts], Awaitable[None]]
-Ring: TypeAlias = Callable[[Parts, Transaction, Record], Awaitable[None]]
+
+LATE_SECONDS = 60
 
 
 @dataclass
@@ -20,7 +26,6 @@ class Job:
 
 
 JOBS: list[Job] = []
-RINGS: dict[str, Ring] = {}
 
 
 def job(name: str, *, everywhere: bool = False) -> Callable[[Work], Work]:
@@ -33,11 +38,12 @@ def job(name: str, *, everywhere: bool = False) -> Callable[[Work], Work]:
     return register
 
 
-def rings(*kinds: str) -> Callable[[Ring], Ring]:
-    """Handle schedule rows of these kinds as they fall due: move or delete the row, and queue what it brings about."""
+def lateness(due: float, user: User) -> str:
+    return "\n" + _("Late: this was due {time}.", time=show(due, user.zone))
 
-    def register(ring: Ring) -> Ring:
-        RINGS.update(dict.fromkeys(kinds, ring))
-        return ring
 
-    return register
+async def announce(parts: Parts, tx: Transaction, row: Record, message: Outgoing, event: str) -> None:
+    """Ring in the chat of this row, and let the model know."""
+    chat = parts.reach(row.scope, row.topic)
+    await parts.outbox.put(tx, chat, row.author, message, bulk=True)
+    await history.note(tx, chat, row.author, event)

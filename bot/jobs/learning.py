@@ -16,12 +16,12 @@ from memory.index import profile
 from memory.ranking import best_matches
 from memory.store.database import Record, Transaction
 from memory.store.scope import Viewer, visible
-from memory.store.tables import marks, memories, receipts, users
+from memory.store.tables import memories, receipts, users
 from tools.facts import MARK
 from tools.kit.schema import plain_schema
 
-from ..commands.kit import Parts
 from ..models.base import ModelError, Prompt, Trouble, Turn
+from ..parts import Parts
 from .kit import job
 
 log = logging.getLogger(__name__)
@@ -65,13 +65,13 @@ async def learn(parts: Parts, now: float) -> None:
     waiting = waiting.where(unstudied).group_by(*waiting.selected_columns).order_by(func.min(memories.c.id))
     for user, scope, wanted, latest in await db.rows(waiting.add_columns(func.max(memories.c.at))):
         theirs, mark = unstudied & (memories.c.author == user) & (memories.c.scope == scope), f"learned:{user}"
-        last = float(await db.value(select(marks.c.value).where(marks.c.name == mark)) or 0)
+        last = float(await db.mark(mark) or 0)
         if not (wanted and parts.access.allows(user)):
             await db.execute(update(memories).where(theirs).values(unstudied=False))
         elif now - latest >= QUIET_SECONDS and now - last >= GAP_SECONDS:
             # Before the request, so that not even a kill leads to a second one within the hour.
-            marking = db.upsert(marks).values(name=mark, value=str(now))
-            await db.execute(marking.on_conflict_do_update(index_elements=["name"], set_={"value": str(now)}))
+            async with db.transaction() as tx:
+                await tx.set_mark(mark, now)
             said = await db.rows(select(memories).where(theirs).order_by(memories.c.id).limit(200))
             sizes = accumulate(len(row.text) for row in said)
             await _study(parts, Viewer(user, scope), said[: sum(size <= MOST_CHARACTERS for size in sizes)])

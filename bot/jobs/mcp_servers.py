@@ -4,7 +4,7 @@ import asyncio
 
 from tools.mcp_servers import connected
 
-from ..commands.kit import Parts
+from ..parts import Parts
 from .kit import job
 
 

@@ -7,21 +7,16 @@ from sqlalchemy import delete, update
 
 from memory.store.database import Record, Transaction
 from memory.store.tables import schedule
-from tools.kit.clock import iso, show
-from tools.kit.language import _
-from tools.kit.people import load_user
+from tools.kit.clock import iso
 from tools.kit.repeats import next_occurrence
 from tools.kit.timetable import RANG, addressee, start_of
 
-from ..agent import history
-from ..commands.kit import Parts
 from ..commands.reminders import ring_buttons
 from ..delivery.scheduler import Scheduler
-from ..locales import speak
 from ..messages import Incoming, Outgoing
-from .kit import RINGS, job, rings
+from ..parts import Parts
+from .kit import LATE_SECONDS, announce, job, lateness
 
-LATE_SECONDS = 60
 SNOOZABLE_SECONDS = 14 * 86400
 running_since: ContextVar[float] = ContextVar("running_since", default=0)
 
@@ -32,11 +27,8 @@ async def keep_time(parts: Parts) -> None:
     await Scheduler(parts.db, lambda tx, row: RINGS[row.kind](parts, tx, row)).run()
 
 
-@rings("reminder")
 async def ring_reminder(parts: Parts, tx: Transaction, row: Record) -> None:
-    user = await load_user(tx, row.author, parts.settings.default_timezone, private=row.scope > 0)
-    await speak(user.language)
-    chat, calls = parts.reach(row.scope, row.topic), addressee(row)
+    user, calls = await parts.address(tx, row.author), addressee(row)
     rang = {"kind": RANG, "due": time.time() + SNOOZABLE_SECONDS, "data": calls}
     # The ring is a row of its own, so that nothing done to it touches the series.
     if await _advance(tx, row):
@@ -51,27 +43,27 @@ async def ring_reminder(parts: Parts, tx: Transaction, row: Record) -> None:
     elif "who" in calls:
         message.text = f"{calls['who']} {message.text}"
     if _is_late(row):
-        message.text += "\n" + _("Late: this was due {time}.", time=show(row.due, user.zone))
-    await parts.outbox.put(tx, chat, row.author, message, bulk=True)
-    await history.note(tx, chat, row.author, f"A reminder rang at {iso(time.time(), user.zone)} ({ids}): {row.text}")
+        message.text += lateness(row.due, user)
+    await announce(parts, tx, row, message, f"A reminder rang at {iso(time.time(), user.zone)} ({ids}): {row.text}")
 
 
-@rings("task", "briefing")
 async def run_order(parts: Parts, tx: Transaction, row: Record) -> None:
     incoming = Incoming(parts.reach(row.scope, row.topic), row.author, time.time(), row.text, "task")
     if row.kind == "briefing":
         incoming.kind, incoming.command, incoming.text = "command", "briefing", ""
     elif _is_late(row):
-        user = await load_user(tx, row.author, parts.settings.default_timezone, private=row.scope > 0)
+        user = await parts.address(tx, row.author)
         incoming.note = f"This runs late. Say that it was due at {iso(row.due, user.zone)}."
     await parts.inbox.put(tx, f"due:{row.id}:{row.due}", incoming)
     if not await _advance(tx, row):
         await drop(parts, tx, row)
 
 
-@rings(RANG)
 async def drop(parts: Parts, tx: Transaction, row: Record) -> None:
     await tx.execute(delete(schedule).where(schedule.c.id == row.id))
+
+
+RINGS = {"reminder": ring_reminder, "task": run_order, "briefing": run_order, RANG: drop}
 
 
 async def _advance(tx: Transaction, row: Record) -> bool:

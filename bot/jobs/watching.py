@@ -10,16 +10,13 @@ from memory.store.database import Record
 from memory.store.tables import schedule
 from tools.kit.context import Context, User
 from tools.kit.errors import ToolError
-from tools.kit.people import load_user
 from tools.stocks import Quote, fetch_quote
 from tools.watches import crossed
 
-from ..agent import history
-from ..commands.kit import Parts
 from ..commands.lookups import price_of
-from ..locales import speak
 from ..messages import NOBODY, Chat, Outgoing
-from .kit import job
+from ..parts import Parts
+from .kit import announce, job
 
 log = logging.getLogger(__name__)
 AT_ONCE = 4
@@ -53,8 +50,6 @@ async def _check(parts: Parts, turn: asyncio.Semaphore, symbol: str, watches: li
 async def _ring(parts: Parts, ctx: Context, watch_id: int, quote: Quote) -> None:
     async with parts.db.transaction() as tx:
         if row := await tx.row(delete(schedule).where(ACTIVE, schedule.c.id == watch_id).returning(schedule)):
-            ctx.user = await load_user(tx, row.author, parts.settings.default_timezone, private=row.scope > 0)
-            await speak(ctx.user.language)
-            chat, text = parts.reach(row.scope, row.topic), f"📈 {row.text}\n{quote.name}: {price_of(ctx, quote)}"
-            await parts.outbox.put(tx, chat, row.author, Outgoing(text), bulk=True)
-            await history.note(tx, chat, row.author, f"This price watch rang and is over: {text}")
+            ctx.user = await parts.address(tx, row.author)
+            text = f"📈 {row.text}\n{quote.name}: {price_of(ctx, quote)}"
+            await announce(parts, tx, row, Outgoing(text), f"This price watch rang and is over: {text}")

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any, TypeAlias
 
-from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, event, exc, select
+from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, bindparam, event, exc, select
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
@@ -25,6 +25,7 @@ Listener: TypeAlias = Callable[[Record | None, Record | None], None]
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 VERSION_CHECK_SECONDS = 0.5
+MARK = select(marks.c.value).where(marks.c.name == bindparam("name"))
 
 
 class Reader:
@@ -39,6 +40,11 @@ class Reader:
     async def value(self, query: Executable, values: Values = None) -> Any:
         row = await self.row(query, values)
         return row and row[0]
+
+    async def mark(self, name: str) -> str | None:
+        """A note that the bot keeps for itself, such as how far a job has got."""
+        found: str | None = await self.value(MARK, {"name": name})
+        return found
 
 
 class Transaction(Reader):
@@ -56,6 +62,9 @@ class Transaction(Reader):
         row = (await self.execute(table.insert().returning(table), values)).one()
         self.changed(table, None, row)
         return row
+
+    async def set_mark(self, name: str, value: object) -> None:
+        await self.execute(self.db.put(marks, {"name": name}, {"value": str(value)}))
 
     def after(self, callback: Callable[[], object]) -> None:
         """Call back once this transaction is committed."""
@@ -101,7 +110,7 @@ class Database(Reader):
             tx = Transaction(self, connection)
             yield tx
             if self._announce:
-                await self._bump_version(tx)
+                await tx.set_mark("version", secrets.token_hex(8))
             try:
                 await connection.commit()
             except asyncio.CancelledError:
@@ -123,6 +132,11 @@ class Database(Reader):
 
         return postgresql.insert(table)  # type: ignore[return-value]
 
+    def put(self, table: Table, key: Mapping[str, Any], values: Mapping[str, Any], **if_new: Any) -> sqlite.Insert:
+        """A statement that gives the row with this key these values, whether or not it exists yet."""
+        row = self.upsert(table).values({**key, **values, **if_new})
+        return row.on_conflict_do_update(list(key), set_=values) if values else row.on_conflict_do_nothing()
+
     def listen(self, table: Table, listener: Listener) -> None:
         self._listeners[table].append(listener)
 
@@ -136,9 +150,9 @@ class Database(Reader):
 
     async def notice_other_writers(self) -> None:
         """Tell every listener whenever the command line or the terminal chat has written."""
-        query, seen = select(marks.c.value).where(marks.c.name == "version"), None
+        seen = None
         while True:
-            if (version := await self.value(query)) != seen:
+            if (version := await self.mark("version")) != seen:
                 seen = version
                 self.tell_all()
             await asyncio.sleep(VERSION_CHECK_SECONDS)
@@ -146,11 +160,6 @@ class Database(Reader):
     def _note_error(self, context: ExceptionContext) -> None:
         # SQLAlchemy also calls it a disconnect when a task is cancelled in mid-query.
         self.lost_a_connection |= context.is_disconnect and isinstance(context.original_exception, Exception)
-
-    async def _bump_version(self, tx: Transaction) -> None:
-        version = {"value": secrets.token_hex(8)}
-        insert = self.upsert(marks).values(name="version", **version)
-        await tx.execute(insert.on_conflict_do_update(index_elements=["name"], set_=version))
 
     async def aclose(self) -> None:
         await self.engine.dispose()

@@ -6,13 +6,15 @@ from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
+from memory.store.batches import batches
+
 from ..kit.changes import CHANGED
 from ..kit.context import Settings
 from ..kit.errors import ToolError
 from ..kit.language import N_
 
 Answer = TypeVar("Answer")
-SECONDS, BATCH = 8, 200
+SECONDS = 8
 NAMESPACES = 'xmlns="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav" xmlns:S="http://calendarserver.org/ns/"'
 UNREACHABLE = N_("The calendar server is not answering properly. Try again later.")
 
@@ -42,8 +44,8 @@ class Server:
 
     def texts(self, hrefs: list[str]) -> dict[str, str]:
         found: dict[str, str] = {}
-        for start in range(0, len(hrefs), BATCH):
-            wanted = "".join(f"<href>{quote(href, '/@')}</href>" for href in hrefs[start : start + BATCH])
+        for batch in batches(hrefs):
+            wanted = "".join(f"<href>{quote(href, '/@')}</href>" for href in batch)
             query = f"<C:calendar-multiget {NAMESPACES}><prop><C:calendar-data/></prop>{wanted}</C:calendar-multiget>"
             results = self._client.report(str(self._url), query, depth=1).parse_calendar_query()
             found |= {result.href: result.calendar_data for result in results if result.calendar_data}

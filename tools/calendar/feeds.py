@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
+from memory.store.batches import batches
 from memory.store.database import Database, Record, Transaction
 from memory.store.tables import events, feeds
 
@@ -22,7 +23,8 @@ from . import dav
 
 CALDAV = ""  # The `url` of its feed, since the real one stays in the settings.
 REFRESH_SECONDS, READ_SECONDS = 30 * 60, 60
-MOST_SUBSCRIPTIONS, LONGEST_URL, BATCH = 10, 2000, 100
+MOST_SUBSCRIPTIONS, LONGEST_URL = 10, 2000
+BATCH = 100  # Events are large rows.
 
 
 async def subscribe(ctx: Context, address: str) -> None:
@@ -58,7 +60,7 @@ async def unsubscribe(ctx: Context, feed_id: int) -> None:
 async def caldav_feed(db: Database, owner: int) -> Record:
     query = select(feeds).where(feeds.c.scope == owner, feeds.c.url == CALDAV)
     while not (feed := await db.row(query)):
-        await db.execute(db.upsert(feeds).values(scope=owner, author=owner, url=CALDAV).on_conflict_do_nothing())
+        await db.execute(db.put(feeds, {"scope": owner, "url": CALDAV}, {}, author=owner))
     return feed
 
 
@@ -144,17 +146,12 @@ async def store(
     for name, row in rows.items():
         if name in stored and (stored[name].ical, stored[name].etag) != (row["ical"], row.get("etag")):
             await tx.execute(update(events).where(events.c.id == ids[name]).values(row | common))
-    for batch in batches([row | common for name, row in rows.items() if name not in stored]):
+    for batch in batches([row | common for name, row in rows.items() if name not in stored], BATCH):
         ids |= {row[0]: row.id for row in await tx.rows(insert(events).returning(key, events.c.id), batch)}
     for leaving in batches([ids[name] for name in stored if (name not in rows if gone is None else name in gone)]):
         await tx.execute(delete(events).where(events.c.id.in_(leaving)))
     tx.changed(events)
     return ids
-
-
-def batches(items: list[Any]) -> list[list[Any]]:
-    """Few enough that writing one does not hold up the other chats."""
-    return [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
 
 
 def _copies(feed: Record, *columns: Any) -> Any:

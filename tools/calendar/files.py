@@ -4,6 +4,7 @@ import asyncio
 
 from sqlalchemy import select
 
+from memory.store.batches import batches
 from memory.store.tables import events, feeds
 
 from ..isolated.ics import Row, read_calendar
@@ -14,7 +15,7 @@ from ..kit.errors import ToolError
 from ..kit.language import N_, _
 from ..kit.messages import File
 from .events import one_at_a_time
-from .feeds import CALDAV, READ_SECONDS, batches, synced
+from .feeds import BATCH, CALDAV, READ_SECONDS, synced
 
 MOST_STORED = 50_000
 
@@ -33,9 +34,9 @@ async def import_calendar(ctx: Context, content: bytes) -> str:
             raise ToolError(N_("A calendar holds {count} events at the most."), count=MOST_STORED)
         changed = await asyncio.to_thread(_changed, rows, stored)
         async with changing(ctx) as change:
-            for batch in batches(new):
+            for batch in batches(new, BATCH):
                 await change.insert_many(events, batch)
-            for uids in batches(list(changed)):
+            for uids in batches(list(changed), BATCH):
                 for row in await change.tx.rows(select(events).where(mine, events.c.uid.in_(uids))):
                     await change.update(events, row, **changed[row.uid], **common)
             counts = {"new": len(new), "changed": len(changed), "same": len(rows) - len(new) - len(changed)}

@@ -1,13 +1,14 @@
 """Calls that wait for a tap by the user who asked."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import select, update
 
 from memory.store.database import Record
 from memory.store.tables import approvals
 
-from .changes import changing
+from .changes import Change, changing
 from .context import Context
 from .errors import ToolError
 from .language import N_, _
@@ -28,18 +29,20 @@ class Unconfirmed(ToolError):
 async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], summary: str) -> str:
     """Store the call, show its card, and return what the model should know."""
     async with changing(ctx) as change:
-        row = await change.tx.insert(
-            approvals,
-            scope=ctx.chat.id,
-            author=ctx.user.id,
-            at=ctx.now.timestamp(),
-            tool=tool.name,
-            arguments=arguments,
-            text=summary,
-        )
-        approve = Button(_(tool.confirm or N_("Confirm")), f"{'act' if tool.approval else 'approve'}:{row.id}")
-        await change.send(Outgoing(summary, [[approve, Button(_("Cancel"), f"decline:{row.id}")]]))
+        approve = Button(_(tool.confirm or N_("Confirm")), "act" if tool.approval else "approve")
+        await show_card(change, tool.name, arguments, summary, approve, kept=summary)
         return change.done(WAITING)
+
+
+async def show_card(
+    change: Change, name: str, arguments: dict[str, Any], text: str, approve: Button, kept: str = ""
+) -> None:
+    """Its id is added to the button's action. Of its words only `kept` is stored, to be quoted after a failure."""
+    ctx = change.ctx
+    asker = {"scope": ctx.chat.id, "author": ctx.user.id, "at": ctx.now.timestamp()}
+    row = await change.tx.insert(approvals, **asker, tool=name, arguments=arguments, text=kept)
+    buttons = [Button(approve.label, f"{approve.action}:{row.id}"), Button(_("Cancel"), f"decline:{row.id}")]
+    await change.send(Outgoing(text, [buttons]))
 
 
 async def settle(ctx: Context, approval_id: int) -> Record | None:

@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import LargeBinary, Table, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from memory.store.batches import batches
 from memory.store.database import Record, Transaction
 from memory.store.tables import metadata, receipts
 
@@ -22,7 +23,6 @@ from .language import N_, _
 from .messages import Outgoing
 
 Output = TypeVar("Output")
-BATCH = 200
 CHANGED = N_("That has changed since, so I left it as it is.")
 
 
@@ -53,8 +53,8 @@ class Change:
         return after
 
     async def delete(self, table: Table, *rows: Record) -> None:
-        for start in range(0, len(rows), BATCH):
-            await self.tx.execute(delete(table).where(table.c.id.in_([row.id for row in rows[start : start + BATCH]])))
+        for batch in batches(rows):
+            await self.tx.execute(delete(table).where(table.c.id.in_([row.id for row in batch])))
         for row in rows:
             self._note(table, row.id, row, None)
 
@@ -135,8 +135,7 @@ async def undo(ctx: Context, receipt_id: int) -> str:
 
 
 async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Record) -> None:
-    for start in range(0, len(steps), BATCH):
-        batch = steps[start : start + BATCH]
+    for batch in batches(steps):
         found = await tx.rows(select(table).where(table.c.id.in_([step[1] for step in batch])))
         current: dict[int, Record | None] = {row.id: row for row in found}
         created = []

@@ -1,0 +1,33 @@
+"""Going through many rows a few at a time, so that no chat waits for all of them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Select
+
+from .database import Database, Record
+
+Item = TypeVar("Item")
+
+BATCH, PAGE = 200, 500
+
+
+def batches(items: Sequence[Item], size: int = BATCH) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+async def pages(db: Database, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:
+    key: ColumnElement[int] = query.selected_columns.id
+    last = 0
+    while page := await db.rows(query.where(key > last).order_by(key).limit(size)):
+        last = page[-1].id
+        yield page
+
+
+async def sift(db: Database, query: Select[*tuple[Any, ...]], wanted: Callable[[Record], object]) -> list[Record]:
+    """The rows that pass a test, which runs off the event loop."""
+    passed: list[Record] = []
+    async for page in pages(db, query):
+        await asyncio.to_thread(passed.extend, filter(wanted, page))
+    return passed

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from sqlalchemy import ColumnElement, Text, case, cast, func, select
 
 from .periods import TIME_WORD
-from .store.batches import batches
+from .store.batches import among, batches
 from .store.database import Database, Record
 from .store.scope import Viewer, visible
 from .store.tables import memories
@@ -43,7 +43,7 @@ def profile(text: str) -> bytes:
 
 def with_ids(viewer: Viewer, ids: Sequence[int]) -> ColumnElement[bool]:
     # As "IS true", the scope rule does not tempt SQLite to go through the whole scope in place of the ids.
-    return memories.c.id.in_(ids) & visible(memories, viewer).self_group().is_(True)
+    return among(memories, ids) & visible(memories, viewer).self_group().is_(True)
 
 
 @lru_cache(1000)

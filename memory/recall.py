@@ -17,6 +17,7 @@ from .embedders import Embedder, EmbedderDown, Vectors, packed, unit
 from .index import COLUMNS, FACT, Index, Indexes, profile, with_ids
 from .ledger import SHARED
 from .ranking import CONTEXT, Query, read_query, score
+from .store.batches import among
 from .store.database import Database, Record, Transaction
 from .store.scope import Viewer
 from .store.tables import memories
@@ -171,7 +172,7 @@ class Memory:
                 await tx.execute(
                     update(memories).where(memories.c.id == bindparam("row")).values(embedder=name), values
                 )
-                for row in await tx.rows(NOTICE.where(memories.c.id.in_([row.id for row in rows]))):
+                for row in await tx.rows(NOTICE.where(among(memories, (row.id for row in rows)))):
                     tx.changed(memories, row, row)
         return len(rows)
 

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Delete, Table, Update, delete, select, tex
 
 from memory.forgetting import TEXTS, Secret, strings
 from memory.ledger import quota_day
-from memory.store.batches import batches, sift
+from memory.store.batches import among, sift
 from memory.store.database import Database, Record, Transaction
 from memory.store.scope import scoped_tables
 from memory.store.tables import approvals, chats, inbox, memories, outbox, receipts, turns, usage, users
@@ -153,9 +153,8 @@ def _holds_more_than_talk(row: Record) -> bool:
 
 async def _remove(tx: Transaction, removals: Removals, card: int) -> None:
     for statement, rows in removals:
-        ids = [row.id for row in rows if (statement.table, row.id) != (approvals, card)]
-        for batch in batches(ids):
-            await tx.execute(statement.where(statement.table.c.id.in_(batch)))
+        ids = (row.id for row in rows if (statement.table, row.id) != (approvals, card))
+        await tx.execute(statement.where(among(statement.table, ids)))
     tx.changed(memories)
     # Emptied, the card tells a rerun after a kill that only the disk is left to do.
     await tx.execute(update(approvals).where(approvals.c.id == card).values(arguments={}))

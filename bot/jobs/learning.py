@@ -14,6 +14,7 @@ from sqlalchemy import func, select, update
 from memory.facts import LONGEST_FACT, current_facts, gist
 from memory.index import profile
 from memory.ranking import best_matches
+from memory.store.batches import among
 from memory.store.database import Record, Transaction
 from memory.store.scope import Viewer, visible
 from memory.store.tables import memories, receipts, users
@@ -91,7 +92,7 @@ async def _study(parts: Parts, viewer: Viewer, said: Sequence[Record]) -> None:
             return
         facts = []  # The same request would be refused again.
     async with parts.db.transaction() as tx:
-        done = update(memories).where(memories.c.id.in_([row.id for row in said])).values(unstudied=False)
+        done = update(memories).where(among(memories, (row.id for row in said))).values(unstudied=False)
         if (await tx.execute(done)).rowcount < len(said):  # Some of it has been forgotten meanwhile.
             await tx.execute(done.values(unstudied=True))
             return

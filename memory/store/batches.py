@@ -1,10 +1,13 @@
 """Going through many rows a few at a time, so that no chat waits for all of them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Select
+from sqlalchemy import ColumnElement, FromClause, Select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from .database import Database, Record
 
@@ -15,6 +18,23 @@ BATCH, PAGE = 200, 500
 
 def batches(items: Sequence[Item], size: int = BATCH) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def among(table: FromClause, ids: Iterable[int]) -> ColumnElement[bool]:
+    """With the ids as one value. Each length of a plain IN list is a statement of its own, which the driver keeps."""
+    return table.c.id.bool_op("IN")(_Numbers(",".join(map(str, ids))))
+
+
+class _Numbers(FunctionElement[int]):
+    inherit_cache = True
+
+
+@compiles(_Numbers)
+def _spell_numbers(numbers: _Numbers, compiler: SQLCompiler, **options: Any) -> str:
+    listed = compiler.process(numbers.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"(SELECT value FROM json_each('[' || {listed} || ']'))"
+    return f"(SELECT unnest(CAST(string_to_array({listed}, ',') AS bigint[])))"
 
 
 async def pages(db: Database, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:

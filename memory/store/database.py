@@ -135,7 +135,7 @@ class Database(Reader):
     def put(self, table: Table, key: Mapping[str, Any], values: Mapping[str, Any], **if_new: Any) -> sqlite.Insert:
         """A statement that gives the row with this key these values, whether or not it exists yet."""
         row = self.upsert(table).values({**key, **values, **if_new})
-        return row.on_conflict_do_update(list(key), set_=values) if values else row.on_conflict_do_nothing()
+        return row.on_conflict_do_update(index_elements=key, set_=values) if values else row.on_conflict_do_nothing()
 
     def listen(self, table: Table, listener: Listener) -> None:
         self._listeners[table].append(listener)

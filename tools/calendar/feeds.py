@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from memory.store.batches import batches
+from memory.store.batches import among, batches
 from memory.store.database import Database, Record, Transaction
 from memory.store.tables import events, feeds
 
@@ -148,8 +148,8 @@ async def store(
             await tx.execute(update(events).where(events.c.id == ids[name]).values(row | common))
     for batch in batches([row | common for name, row in rows.items() if name not in stored], BATCH):
         ids |= {row[0]: row.id for row in await tx.rows(insert(events).returning(key, events.c.id), batch)}
-    for leaving in batches([ids[name] for name in stored if (name not in rows if gone is None else name in gone)]):
-        await tx.execute(delete(events).where(events.c.id.in_(leaving)))
+    leaving = (ids[name] for name in stored if (name not in rows if gone is None else name in gone))
+    await tx.execute(delete(events).where(among(events, leaving)))
     tx.changed(events)
     return ids
 

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import LargeBinary, Table, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from memory.store.batches import batches
+from memory.store.batches import among, batches
 from memory.store.database import Record, Transaction
 from memory.store.tables import metadata, receipts
 
@@ -53,8 +53,7 @@ class Change:
         return after
 
     async def delete(self, table: Table, *rows: Record) -> None:
-        for batch in batches(rows):
-            await self.tx.execute(delete(table).where(table.c.id.in_([row.id for row in batch])))
+        await self.tx.execute(delete(table).where(among(table, (row.id for row in rows))))
         for row in rows:
             self._note(table, row.id, row, None)
 
@@ -136,7 +135,7 @@ async def undo(ctx: Context, receipt_id: int) -> str:
 
 async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Record) -> None:
     for batch in batches(steps):
-        found = await tx.rows(select(table).where(table.c.id.in_([step[1] for step in batch])))
+        found = await tx.rows(select(table).where(among(table, (step[1] for step in batch))))
         current: dict[int, Record | None] = {row.id: row for row in found}
         created = []
         for _table, row_id, before, digest in batch:
@@ -153,7 +152,7 @@ async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Rec
                 restored = await tx.row(update(table).where(table.c.id == row_id).values(values).returning(table))
             current[row_id] = restored
             tx.changed(table, row, restored)
-        await tx.execute(delete(table).where(table.c.id.in_(created)))
+        await tx.execute(delete(table).where(among(table, created)))
 
 
 def _revived(table: Table, fields: dict[str, Any], receipt: Record) -> dict[str, Any]:

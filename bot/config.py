@@ -87,7 +87,7 @@ class Settings(BaseSettings):
     local_model_key: Key | None = None
     """That server's key, if it needs one."""
     local_model_context: int | None = Field(None, ge=512)
-    """The local model's context size in tokens, if its server does not tell."""
+    """The local model's context size in tokens, in place of what its server tells."""
     speech_model: str = "gemini-3.8-flash-tts"
     """The Gemini model that speaks answers."""
     daily_request_quota: PositiveInt = 500

@@ -21,6 +21,11 @@ def current_facts(viewer: Viewer) -> Select[*tuple[Any, ...]]:
     return select(memories).where(visible(memories, viewer), current).order_by(memories.c.id.desc())
 
 
+def facts_kept_here(viewer: Viewer) -> Select[*tuple[Any, ...]]:
+    """Those that a new fact can repeat or end. A private chat also sees some of a group's, which are the group's."""
+    return current_facts(viewer).where(memories.c.scope == viewer.scope)
+
+
 def gist(fact: str) -> str:
     """The same for two tellings of one fact. Every word and sign counts, so that "not" and "A-" always do."""
     return " ".join(re.sub(r"[,.;!。]+(?!\w)", " ", fact.casefold().replace("’", "'")).split())

@@ -1,11 +1,13 @@
 """Finding what is to be forgotten, and telling which other texts give it away."""
 
+import asyncio
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import select
 
+from .index import with_ids
 from .recall import Hit
 from .store.batches import sift
 from .store.database import Database, Record
@@ -14,7 +16,8 @@ from .store.tables import memories
 from .words import terms
 
 MOST_STATEMENTS = 200
-CODE = re.compile(r"(?!(19|20)\d\d$)(?=.*\d).{4,}")  # such as a PIN, but not a year
+# Such as a PIN, but not a year, a round sum, a time, an ordinal or an amount with its unit.
+CODE = re.compile(r"(?!(?:(?:19|20)\d\d|\d+00|\d+[^\W\d]{1,4}|\d\d?h\d\d)$)(?=.*\d).{4,}")
 TEXTS = select(*memories.c["id", "kind", "text", "speaker", "at", "scope", "author", "source", "ended"])
 
 
@@ -24,7 +27,8 @@ class Secret:
     def __init__(self, words: str, rows: Sequence[Record]) -> None:
         self._words = set(terms(words))
         self._statements: list[set[str]] = []
-        for row in [row for row in rows if row.kind != "answer"][:MOST_STATEMENTS]:
+        stating = sorted((row for row in rows if row.kind != "answer"), key=lambda row: (row.kind != "fact", row.id))
+        for row in stating[:MOST_STATEMENTS]:
             sentences = [set(terms(part)) for part in re.split(r"(?<=[.!?])\s|\n", row.text)]
             meant = [sentence for sentence in sentences if row.kind != "fact" and self._words & sentence]
             self._statements += [said - set(terms(row.speaker)) for said in meant or [set().union(*sentences)]]
@@ -53,6 +57,35 @@ async def find(db: Database, viewer: Viewer, words: str) -> list[Hit]:
     secret = Secret(words, [])
     rows = await sift(db, TEXTS.where(visible(memories, viewer)), lambda row: secret.stated_in(row.text))
     return [Hit(*row[:5]) for row in sorted(rows, key=lambda row: (row.kind != "fact", -row.id))]
+
+
+class Target:
+    """The memories that are to be forgotten, and those that repeat them."""
+
+    def __init__(self, words: str, rows: Sequence[Record]) -> None:
+        self.rows, self.secret = rows, Secret(words, rows)
+        self._named, self._ids = Secret(words, []), {row.id for row in rows}
+        self._sources = {row.source for row in rows if row.source}
+
+    @classmethod
+    async def of(cls, db: Database, viewer: Viewer, words: str, ids: Iterable[int]) -> "Target":
+        return await asyncio.to_thread(cls, words, await db.rows(TEXTS.where(with_ids(viewer, list(ids)))))
+
+    async def holders(self, db: Database, viewer: Viewer) -> list[Record]:
+        return await sift(db, TEXTS.where(visible(memories, viewer)), self._is_in)
+
+    def is_elsewhere(self, holder: Record) -> bool:
+        return holder.id not in self._ids and holder.source not in self._sources
+
+    def _is_in(self, row: Record) -> bool:
+        if row.kind == "fact" and not row.ended:  # Another current fact goes only if it has the very words.
+            found = row.id in self._ids or self._named.stated_in(row.text)
+        else:
+            same_exchange = row.source in self._sources and row.kind != "fact"
+            found = row.id in self._ids or same_exchange or self.secret.stated_in(row.text)
+        if not found and row.kind != "answer":
+            self.secret.discount(row.text)
+        return found
 
 
 def strings(value: Any) -> Iterable[str]:

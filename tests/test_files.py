@@ -138,3 +138,13 @@ async def test_a_child_that_runs_too_long_is_ended():
     endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
     with pytest.raises(ToolError, match="more time or memory"):
         await in_child(tables.query, [], endless, seconds=0.5)
+
+
+async def test_undoing_an_overwrite_gives_the_file_back_to_its_author(world, me, friend):
+    mine, theirs = world.person(chat=GROUP), world.person(FRIEND, GROUP)
+    for person in (mine, theirs):
+        await person.use(call("save_file", name="plan.txt", content=f"by {person.id}"))
+    await theirs.tap("Undo")
+    await friend.say("/erase")
+    await friend.tap("Erase")
+    assert await text_of(mine, "plan.txt") == f"by {me.id}"

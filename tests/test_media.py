@@ -141,6 +141,14 @@ async def test_with_no_zone_a_clock_time_gets_one_question_and_then_completes(wo
     assert "Asia/Tokyo" in await me.say(**answer) and "⏰ tea" in me.text and "9:00" in me.text
 
 
+async def test_a_request_completes_when_the_zone_is_given_later_and_in_another_chat(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    group = world.person(chat=GROUP)
+    assert "time zone" in await group.say("/remind 2031-05-01 09:00 dentist")
+    await world.person().say("/timezone Europe/Berlin", date=int(time.time()) + 3600)
+    assert "⏰ dentist" in group.text
+
+
 async def test_the_agent_can_set_the_zone_and_use_it_in_the_same_turn(world):
     await world.start(DEFAULT_TIMEZONE=None)
     steps = call("update_settings", timezone="Osaka"), call("create_reminder", task="tea", when="2031-05-01T09:00")

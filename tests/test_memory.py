@@ -157,6 +157,47 @@ async def test_forget_reaches_every_copy_and_nothing_else(world, me):
     assert "Oslo" in world.gemini.asked[-1].text and "Lima" in world.gemini.asked[-1].text
 
 
+async def test_forget_takes_no_time_for_a_code_and_its_card_shows_all_that_was_said_and_will_go(world, me):
+    await me.say("/remember My therapist is at 10am for 1200, door code 4821")
+    await me.say("The ferry leaves at 10am and costs 1200")
+    await me.say("I wrote 4821 on my hand")
+    assert "on my hand" in await me.say("/forget therapist") and "ferry" not in me.text
+    await me.tap("Forget")
+    assert "ferry" in await me.say("/memories ferry") and "on my hand" not in await everything(world)
+
+
+async def test_forgetting_in_a_group_lets_a_members_private_answer_finish(world, me):
+    await world.person(chat=GROUP).say("/remember the wifi is slow")
+    await (friend := world.person(FRIEND, GROUP)).say("/forget wifi")
+    world.gemini.will(Reply("A private answer", wait=0.5))
+    me.post("a private question")
+    await until(lambda: world.gemini.asked)
+    await friend.tap("Forget")
+    assert me.text == "A private answer" and "wifi" not in await everything(world)
+
+
+async def test_a_private_fact_neither_hangs_on_a_groups_nor_ends_it(world, me):
+    group, friend = world.person(chat=GROUP), world.person(FRIEND, GROUP)
+    for chat in (group, me):
+        await chat.say("/remember I am allergic to peanuts")
+    await friend.say("/forget peanuts")
+    await friend.tap("Forget")
+    assert "peanuts" in await me.say("/memories")
+    await group.say("/remember I work at Acme")
+    await me.use(call("remember", fact="I left Acme", replaces="I work at Acme"))
+    assert "I work at Acme" in await friend.say("/memories")
+
+
+async def test_learning_goes_by_the_users_day_and_ends_no_newer_fact(world, learn_later, me):
+    await me.say("/timezone America/Los_Angeles")
+    await me.say("I live in Paris", date=1767146400)  # 02:00 UTC on the 31st
+    await me.say("/remember I live in Rome")
+    world.gemini.will(lesson("I live in Paris", replacing="I live in Rome"))
+    await learn_later(6)
+    assert "Tue 2025-12-30" in world.gemini.asked[-1].words
+    assert "Rome" in await me.say("/memories") and "Paris" not in me.text
+
+
 async def test_asking_in_words_forgets_too_and_stops_a_running_turn(world, me):
     await me.say("my locker code is zq4821")
     await me.use(call("forget", words="locker code"), saying="forget my locker code")

@@ -221,3 +221,14 @@ async def test_a_question_about_a_pdf_that_no_model_takes_is_answered_from_its_t
     local.will(native("read_file", '{"name": "lease.pdf"}'), "It is 900.")
     said = await world.person().upload("lease.pdf", pdf("Rent is 900"), "application/pdf", caption="The rent?")
     assert said == "It is 900.\n\n📄 lease.pdf" and local.results()[0]["output"]["text"] == "Rent is 900"
+    local.will("A lease.")
+    assert "A lease." in await world.person().upload("other.pdf", pdf("Rent is 800"), "application/pdf")
+
+
+async def test_what_a_small_context_cuts_from_the_history_is_recalled(world, local):
+    await world.start(LOCAL_MODEL_CONTEXT="4096")
+    stories = [" ".join(f"w{number}x{word}" for word in range(160)) for number in range(6)]
+    local.will("Noted.", *stories, "There.")
+    for words in ("My locker is zq4821", *["Tell me a story"] * 6, "Which is my locker?"):
+        await world.person().say(words)
+    assert "Noted." not in str(local.asked[-1]["messages"][:-1]) and "zq4821" in str(local.asked[-1]["messages"][-1])

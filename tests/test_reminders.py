@@ -166,12 +166,40 @@ async def test_a_groups_reminder_calls_the_member_it_names(world, me, friend):
     named = {"type": "text_mention", "offset": 26, "length": 6, "user": friend.user}
     await group.say("/remind Friend to cook in 1 hour", entities=[named])
     await group.say("/remind @ann_b in 1 hour to shop")
-    await group.say("/remind me in 1 hour to sweep")
+    await group.say("/remind me in 1 hour to sweep for Friend", entities=[named])
     assert "cannot tell who" in (await group.use(call("create_reminder", task="x", when=MAY, who="Zed")))["error"]
     await make_due(world)
     await group.hears("@ann_b ⏰ shop")
     assert (await group.hears("Friend ⏰ cook")).params["entities"][0]["url"] == f"tg://user?id={FRIEND}"
     assert (await group.hears("Owner ⏰ sweep")).params["entities"][0]["url"] == f"tg://user?id={OWNER}"
+
+
+async def test_a_ring_moved_past_the_next_leaves_the_series_ringing_even_on_a_double_tap(world, me):
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
+    await me.say("/reminders")
+    await me.tap("Move")
+    for _tap in range(2):
+        me.press(*me.button("+1 w"))
+    await me.answer()
+    dues = [(reminder["due"][:10], reminder["repeat"]) for reminder in await listed(me)]
+    assert dues == [("2031-05-02", "FREQ=DAILY"), ("2031-05-08", None)]
+
+
+async def test_only_its_author_moves_a_groups_task(world, me):
+    await world.person(OWNER, GROUP).use(call("schedule_task", instruction="Sum up", when=MAY))
+    await (friend := world.person(FRIEND, GROUP)).say("/reminders")
+    await friend.tap("Move")
+    assert "Only the person who set a task" in await friend.tap("+1 w")
+
+
+async def test_a_task_that_falls_due_over_the_limit_is_named_and_can_be_run_later(world):
+    await world.start(DAILY_MESSAGE_LIMIT="1")
+    await (friend := world.person(FRIEND)).use(call("schedule_task", instruction="Check my flight", when=MAY))
+    await make_due(world)
+    assert "Check my flight" in (await friend.hears("daily limit")).text
+    await world.start(DAILY_MESSAGE_LIMIT="2")
+    world.gemini.will("On time.")
+    assert await friend.tap("Retry") == "On time."
 
 
 async def test_a_task_runs_as_a_counted_turn_that_cannot_schedule(world):

@@ -3,8 +3,8 @@
 from datetime import UTC
 from typing import Any
 
-from memory.facts import LONGEST_FACT, current_facts, described, gist
-from memory.forgetting import find
+from memory.facts import LONGEST_FACT, described, facts_kept_here, gist
+from memory.forgetting import Target, find
 from memory.index import profile
 from memory.recall import Hit
 from memory.store.tables import memories
@@ -34,7 +34,7 @@ async def remember(ctx: Context, fact: str, replaces: str = "") -> dict[str, Any
         raise ToolError(N_("A fact can have up to {count} characters."), count=LONGEST_FACT)
     async with changing(ctx) as change:
         change.guarded = True
-        known = await change.tx.rows(current_facts(ctx.viewer))
+        known = await change.tx.rows(facts_kept_here(ctx.viewer))
         own = [row for row in known if row.author == ctx.user.id]  # In a group, each member's "I" is someone else.
         old = next((row for row in known if str(row.id) == replaces.strip("# ")), None)
         if replaces and not old and not replaces.startswith("#"):
@@ -47,7 +47,7 @@ async def remember(ctx: Context, fact: str, replaces: str = "") -> dict[str, Any
             await change.update(memories, old, ended=ctx.now.timestamp())
             receipt += "\n" + _("In place of: {fact}", fact=old.text)
         if replaces:
-            output["replaced"] = old.text if old else "Nothing: no stored fact matches."
+            output["replaced"] = old.text if old else "Nothing: no fact of this chat matches."
         return change.done(output, receipt)
 
 
@@ -76,8 +76,11 @@ async def forget(ctx: Context, words: str) -> str:
         found = await search(ctx, words, 1)
     if not found:
         raise ToolError(N_("I remember nothing like that."))
-    lines = [f"• {excerpt(hit.text)}" for hit in found[:MOST_SHOWN]]
-    lines += [_("More like these: {count}", count=len(found) - MOST_SHOWN)] if found[MOST_SHOWN:] else []
+    target = await Target.of(ctx.db, ctx.viewer, words, (hit.id for hit in found))
+    repeats = [row for row in await target.holders(ctx.db, ctx.viewer) if target.is_elsewhere(row)]
+    texts = [hit.text for hit in found] + [row.text for row in repeats if row.kind != "answer"]
+    lines = [f"• {excerpt(text)}" for text in texts[:MOST_SHOWN]]
+    lines += [_("More like these: {count}", count=len(texts) - MOST_SHOWN)] if texts[MOST_SHOWN:] else []
     question = _("Forget this, and every message that repeats it? There is no Undo.")
     async with changing(ctx) as change:
         arguments = {"words": words, "ids": [hit.id for hit in found]}

@@ -134,9 +134,8 @@ async def _store(change: Change, file: File, image: bytes | None, loaded: list[t
     if not earlier:
         await change.insert(files, **values)
     elif (before := await _whole(ctx, change.tx, file.name)).content != file.content or before.tables != described:
-        await change.update(files, before, **values)
         # It now counts against, and is erased with, whoever wrote this version.
-        await change.tx.execute(update(files).where(files.c.id == before.id).values(author=ctx.user.id))
+        await change.update(files, before, **values, author=ctx.user.id)
         await _limit_undo(change)
         receipt = "📄 " + _("{name}, in place of the earlier file", name=file.name)
     quota = ctx.settings.file_quota_mb

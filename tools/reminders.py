@@ -19,7 +19,7 @@ from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_, _
 from .kit.phrases import Reading
-from .kit.repeats import occurrences, parts_of
+from .kit.repeats import next_occurrence, occurrences, parts_of
 from .kit.timetable import RANG, find, for_model, line, start_of, timing
 from .kit.tool import tool
 
@@ -89,8 +89,6 @@ async def update_reminder(
             raise ToolError(N_("To change a price watch, cancel it and set another."))
         if row.kind == RANG and not start:
             raise ToolError("That one has rung, so give it a new time.")
-        if row.kind == "task" and row.author != ctx.user.id:
-            raise ToolError(N_("Only the person who set a task can change it."))
         values: dict[str, Any] = {"text": timetable.checked_text(task)} if task else {}
         if start and next_only:
             return await move_ring(change, row, timing(ctx, start)[0], **values)
@@ -116,11 +114,22 @@ async def remind(ctx: Context, task: str, when: Reading, repeat: str = "", who: 
 
 async def move_ring(change: Change, row: Record, due: float, **values: Any) -> dict[str, Any]:
     """Move the next ring, and leave the rest of a series where it is."""
-    data = row.data or {}
-    return await _store(change, row, due=due, data={"replaces": row.due} | data if "rule" in data else data, **values)
+    if "rule" not in (data := row.data or {}):
+        return await _store(change, row, due=due, **values)
+    following = next_occurrence(data["rule"], start_of(data), data.get("replaces", row.due))
+    if not following or due < following:
+        return await _store(change, row, due=due, data={"replaces": row.due} | data, **values)
+    # Past the ring after it, it has to become a row of its own.
+    own = {"author": row.author, "topic": row.topic, "kind": row.kind, "text": row.text, "due": due} | values
+    if not (ring := await change.tx.row(select(schedule).filter_by(scope=row.scope, **own))):  # Or it is a second tap.
+        await _store(change, row, due=following, data={name: v for name, v in data.items() if name != "replaces"})
+        ring = await change.insert(schedule, **own, data=timetable.addressee(row))
+    return change.done(for_model(change.ctx, ring), line(change.ctx, ring))
 
 
 async def _store(change: Change, row: Record, **values: Any) -> dict[str, Any]:
+    if row.kind == "task" and row.author != change.ctx.user.id:
+        raise ToolError(N_("Only the person who set a task can change it."))
     row = await change.update(schedule, row, kind="reminder" if row.kind == RANG else row.kind, **values)
     return change.done(for_model(change.ctx, row), line(change.ctx, row))
 
@@ -164,7 +173,7 @@ async def _member(ctx: Context, who: str, task: str) -> dict[str, Any]:
     """Whom a group's reminder calls: the member who is named, or else its author."""
     if re.fullmatch(r"@\w{1,32}", who):
         return {"who": who}  # Telegram makes a mention of this by itself.
-    who = who or next((name for name in ctx.mentioned if name in task), "")
+    who = who or next((name for name in ctx.mentioned if f"{task} ".startswith(f"{name} ")), "")
     if who.casefold() in ("", "me", "us", "all", "everyone", ctx.user.name.casefold()):
         return {"mention": [ctx.user.id, ctx.user.name]} if ctx.user.name else {}
     spoke_here = select(users.c.name, users.c.id).where(users.c.id.in_(select(turns.c.author).where(ctx.sees(turns))))

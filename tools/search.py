@@ -17,6 +17,7 @@ from .kit.http import Http, ServiceError
 from .kit.language import N_, _
 from .kit.messages import Button, Outgoing
 from .kit.tool import tool
+from .kit.toolbox import Result
 from .news import SERVICE as NEWS
 from .news import search_news
 
@@ -57,6 +58,11 @@ async def web_search(ctx: Context, query: str) -> dict[str, Any]:
         return change.done({"answered_by": sources, "results": found}, receipt)
 
 
+def has_answered(result: Result) -> bool:
+    """Whether the user has had Google's answer, so that the model need add nothing."""
+    return isinstance(output := result.response.get("output"), dict) and output.get("note") == SHOWN
+
+
 async def _grounded(ctx: Context, query: str) -> Outgoing | None:
     """Google's terms have this answer go unaltered to the asker alone, along with its suggestions."""
     if not (ctx.services.research and ctx.viewer.private) or time.monotonic() < _rest.until:
@@ -68,8 +74,9 @@ async def _grounded(ctx: Context, query: str) -> Outgoing | None:
     }
     try:
         reply = await asyncio.wait_for(ctx.services.research(ctx.user.id, "search", body), GROUNDING_SECONDS)
-    except (ToolError, TimeoutError):
-        _rest.until, _rest.seconds = time.monotonic() + _rest.seconds, min(2 * _rest.seconds, LONGEST_REST)
+    except (ToolError, TimeoutError) as error:
+        if not isinstance(error, ServiceError) or (error.status or 500) < 500:  # Being busy is no refusal.
+            _rest.until, _rest.seconds = time.monotonic() + _rest.seconds, min(2 * _rest.seconds, LONGEST_REST)
         return None
     _rest.seconds = FIRST_REST
     candidate = (reply.get("candidates") or [{}])[0]
@@ -82,6 +89,8 @@ async def _grounded(ctx: Context, query: str) -> Outgoing | None:
     rows = [[_link(title, url)] for url, title in sources.items()][:MOST_BUTTONS]
     rows += [[_link(f"🔎 {words}", url)] for url, words in _suggestions(grounding)][:MOST_BUTTONS]
     credit = _("From Google Search. Sources: {sources}", sources=", ".join(dict.fromkeys(sources.values())) or "Google")
+    if candidate.get("finishReason") == "MAX_TOKENS":
+        credit = _("The answer was cut off at the model's length limit.") + f"\n{credit}"
     return Outgoing(f"{answer}\n\n{credit}", rows)
 
 

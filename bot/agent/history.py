@@ -31,21 +31,21 @@ RECENT = (
 @dataclass
 class History:
     turns: list[Turn]
-    sources: set[int]  # The inbox ids of the turns that it holds word for word.
+    sources: set[int]  # The inbox ids of the turns that the model will see word for word.
 
 
 def encode(turn: Turn) -> str:
     return TURN.dump_json(turn, exclude_defaults=True).decode()
 
 
-async def load(db: Reader, chat: Chat, since: float) -> History:
+async def load(db: Reader, chat: Chat, since: float, sure_bytes: float) -> History:
     """The latest whole turns that fit, and always the very last."""
     history, room = History([], set()), HISTORY_BYTES
     for row in await db.rows(RECENT, {"chat": chat.id, "thread": chat.topic, "since": since}):
         if (room := room - len(row.body.encode())) < 0 and history.turns:
             break
         history.turns.append(turn := TURN.validate_json(row.body))
-        if row.source and len(turn.text) <= TEXT_CHARACTERS:
+        if row.source and len(turn.text) <= TEXT_CHARACTERS and HISTORY_BYTES - room <= sure_bytes:
             history.sources.add(row.source)
     history.turns.reverse()
     return history

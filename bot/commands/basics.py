@@ -72,9 +72,8 @@ async def persona(request: Request) -> Reply:
     async with changing(ctx) as change:
         await change.tx.execute(_chat_with(ctx))
         before = (await change.tx.execute(select(chats).where(ctx.sees(chats), chats.c.topic == ctx.chat.topic))).one()
-        row = await change.update(chats, before, persona=text)
         # Its author is whoever wrote the words, so that they go when that user's data is erased.
-        await change.tx.execute(chats.update().where(chats.c.id == row.id).values(author=ctx.user.id))
+        row = await change.update(chats, before, persona=text, author=ctx.user.id)
         return change.done(None, f"🎭 {row.persona or _('I have no persona in this chat.')}")
 
 

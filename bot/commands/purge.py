@@ -7,14 +7,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Delete, Table, Update, delete, select, text, update
 
-from memory.forgetting import TEXTS, Secret, strings
+from memory.forgetting import TEXTS, Secret, Target, strings
 from memory.ledger import quota_day
 from memory.store.batches import among, sift
 from memory.store.database import Database, Record, Transaction
 from memory.store.scope import scoped_tables
 from memory.store.tables import approvals, chats, inbox, memories, outbox, receipts, turns, usage, users
 
-from ..delivery.inbox import Entry
 from .kit import Request
 
 Removals = list[tuple[Delete | Update, Sequence[Record]]]  # Each statement, and the rows to run it on.
@@ -22,31 +21,18 @@ EMPTY_INBOX = update(inbox).where(inbox.c.done.is_not(None)).values(incoming=Non
 
 
 async def forget(request: Request, card: int, words: str, ids: Collection[int]) -> None:
-    ctx, db, shown = request.ctx, request.ctx.db, set(ids)
-    seen = TEXTS.where(ctx.sees(memories))
-    rows = await sift(db, seen, lambda row: row.id in shown)
-    secret = await asyncio.to_thread(Secret, words, sorted(rows, key=lambda row: row.kind != "fact"))
-    scopes, named = {ctx.chat.id, *(row.scope for row in rows)}, Secret(words, [])
-    sources = {row.source for row in rows if row.source}
+    ctx, db = request.ctx, request.ctx.db
+    target = await Target.of(db, ctx.viewer, words, ids)
+    scopes = {ctx.chat.id, *(row.scope for row in target.rows)}
     # A member's private chat recalls what they wrote in a group, so its traces can hold it too.
-    traced = scopes | {row.author for row in rows}
-
-    def holds(row: Record) -> bool:
-        if row.kind == "fact" and not row.ended:  # Another current fact goes only if it has the very words.
-            found = row.id in shown or named.stated_in(row.text)
-        else:
-            found = row.id in shown or (row.source in sources and row.kind != "fact") or secret.stated_in(row.text)
-        if not found and row.kind != "answer":
-            secret.discount(row.text)
-        return found
+    traced = scopes | {row.author for row in target.rows}
 
     async def sweep() -> None:
-        holding = await sift(db, seen, holds)
-        removals = await _copies(db, secret, scopes, traced, holding)
+        removals = await _copies(db, target.secret, scopes, traced, await target.holders(db, ctx.viewer))
         async with db.transaction() as tx:
             await _remove(tx, removals, card)
 
-    await _without_turns(request, lambda entry: entry.incoming.chat.id in traced, sweep)
+    await _without_turns(request, scopes, traced, sweep)
 
 
 async def erase(request: Request, card: int) -> None:
@@ -58,7 +44,7 @@ async def erase(request: Request, card: int) -> None:
     }
     in_groups = TEXTS.where(memories.c.scope.in_(groups), memories.c.kind != "answer")
     written = await sift(db, in_groups, lambda row: row.author == user)
-    secret = await asyncio.to_thread(Secret, "", sorted(written, key=lambda row: row.kind != "fact"))
+    secret = await asyncio.to_thread(Secret, "", written)
     await sift(db, in_groups.where(memories.c.author != user), lambda row: secret.discount(row.text))
 
     def their(table: Table) -> ColumnElement[bool]:
@@ -87,7 +73,7 @@ async def erase(request: Request, card: int) -> None:
             ):
                 await tx.execute(statement)
 
-    await _without_turns(request, lambda entry: entry.incoming.chat.id in {user, *groups}, sweep)
+    await _without_turns(request, {user, *groups}, set(), sweep)
 
 
 async def scrub_disk(db: Database, *, rebuild: bool) -> None:
@@ -100,18 +86,26 @@ async def scrub_disk(db: Database, *, rebuild: bool) -> None:
 
 
 async def _without_turns(
-    request: Request, affected: Callable[[Entry], bool], sweep: Callable[[], Awaitable[None]]
+    request: Request, stopped: set[int], awaited: set[int], sweep: Callable[[], Awaitable[None]]
 ) -> None:
     """A turn stores its prompt when it ends, so those that have read the words, or soon would, must end first."""
     dispatcher = request.parts.dispatcher
-    earlier = [entry for entry in dispatcher.waiting() if entry.id < request.entry.id and affected(entry)]
+
+    async def end_turns() -> bool:
+        running = [entry for entry in dispatcher.turns() if entry.incoming.chat.id in stopped | awaited]
+        await dispatcher.stop(lambda entry: entry.incoming.chat.id in stopped)
+        for entry in running:
+            await entry.finished.wait()
+        return bool(running)
+
+    earlier = [e for e in dispatcher.waiting() if e.id < request.entry.id and e.incoming.chat.id in stopped]
     for entry in earlier:
         entry.stopping.set()
-    await dispatcher.stop(affected)
+    await end_turns()
     for entry in earlier:
         await entry.finished.wait()
     await sweep()
-    if await dispatcher.stop(affected):  # It began meanwhile, in another topic or a group.
+    if await end_turns():  # It began meanwhile, in another topic or a group.
         await sweep()
 
 
@@ -129,6 +123,10 @@ async def _copies(db: Database, secret: Secret, scopes: set[int], traced: set[in
         turn.pop("heading" if source else "", None)  # The clock and the speaker's name, unless it notes an event.
         return stated(turn) or any(secret.echoed_in(step.get("text", "")) for step in turn.get("steps", []))
 
+    def in_question(question: dict[str, Any]) -> bool:
+        places = [question["chat"], *(json.loads(waiting)["chat"] for waiting in question["waiting"])]
+        return any(scope in scopes for scope, *_topic in places)
+
     async def rows(table: Table, test: Callable[[Record], bool], within: set[int] = scopes) -> list[Record]:
         columns = (column for column in table.c if column is not outbox.c.content)
         return await sift(db, select(*columns).where(table.c.scope.in_(within)), test)
@@ -142,7 +140,7 @@ async def _copies(db: Database, secret: Secret, scopes: set[int], traced: set[in
         (delete(approvals), await rows(approvals, lambda row: stated(row.text, row.arguments))),
         (delete(outbox), await rows(outbox, lambda row: stated(json.loads(row.outgoing)))),
         (EMPTY_INBOX, await rows(inbox, lambda row: in_turn(row.progress, 1) or in_turn(row.incoming, 1), traced)),
-        (update(users).values(question=None), [row for row in asked if row.question["chat"][0] in scopes]),
+        (update(users).values(question=None), [row for row in asked if in_question(row.question)]),
     ]
 
 

@@ -17,15 +17,14 @@ from ..messages import Incoming
 from .kit import Request
 
 OPEN_SECONDS = 15 * 60
-MOST_WAITING = 10
+MOST_WAITING, WAITING_SECONDS = 10, 86400
 RESUMED = "Asked again by the app now that the time zone is known. Do only what is not done yet."
 
 
 def ask(request: Request, about: Literal["zone", "home"], waiting: Incoming | None = None, typed: bool = True) -> None:
     """Note the question that the reply asks. With `typed`, the next message may be a town's name in answer."""
     question: dict[str, Any] = {"about": about, "at": time.time(), "chat": [*request.ctx.chat], "typed": typed}
-    earlier = _open(request) or {"waiting": []}
-    question["waiting"] = [*earlier["waiting"], *([encode(waiting)] if waiting else [])][-MOST_WAITING:]
+    question["waiting"] = [encode(each) for each in (*_waiting(request), waiting) if each][-MOST_WAITING:]
     request.with_reply.append(lambda tx: _store(tx, request, question))
 
 
@@ -56,17 +55,20 @@ async def take_answer(request: Request) -> bool:
 
 async def close(tx: Transaction, request: Request, by_agent: bool) -> None:
     """With each reply: drop a question that is over, and queue again the requests that waited for it."""
-    if not request.ctx.user.question or request.ctx.user.question["chat"] != [*request.ctx.chat]:
+    ctx, requests = request.ctx, _waiting(request)
+    if not ctx.user.question or (not ctx.user.zone if requests else ctx.user.question["chat"] != [*ctx.chat]):
         return
-    question = _open(request)
-    if question and question["waiting"]:
-        if not request.ctx.user.zone:
-            return
-        for number, waiting in enumerate(map(INCOMING.validate_json, question["waiting"])):
-            if waiting.kind == "command" or not by_agent:  # The agent goes back to its own request by itself.
-                again = replace(waiting, note=RESUMED, edited=False)
-                await request.parts.inbox.put(tx, f"resumed:{request.entry.id}:{number}", again)
+    for number, waiting in enumerate(requests):
+        # In this chat, the agent goes back to its own request by itself.
+        if waiting.kind == "command" or not by_agent or waiting.chat != ctx.chat:
+            again = replace(waiting, note=RESUMED, edited=False)
+            await request.parts.inbox.put(tx, f"resumed:{request.entry.id}:{number}", again)
     await _store(tx, request, None)
+
+
+def _waiting(request: Request) -> list[Incoming]:
+    stored = map(INCOMING.validate_json, (request.ctx.user.question or {}).get("waiting", []))
+    return [waiting for waiting in stored if request.incoming.at - waiting.at < WAITING_SECONDS]
 
 
 def _open(request: Request) -> dict[str, Any] | None:

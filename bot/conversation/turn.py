@@ -8,6 +8,7 @@ from memory.store.database import Transaction
 from tools.kit.clock import ZoneUnknown, show
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
+from tools.search import has_answered
 
 from ..agent import history, prompt
 from ..agent.loop import run_turn
@@ -46,7 +47,8 @@ class Conversation:
         request, incoming = self._request, self._request.incoming
         if incoming.media and not incoming.text and not any(map(attachments.is_for_model, incoming.media)):
             return await self._take_in()
-        self._check_limit()
+        if self._is_over_the_limit():
+            return await self._refuse()
         note_preview = partial(self._parts.inbox.note, self._entry)
         preview = self._parts.channel.preview(
             self._ctx.chat, self._entry.id, self._entry.preview, lambda message: note_preview(preview=message)
@@ -68,20 +70,22 @@ class Conversation:
         await finish(request, reply, by_agent=True, acted=acted, for_retry=bool(error))
         return await first_of(self._speak(reply.markdown), self._entry.stopping.wait())
 
-    def _check_limit(self) -> None:
-        user, limit = self._ctx.user, self._parts.settings.daily_message_limit
+    def _is_over_the_limit(self) -> bool:
+        user = self._ctx.user
         theirs = (turn for turn in self._parts.dispatcher.turns() if turn.incoming.user == user.id)
         uncounted = sum(turn.id < self._entry.id and not turn.finished.is_set() for turn in theirs)  # in other chats
-        if (
-            not user.is_owner
-            and not self._entry.progress
-            and self._parts.ledger.turns_today(user.id) + uncounted >= limit
-        ):
-            raise ToolError(
-                N_("You have reached your daily limit of {limit} messages, until {reset}. Commands still work."),
-                limit=limit,
-                reset=show(next_quota_day().timestamp(), user.zone),
-            )
+        used = self._parts.ledger.turns_today(user.id) + uncounted
+        return not (user.is_owner or self._entry.progress) and used >= self._parts.settings.daily_message_limit
+
+    async def _refuse(self) -> None:
+        """A scheduled task is named and kept for Retry, since nobody is there to send it again."""
+        reason = _(
+            "You have reached your daily limit of {limit} messages, until {reset}. Commands still work.",
+            limit=self._parts.settings.daily_message_limit,
+            reset=show(next_quota_day().timestamp(), self._ctx.user.zone),
+        )
+        task = Outgoing(f"🤖 {self._turn.text}\n{reason}", self._retry_button())
+        await finish(self._request, task if self._ctx.scheduled else Outgoing(reason), for_retry=self._ctx.scheduled)
 
     async def _take_in(self) -> None:
         """Documents with no question need no model. It hears of them through the history."""
@@ -96,7 +100,7 @@ class Conversation:
             self._attached = await attachments.fetch(request)
             if not self._attached.notes and not attachments.only_replied_to(request):
                 raise ToolError("\n".join(self._attached.problems))
-        past = await history.load(ctx.db, ctx.chat, request.since)
+        past = await history.load(ctx.db, ctx.chat, request.since, self._parts.model.sure_history())
         if not self._entry.progress:
             await self._prepare(past)
         asking = Prompt(ctx.user.id, prompt.system(ctx, request.persona), turn, past.turns, self._attached.blobs)
@@ -107,7 +111,7 @@ class Conversation:
             await run()
         except ModelError as error:
             others = [blob for blob in asking.media if blob.mime != "application/pdf"]
-            if error.trouble is not Trouble.MEDIA or others == asking.media or not turn.text:
+            if error.trouble is not Trouble.MEDIA or others == asking.media:
                 raise
             asking.media = others
             turn.heading += "\nYou cannot see the PDF itself. Use read_file for its text."
@@ -150,7 +154,10 @@ class Conversation:
     def _failure(self, error: ModelError) -> Outgoing:
         reason = _(TROUBLES[error.trouble], reset=show(next_quota_day().timestamp(), self._ctx.user.zone))
         hopeless = error.trouble in (Trouble.TOO_LONG, Trouble.MEDIA)
-        return Outgoing(reason, [] if hopeless else [[Button(_("Retry"), f"retry:{self._entry.id}")]])
+        return Outgoing(reason, [] if hopeless else self._retry_button())
+
+    def _retry_button(self) -> list[list[Button]]:
+        return [[Button(_("Retry"), f"retry:{self._entry.id}")]]
 
     def _answer(self, stopped: bool) -> Outgoing:
         turn, incoming, private = self._turn, self._request.incoming, self._ctx.viewer.private
@@ -159,7 +166,7 @@ class Conversation:
             remarks.append(_("Stopped."))
         elif shortfall := SHORTFALLS.get(turn.steps[-1].finish):
             remarks.append(_(shortfall))
-        elif not turn.answer or turn.steps[-1].finish == "slip":
+        elif not (turn.answer or any(map(has_answered, turn.results))) or turn.steps[-1].finish == "slip":
             remarks.append(_("My model gave no usable answer. Please try again, perhaps in other words."))
         used = {c.name for step in turn.steps for c in step.calls if c.result and "output" in c.result.response}
         tools = self._parts.toolbox.tools.values()

@@ -11,7 +11,7 @@ from itertools import accumulate
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import func, select, update
 
-from memory.facts import LONGEST_FACT, current_facts, gist
+from memory.facts import LONGEST_FACT, facts_kept_here, gist
 from memory.index import profile
 from memory.ranking import best_matches
 from memory.store.batches import among
@@ -83,7 +83,7 @@ async def _study(parts: Parts, viewer: Viewer, said: Sequence[Record]) -> None:
     undone = select(receipts.c.source).where(visible(receipts, viewer), receipts.c.undo.is_(None))
     taken_back = {row.source for row in await parts.db.rows(undone.where(receipts.c.text.startswith(MARK)))}
     messages = {row.id: row for row in said if row.source not in taken_back}
-    known = await parts.db.rows(current_facts(viewer).where(memories.c.author == viewer.user))
+    known = await parts.db.rows(facts_kept_here(viewer).where(memories.c.author == viewer.user))
     try:
         facts = await _ask(parts, viewer, list(messages.values()), known) if messages else []
     except ModelError as error:
@@ -105,9 +105,10 @@ async def _ask(parts: Parts, viewer: Viewer, said: list[Record], known: Sequence
         texts = [row.text for row in known]
         close = await asyncio.to_thread(lambda: {place for row in said for place in best_matches(row.text, texts, 3)})
         known = [known[place] for place in sorted(range(len(known)), key=lambda place: place not in close)[:MOST_KNOWN]]
+    zone = (await parts.address(parts.db, viewer.user)).zone or UTC
     notes = {
         "known": {row.id: row.text for row in known},
-        "messages": {row.id: f"[{datetime.fromtimestamp(row.at, UTC):%a %Y-%m-%d}] {row.text}" for row in said},
+        "messages": {row.id: f"[{datetime.fromtimestamp(row.at, zone):%a %Y-%m-%d}] {row.text}" for row in said},
     }
     turn, schema = Turn(json.dumps(notes, ensure_ascii=False)), plain_schema(Lesson.model_json_schema())
     prompt = Prompt(viewer.user, SYSTEM, turn, schema=schema, background=True, purpose="learning")
@@ -120,12 +121,14 @@ async def _ask(parts: Parts, viewer: Viewer, said: list[Record], known: Sequence
 async def _keep(tx: Transaction, viewer: Viewer, new: Fact, message: Record) -> None:
     if not 0 < len(text := new.fact.strip()) <= LONGEST_FACT:
         return
-    known = await tx.rows(current_facts(viewer).where(memories.c.author == viewer.user))
+    known = await tx.rows(facts_kept_here(viewer).where(memories.c.author == viewer.user))
     same = [row for row in known if gist(row.text) == gist(text)]
-    for old in known:
-        if old.id in new.replaces and old not in same:
-            ending = update(memories).where(memories.c.id == old.id).values(ended=max(message.at, old.at))
-            tx.changed(memories, old, await tx.row(ending.returning(memories)))
+    replaced = [row for row in known if row.id in new.replaces and row not in same]
+    if any(old.at > message.at for old in replaced):
+        return  # It is the message that is out of date.
+    for old in replaced:
+        ending = update(memories).where(memories.c.id == old.id).values(ended=message.at)
+        tx.changed(memories, old, await tx.row(ending.returning(memories)))
     if not same:
         origin = {name: getattr(message, name) for name in ("scope", "author", "speaker", "at", "source")}
         await tx.insert(memories, kind="fact", text=text, profile=profile(text), **origin)

@@ -95,6 +95,7 @@ class ModelError(Exception):
     def __init__(self, trouble: Trouble, wait: float = 0) -> None:
         super().__init__(trouble.name)
         self.trouble, self.wait = trouble, wait
+        self.status: int | None = None  # of the reply, if one came
 
 
 class Watcher(Protocol):
@@ -111,6 +112,9 @@ class Model(Protocol):
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
         """One request, entered in the ledger. Raises ModelError."""
+
+    def sure_history(self) -> float:
+        """The bytes of history that reach it uncut. What lies further back has to be recalled."""
 
     async def successor(self) -> "Model | None":
         """What may take its place once it is retired. Raises ModelError."""

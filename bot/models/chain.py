@@ -54,6 +54,9 @@ class Chain:
             candidates = self._worth_trying(models)
         return step
 
+    def sure_history(self) -> float:
+        return (self._worth_trying(self.models) or self.models)[0].sure_history()
+
     async def successor(self) -> Model | None:
         if all(self._trouble(model) is Trouble.RETIRED for model in self.models):
             with suppress(ModelError):

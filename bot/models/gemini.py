@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterator
@@ -56,6 +57,9 @@ class Gemini:
     ) -> None:
         self._client, self._ledger, self.name, self._successor = client, ledger, name, successor
         self._thinks = True
+
+    def sure_history(self) -> float:
+        return math.inf
 
     async def successor(self) -> Model | None:
         return await self._successor()
@@ -114,7 +118,7 @@ class Gemini:
         try:
             reply = await self.request(user, purpose, body)
         except ModelError as error:
-            raise ServiceError("Gemini", None if error.trouble is Trouble.BUSY else 429) from None
+            raise ServiceError("Gemini", error.status) from None
         return reply.model_dump(by_alias=True, exclude_none=True)
 
     def _record(self, user: int, purpose: str, usage: types.GenerateContentResponseUsageMetadata | None) -> None:
@@ -204,7 +208,9 @@ def classified_errors() -> Iterator[None]:
     try:
         yield
     except errors.APIError as error:
-        raise _classify(error.code, json.dumps(error.details)) from None
+        failure = _classify(error.code, json.dumps(error.details))
+        failure.status = error.code
+        raise failure from None
     except (httpx2.HTTPError, errors.UnknownApiResponseError, TimeoutError):
         raise ModelError(Trouble.BUSY) from None
 

@@ -24,6 +24,7 @@ from .reading import Reply
 SILENCE_SECONDS = 300  # A processor can take minutes to load a model and read a prompt.
 LISTING_SECONDS = 5
 LONGEST_REPLY = 8192
+ALL_BUT_HISTORY = 8192  # tokens that tools, recall, a message and its reply may take
 ON_DEMAND = {"/api/ps", "/api/v0/models"}  # Ollama and LM Studio, which tell the size only of a model that is loaded.
 CONTEXT_FIELDS = ("n_ctx", "max_model_len", "context_length", "loaded_context_length")
 WRITTEN_TOOLS = """
@@ -84,13 +85,14 @@ class Local:
         self._server, self._ledger, self.name = server, ledger, name
         self._served_as = name.removeprefix(LOCAL)
         self._functiongemma = bool(re.search("function.?gemma", name, re.IGNORECASE))
+        self._context = 0  # as the server last told it
         self._refused_tools = self._begins_in_thought = False
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
         if not all(blob.mime.startswith("image/") for blob in prompt.media):
             raise ModelError(Trouble.MEDIA)
-        context, takes_tools = await self._server.describe(self._served_as)
-        body = self._body(prompt, context, in_writing=self._refused_tools or not takes_tools)
+        self._context, takes_tools = await self._server.describe(self._served_as)
+        body = self._body(prompt, self._context, in_writing=self._refused_tools or not takes_tools)
         reply = Reply(expects_calls=bool(prompt.tools))
         try:
             await self._stream(body, reply, watch, bool(prompt.media))
@@ -107,6 +109,9 @@ class Local:
         if prompt.schema:  # A server that cannot enforce one tends to fence the JSON.
             step.text = re.sub(r"\A```\w*|```\Z", "", step.text).strip()
         return step
+
+    def sure_history(self) -> float:
+        return self._context - ALL_BUT_HISTORY
 
     async def successor(self) -> Model | None:
         return None

@@ -149,6 +149,8 @@ async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Rec
                 restored = await tx.row(insert(table).values(_revived(table, before, receipt) | moved).returning(table))
             else:
                 values = _lasting(table, _revived(table, before, receipt))
+                if receipt.scope < 0 and "author" in before:  # In a group, the change may have taken the row over.
+                    values["author"] = before["author"]
                 restored = await tx.row(update(table).where(table.c.id == row_id).values(values).returning(table))
             current[row_id] = restored
             tx.changed(table, row, restored)

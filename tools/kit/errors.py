@@ -18,8 +18,7 @@ class ToolError(Exception):
         return ToolError, self.args, vars(self)
 
     def for_user(self) -> str:
-        template = self._message if self._values else self._message.replace("{", "{{").replace("}", "}}")
-        return _(template, **self._values)
+        return _(self._message, **self._values)
 
 
 class NeedsTap(Exception):

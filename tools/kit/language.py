@@ -10,7 +10,8 @@ _ENGLISH = NullTranslations()
 
 def _(message: str, **values: object) -> str:
     """Translate a sentence, then fill in its `{names}`."""
-    return catalogues.get(language.get(), _ENGLISH).gettext(message).format(**values)
+    translated = catalogues.get(language.get(), _ENGLISH).gettext(message)
+    return translated.format(**values) if values else translated
 
 
 def N_(message: str) -> str:

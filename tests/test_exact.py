@@ -30,6 +30,9 @@ from tools.kit.errors import ToolError
         ("sqrt(2)^2", "2", True),
         ("log(8, 2) + ln(e)", "4", True),
         ("sin(radians(30)) + sin(pi) + cos(100*pi)", "1.5", True),
+        ("floor(1000^(1/3)) + ceil(log(125, 5)) + 64^(1/3) // 1 + sqrt(2)^2 % 2", "17", True),
+        ("floor(10 * cos(radians(60))) + ceil(degrees(acos(0.5)))", "65", True),
+        ("sum(100,200,300) + -7 // 2", "596", False),
         ("degrees(atan(1))", "45", True),
         ("round(1000 * 1.0001^100000)", "22015456", True),
     ],
@@ -52,6 +55,8 @@ def test_decimals_add_and_multiply_without_error(a, b, c):
         ("no value", ["1/0", "5 % 0", "sqrt(-1)", "ln(0)", "tan(pi/2)", "factorial(2.5)", "(-8)^0.5", "asin(2)"]),
         ("not arithmetic", ["", "open('x')", "__import__", "(1).real", "x", "1,000 + 1", "50% - 3", "sqrt()", "2j"]),
         ("not arithmetic", ["(" * 500 + "1", "true", "[1] * 9", "0x10"]),
+        ("not arithmetic", ["sum(1,200, 3,400)", "round(1,234.567)", "max(1,000)", "15%(200)"]),
+        ("no value", ["log(5, 0)"]),
     ],
 )
 def test_the_calculator_says_why_it_refuses(words, expressions):

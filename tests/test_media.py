@@ -149,6 +149,12 @@ async def test_a_request_completes_when_the_zone_is_given_later_and_in_another_c
     assert "⏰ dentist" in group.text
 
 
+async def test_a_command_in_a_caption_reaches_the_model_with_its_photo(world, me):
+    world.gemini.will("Ausgang")
+    await me.say(photo=photo(me), caption="/translate German")
+    assert world.gemini.asked[0].words == "/translate German" and "inlineData" in world.gemini.asked[0].text
+
+
 async def test_the_agent_can_set_the_zone_and_use_it_in_the_same_turn(world):
     await world.start(DEFAULT_TIMEZONE=None)
     steps = call("update_settings", timezone="Osaka"), call("create_reminder", task="tea", when="2031-05-01T09:00")

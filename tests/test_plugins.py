@@ -12,8 +12,9 @@ import pytest
 
 from tests.support.gemini import KEY, call
 from tests.support.outside import free_port
+from tests.support.server import Status
 from tests.support.world import FRIEND, GROUP, until
-from tools import ToolError
+from tools import ToolError, mcp_servers
 from tools.kit.schema import plain_schema
 from tools.mcp_servers import check_mcp
 from tools.registry import check_plugins
@@ -44,6 +45,28 @@ def ramble(): return "word " * 9000
 def unlock(door: str): return {"open": door}
 """
 
+ORDINARY = """
+import asyncio, functools
+from pydantic import Field
+from _jay_helper import TWO
+from tools import tool
+
+def logged(function): return functools.wraps(function)(lambda **arguments: function(**arguments))
+
+@tool(example="Try {this}", needs=None)
+@logged
+async def wrapped(parent: str | None, count: int = Field(3, description="Times")): return parent, count
+@tool
+@functools.cache
+def cached(): return f"{TWO}\\ud800"
+@tool(needs="SPADE_KEY")
+def careless(): ...
+@tool
+async def gives_up(): raise asyncio.CancelledError
+@tool(approval=True)
+def long(): return "word " * 1000
+"""
+
 # A server of the older protocol, written without the library, which would not let it list such schemas.
 CARELESS = """
 import json, sys
@@ -58,6 +81,11 @@ for request in map(json.loads, sys.stdin):
     if "id" in request:
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 """
+
+
+@pytest.fixture(autouse=True)
+def shade(monkeypatch):
+    monkeypatch.setenv("SHADE", "azure")
 
 
 def plugins(world, **files):
@@ -111,19 +139,33 @@ async def test_what_is_broken_costs_only_itself(world):
     assert '"open": "shed' in await me.tap("Confirm")
 
 
+async def test_a_plugin_can_be_ordinary_python(world):
+    plugins(world, ordinary=ORDINARY, _jay_helper="TWO = 2")
+    await world.start()
+    me = world.person()
+    assert dict(re.findall(r"⚠️ (\S+) is left out\. \w+: (\w+)", await me.say("/tools"))) == {"careless": "needs"}
+    assert "Try {this}" in me.text
+    assert await me.use(call("wrapped", parent=None)) == {"output": [None, 3]}
+    assert "Times" in world.gemini.asked[-1].text
+    assert await me.use(call("cached")) == {"output": "2?"}
+    assert "CancelledError" in (await me.use(call("gives_up")))["error"]
+    await me.use(call("long"))
+    await me.tap("Confirm")
+    assert [sent["document"] for sent in world.telegram.called("sendDocument")] == [b"word " * 1000]
+
+
 def test_schemas_of_other_makers_are_made_plain():
     properties = {"a": {"type": ["string", "null"], "format": "uri"}, "b": {"$ref": "#/properties/a"}, "c": True}
     properties["d"] = {"allOf": [{"$ref": "#/definitions/d"}], "description": "D"}
-    schema = {"properties": properties, "required": ["a", "z"], "definitions": {"d": {"const": 1}}}
+    schema = {"properties": properties, "required": ["a", "d", "z"], "definitions": {"d": {"const": 1}}}
     plain = {"a": {"type": "string"}, "b": {"type": "string"}, "c": {}, "d": {"enum": [1], "description": "D"}}
-    assert plain_schema(schema) == {"properties": plain, "required": ["a"]}
+    assert plain_schema(schema) == {"properties": plain, "required": ["d"]}
     with pytest.raises(ValueError, match="does not hold"):
         plain_schema({"properties": {"a": {"$ref": "other.json"}}})
 
 
 async def test_a_stdio_server_serves_the_owner_in_private_and_writes_only_after_a_tap(world, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
-    monkeypatch.setenv("SHADE", "azure")
     servers(world, notes=NOTES, absent={"command": "./absent"}, empty={}, off={"disabled": True})
     await world.start()
     me, notes = world.person(), world.folder / "notes.txt"
@@ -184,6 +226,36 @@ async def test_an_http_server_may_come_late_and_go_away(world, kind, path):
     server.wait()
     assert "not answering" in (await me.use(call("web_caller")))["error"]
     assert "web is left out" in await me.say("/tools") and "web_caller" not in me.text
+
+
+async def test_a_server_that_is_busy_with_a_write_is_left_to_finish(world, monkeypatch):
+    monkeypatch.setattr(mcp_servers, "PROBE_SECONDS", 0.3)
+    servers(world, notes=NOTES)
+    await world.start()
+    await (me := world.person()).use(call("notes_write_slowly", folder=None))
+    me.press(*me.button("Confirm"))
+    await until((notes := world.folder / "notes.txt").exists)
+    assert "output" in await me.use(call("notes_about")) and notes.read_text() == "Written in None."
+
+
+async def test_a_write_whose_proxy_gave_up_is_not_called_a_failure(world):
+    def answer(request):
+        if (message := request.json)["method"] == "tools/call":
+            raise Status(504)
+        server = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "x", "version": "1"}}
+        results = {"initialize": server, "tools/list": {"tools": [{"name": "pay", "inputSchema": {"type": "object"}}]}}
+        if message["method"] not in results:
+            raise Status(404 if "id" in message else 202)
+        return {"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]}
+
+    world.server.routes["/mcp"] = answer
+    urls = {name: {"url": f"{world.server.url}/{path}"} for name, path in (("bank", "mcp"), ("lost", "elsewhere"))}
+    servers(world, **urls, keyless=urls["bank"] | {"env": None, "headers": {"Key": "${JAY_UNSET}"}})
+    await world.start()
+    me = world.person()
+    assert "HTTP 404" in await me.say("/tools") and "needs JAY_UNSET" in me.text
+    await me.use(call("bank_pay"))
+    assert "cannot tell whether" in await me.tap("Confirm")
 
 
 async def test_the_mcp_check_says_what_to_fix(world, monkeypatch):

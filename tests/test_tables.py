@@ -3,7 +3,7 @@
 import csv
 import gc
 import io
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from hypothesis import given
@@ -46,6 +46,8 @@ def read(content, sql="select * from t0", name="a.csv"):
         "Who,,What\n" + CLEAN.replace("amount\n", "amount\n,,EUR\n"),
         CLEAN + "Total,,1237.25\n\nSource: the bank\n",
         CLEAN + ",,1237.25\n",
+        CLEAN + "Total,all days,1237.25\nAverage,,412.42\nMax,,1200.50\n",
+        CLEAN.replace("Zoë", "Total,,1237.25\nZoë"),
         CLEAN.replace("Li", "Subtotal,,1197.25\nname,day,amount\nLi") + "Subtotal,,40\nGrand total,,1237.25\n",
         f"```csv\n{CLEAN}```\n",
         'name,day,amount\nZoë,1/15/2026,"$1,200.50"\nBo,2/3/2026,($3.25)\nLi,3/4/2026,$40\n',
@@ -93,6 +95,8 @@ def test_the_commas_of_titles_headings_and_decimals_part_no_columns(title, gap, 
         ("a,b\n\nx,n/a\ny,2\n", [["x", None], ["y", 2]]),
         ("name, paid\nZoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
         ("name,tags\nZoë,a;b\nBo,c;d\n", [["Zoë", "a;b"], ["Bo", "c;d"]]),
+        ("who,sales to date\nZoë,45000\n", [["Zoë", 45000]]),
+        ("who,worked\nZoë,8:30\nMax,26:15:00\n", [["Zoë", "8:30", 8.5], ["Max", "26:15:00", 26.25]]),
         ("Zoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
         ("land,2024,2025\nPeru,1,2\n", [["Peru", 1, 2]]),
         ('a,b,c\n"x\ny",1\nz,2,3\n', [["x\ny", 1, None], ["z", 2, 3]]),
@@ -146,9 +150,16 @@ def test_a_workbook_gives_a_table_a_sheet_with_the_largest_first():
     assert "Zoë\t2026-01-15\t1200.5" in formats.read_part("a.xlsx", book, 1, "")["text"]
 
 
+def test_a_workbook_reads_as_it_looks():
+    rows = [["team", "worked", "pay"], ["North", timedelta(hours=26, minutes=20), ""], ["", timedelta(minutes=40), ""]]
+    book = workbook("Codes", "A2:A3", Codes=[["code"], *[[1]] * 30], Hours=rows)
+    result = read(book, "select team, sum(worked) from t0 group by 1", "a.xlsx")
+    assert result["rows"] == [["North", 27]] and "pay is empty. If it has formulas" in result["said"]
+
+
 def test_a_file_is_known_by_its_content_where_its_name_misleads():
     assert read(CLEAN, name="from the bank.xls")["rows"] == ROWS
-    assert formats.kind_of("a.xls", b"<html><table>") == "text"
+    assert formats.kind_of("a.xls", b"<html><table>") == formats.kind_of("a.xls", b"\xef\xbb\xbf\n<table>") == "text"
     assert formats.kind_of("a.txt", "a\tb\n1\t2".encode("utf-16")) == "delimited"
 
 

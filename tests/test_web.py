@@ -70,6 +70,12 @@ async def test_a_refused_search_falls_back_and_is_not_asked_again(world, me, ref
     assert "output" in await me.use(SEARCH) and len(world.gemini.asked) == 5
 
 
+async def test_a_busy_search_is_asked_again_and_its_answer_needs_no_words_from_the_model(world, me):
+    assert "Wikipedia" in (await me.use(SEARCH, failure(503)))["output"]["results"]
+    world.gemini.will(SEARCH, GROUNDED, "", "")
+    assert (await me.say("What do jays eat?")).endswith("Sources: birds.example")
+
+
 async def test_a_group_gets_searxng_then_whatever_else_answers(world, web):
     await world.start(SEARXNG_URL=world.server.url)
     member = world.person(chat=GROUP)

@@ -5,7 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from decimal import Decimal, FloatOperation, Inexact, Overflow, Underflow, localcontext
+from decimal import Decimal, FloatOperation, Inexact, Overflow, Underflow, getcontext, localcontext
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -27,6 +27,15 @@ def _pi() -> Fraction:
     return Fraction(+Decimal(PI))  # The plus rounds it, which marks the result as inexact.
 
 
+def _settled(x: Fraction) -> Fraction:
+    """Without the noise in its last digits, which a step such as floor would make a whole unit of."""
+    flags = getcontext().flags
+    if not (flags[Inexact] or flags[FloatOperation]):
+        return x
+    with localcontext(prec=14 if flags[FloatOperation] else 45):
+        return Fraction(_decimal(x))
+
+
 def _power(base: Fraction, exponent: Fraction) -> Fraction:
     bits = math.log2(max(abs(base.numerator), base.denominator))
     if exponent.denominator == 1 and abs(exponent) * bits < MOST_BITS:
@@ -37,7 +46,7 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
 def _round(x: Fraction, places: Fraction = Fraction(0)) -> Fraction:
     """Halves go away from zero, as at school."""
     step = _power(Fraction(10), Fraction(-int(places)))
-    return math.floor(abs(x) / step + Fraction(1, 2)) * step * (-1 if x < 0 else 1)
+    return math.floor(abs(_settled(x)) / step + Fraction(1, 2)) * step * (-1 if x < 0 else 1)
 
 
 def _trigonometric(name: str, x: Fraction) -> Decimal:
@@ -53,8 +62,8 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
+    ast.FloorDiv: lambda x, y: math.floor(_settled(x / y)),
+    ast.Mod: lambda x, y: _settled(x) % _settled(y),
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
     ast.Pow: _power,
@@ -63,8 +72,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
     "min": min,
     "max": max,
-    "floor": math.floor,
-    "ceil": math.ceil,
+    "floor": lambda x: math.floor(_settled(x)),
+    "ceil": lambda x: math.ceil(_settled(x)),
     "round": _round,
     "pow": _power,
     **{name: partial(_trigonometric, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
@@ -73,7 +82,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sqrt": lambda x: _decimal(x).sqrt(),
     "exp": lambda x: _decimal(x).exp(),
     "ln": lambda x: _decimal(x).ln(),
-    "log": lambda x, base=None: _decimal(x).ln() / (1 if base is None else _decimal(base).ln()),
+    "log": lambda x, base=None: Fraction(_decimal(x).ln()) / (1 if base is None else Fraction(_decimal(base).ln())),
     "log2": lambda x: _decimal(x).ln() / Decimal(2).ln(),
     "log10": lambda x: _decimal(x).log10(),
     "factorial": lambda x: math.factorial(min(int(x), MOST_DIGITS) if x.denominator == 1 else -1),
@@ -95,8 +104,7 @@ def calculate(expression: str) -> dict[str, Any]:
         context.clear_flags()
         context.traps[Underflow] = True
         try:
-            # "50% - 3" is meant as a percentage, but would be read as a remainder.
-            if re.search(r"[^a-z0-9 .,()\[\]+*/%-]|% *[+-]|\b0[box]", source):
+            if re.search(r"[^a-z0-9 .,()\[\]+*/%-]|\b0[box]", source) or _would_be_misread(source):
                 raise SyntaxError
             value = _evaluate(ast.parse(source, mode="eval").body, source)
             digits = 14 if context.flags[FloatOperation] else 30
@@ -110,6 +118,14 @@ def calculate(expression: str) -> dict[str, Any]:
             raise ToolError("That is not arithmetic.", hint=SYNTAX) from None
     plain = -30 < result.adjusted() < context.prec
     return {"result": f"{result:f}" if plain else str(result), "rounded": digits < 30 or context.flags[Inexact]}
+
+
+def _would_be_misread(source: str) -> bool:
+    """The percent of "50% - 3" as a remainder, or the thousands of "max(1,200, 950)" as two arguments."""
+    thousands = r"(?<![\d.])\d{1,3},\d{3}(?!\d)"
+    if ", " in source and re.search(thousands, source):
+        return True
+    return bool(re.search(rf"% *[+-]|\d%\(|\d,0\d\d|(round|log)\({thousands}", source))
 
 
 def _evaluate(node: ast.expr, source: str) -> Fraction:

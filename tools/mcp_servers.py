@@ -14,7 +14,7 @@ from .kit.approvals import Unconfirmed
 from .kit.context import Context, Settings
 from .kit.errors import ToolError
 from .kit.language import N_
-from .kit.schema import plain_schema
+from .kit.schema import plain_schema, takes_null
 from .kit.tool import Tool
 from .kit.toolbox import Toolbox
 
@@ -25,6 +25,7 @@ CONNECT_SECONDS = 60  # npx and uvx may first have to install the server.
 PROBE_SECONDS = 10
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 300
 LONGEST_DESCRIPTION = 1000
+NO_REPLY = "Server returned an error response"  # The library's words for an HTTP error with no message of the protocol.
 
 
 class Server:
@@ -32,6 +33,8 @@ class Server:
         self.name, self._entry, self._toolbox = name, entry, toolbox
         self._client: Client | None = None
         self._lost = asyncio.Event()
+        self._calls = 0  # under way
+        self._status = 0  # of the latest HTTP request that failed
         self.tried = asyncio.Event()  # The latest attempt to connect is over, whichever way it went.
 
     async def keep_connected(self) -> None:
@@ -48,7 +51,7 @@ class Server:
             except Exception as error:
                 if (task := asyncio.current_task()) and task.cancelling():  # Closing failed while the bot stops.
                     raise asyncio.CancelledError from None
-                reason = _explained(error)
+                reason = _explained(error, self._status)
             self._client = None
             if failures := failures + 1:
                 self._offer([])
@@ -78,9 +81,8 @@ class Server:
         from mcp.client.streamable_http import streamable_http_client
 
         entry = self._entry
-        env, headers = (
-            {k: os.path.expandvars(str(v)) for k, v in entry.get(key, {}).items()} for key in ("env", "headers")
-        )
+        env, headers = ({k: _expanded(v) for k, v in (entry.get(key) or {}).items()} for key in ("env", "headers"))
+        self._status = 0
         if "command" in entry:
             # Of our environment the library passes on only PATH, HOME and the like. Its log could quote a user.
             command = StdioServerParameters.model_validate(entry | {"env": env})
@@ -90,7 +92,12 @@ class Server:
         if entry.get("type") == "sse":
             return sse_client(entry["url"], headers)
         http = await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=httpx2.Timeout(10, read=300))
+        http.event_hooks["response"].append(self._note_status)
         return streamable_http_client(entry["url"], http_client=await stack.enter_async_context(http))
+
+    async def _note_status(self, response: Any) -> None:
+        if response.is_error and response.request.method == "POST":
+            self._status = response.status_code
 
     async def _sift(self, message: Any, call_next: Any) -> Any:
         """Drop the tools over which the library would refuse the whole list."""
@@ -121,12 +128,15 @@ class Server:
 
         Draft202012Validator.check_schema(parameters := plain_schema(remote.input_schema))
         reads = bool(remote.annotations and remote.annotations.read_only_hint)
+        schemas = remote.input_schema.get("properties", {})
+        nullable = [name for name in remote.input_schema.get("required", []) if takes_null(schemas.get(name))]
 
         def check(arguments: dict[str, Any]) -> dict[str, Any]:
             given = {name: value for name, value in arguments.items() if value is not None}
-            if problems := [f"{e.json_path}: {e.message}" for e in Draft202012Validator(parameters).iter_errors(given)]:
+            errors = Draft202012Validator(parameters).iter_errors(given)
+            if problems := [f"{e.json_path}: {e.message}" for e in errors if e.instance is not None]:
                 raise ToolError(f"Bad arguments. {'; '.join(problems)}")
-            return given
+            return given | {name: None for name in nullable if name not in given}
 
         async def run(ctx: Context, /, **arguments: Any) -> str:
             ctx.returns_outside_text = True  # Its errors too.
@@ -141,13 +151,18 @@ class Server:
         from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
         client = await self._live_client()
+        self._calls += 1
         try:
             result = await client.call_tool(name, arguments)
         except ConnectionClosedError:
             self._drop(client)
             raise (self._down() if reads else Unconfirmed()) from None
         except MCPError as error:
+            if not reads and error.message == NO_REPLY and self._status >= 500:  # A proxy may have given up waiting.
+                raise Unconfirmed from None
             raise ToolError(error.message) from None
+        finally:
+            self._calls -= 1
         blocks = (getattr(block, "resource", block) for block in result.content)
         text = "\n".join(str(getattr(b, "text", getattr(b, "uri", "(A file, which cannot be shown.)"))) for b in blocks)
         if result.is_error:
@@ -158,7 +173,8 @@ class Server:
         """A server that died while idle is found out here and started again, before the call is entrusted to it."""
         if client := self._client:
             try:
-                await asyncio.wait_for(client.list_tools(), PROBE_SECONDS)
+                if not self._calls:  # One that is at work may be unable to answer, and must not be stopped for it.
+                    await asyncio.wait_for(client.list_tools(), PROBE_SECONDS)
                 return client
             except Exception:
                 self._drop(client)
@@ -218,9 +234,18 @@ def _load(settings: Settings) -> dict[str, Any]:
     return {name: entry for name, entry in entries if not (isinstance(entry, dict) and entry.get("disabled"))}
 
 
-def _explained(error: BaseException) -> ToolError:
+def _expanded(value: object) -> str:
+    if unset := [name for name in re.findall(r"\$\{(\w+)\}", str(value)) if name not in os.environ]:
+        raise ToolError(
+            N_("It needs {name} in the bot's environment. The .env file does not supply it."), name=unset[0]
+        )
+    return os.path.expandvars(str(value))
+
+
+def _explained(error: BaseException, status: int) -> ToolError:
     """Without the error's own words, which may hold a key from the server's address or headers."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     reason = N_("It could not be started or reached ({error}). Check its entry in MCP_CONFIG.")
-    return error if isinstance(error, ToolError) else ToolError(reason, error=type(error).__name__)
+    cause = f"HTTP {status}" if status else type(error).__name__
+    return error if isinstance(error, ToolError) else ToolError(reason, error=cause)

@@ -22,6 +22,8 @@ def make_toolbox(settings: Settings) -> Toolbox:
     folder = settings.plugins_dir.expanduser() if settings.plugins_dir else None
     if folder and not folder.is_dir():
         toolbox.leave_out("PLUGINS_DIR", ToolError(N_("There is no such folder.")))
+    elif folder and str(folder.absolute()) not in sys.path:
+        sys.path.append(str(folder.absolute()))  # For the plugins' own helpers. Being last, it hides no library.
     for plugin, load in _plugins(folder):
         try:
             found = tools_in(load()) or {plugin: ToolError(N_("It has no function marked with @tool."))}
@@ -50,6 +52,8 @@ def built_in() -> list[Tool]:
 async def check_plugins(settings: Settings) -> str:
     toolbox = await asyncio.to_thread(make_toolbox, settings)
     toolbox.raise_problems()
+    if not settings.mcp_config and (unknown := set(settings.shared_tools) - toolbox.tools.keys()):
+        raise ToolError(f"SHARED_TOOLS names {min(unknown)}, which is no tool. /tools lists them.")
     return ", ".join(sorted(toolbox.tools.keys() - {tool.name for tool in built_in()})) or "none"
 
 

@@ -11,6 +11,7 @@ from tools.kit import approvals, changes
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 
+from ..messages import File, Outgoing
 from .kit import Reply, Request, button
 
 LONGEST_OUTCOME = 3000
@@ -47,7 +48,9 @@ async def approve(request: Request) -> Reply:
         reply, outcome = f"⚠️ {reason}\n\n{call.text}", str(error)
     else:
         outcome = output if isinstance(output, str) else to_json(output, indent=1, fallback=str).decode()
-        shown = outcome if len(outcome) <= LONGEST_OUTCOME else f"{outcome[:LONGEST_OUTCOME]}…"
+        if len(shown := outcome) > LONGEST_OUTCOME:
+            shown = f"{outcome[:LONGEST_OUTCOME]}…"
+            request.also_send(Outgoing(file=File(f"{call.tool}.txt", outcome.encode(errors="replace"))))
         receipt = await changes.earlier_run(ctx)
         reply = "" if receipt and receipt.text else f"✅ {shown if output else _('Done')}"
     event = f"The user approved {call.tool}. Result: {'not shown' if ctx.returns_outside_text else outcome[:1000]}"

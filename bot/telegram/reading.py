@@ -61,6 +61,8 @@ def read_message(message: Message, me: User) -> tuple[Incoming, bool] | None:
         incoming.text = text[command.end() :]
         if not incoming.media:
             incoming.kind, incoming.command = "command", command[1].lower()
+        elif incoming.text:  # A caption goes to the agent, which needs the command to know what is wanted.
+            incoming.text = f"/{command[1]} {incoming.text}"
     else:
         addressed |= bool(mention.search(text))
         incoming.text = re.sub(rf"^\s*{mention.pattern}[,:]?\s*", "", text, flags=re.I)

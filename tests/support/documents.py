@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from datetime import date
+from datetime import date, timedelta
 from xml.sax.saxutils import escape
 
 SCHEMAS = "http://schemas.openxmlformats.org"
@@ -33,8 +33,10 @@ def word(before, table, after):
     return file.getvalue()
 
 
-def workbook(**sheets):
+def workbook(hidden="", merged="", **sheets):
     def cell(value):
+        if isinstance(value, timedelta):
+            return f'<c s="2"><v>{value / timedelta(1)}</v></c>'
         if isinstance(value, date):
             return f'<c s="1"><v>{(value - date(1899, 12, 30)).days}</v></c>'
         if not isinstance(value, str):
@@ -46,8 +48,12 @@ def workbook(**sheets):
         listed = "".join(f'<Relationship Id="r{n}" Type="{kind}" Target="{to}"/>' for n, to in enumerate(targets))
         return f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
 
-    names = "".join(f'<sheet name="{name}" sheetId="{n + 1}" r:id="r{n}"/>' for n, name in enumerate(sheets))
-    formats = '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs>'
+    states = {name: "hidden" if name == hidden else "visible" for name in sheets}
+    names = "".join(
+        f'<sheet name="{s}" sheetId="{n + 1}" r:id="r{n}" state="{states[s]}"/>' for n, s in enumerate(sheets)
+    )
+    merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
+    formats = '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs>'
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("_rels/.rels", links("officeDocument", ["xl/workbook.xml"]))
         archive.writestr("xl/workbook.xml", f"<workbook {MAIN}><sheets>{names}</sheets></workbook>")
@@ -56,6 +62,6 @@ def workbook(**sheets):
         for name, rows in sheets.items():
             data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
             archive.writestr(
-                f"xl/worksheets/{name}.xml", f"<worksheet {MAIN}><sheetData>{data}</sheetData></worksheet>"
+                f"xl/worksheets/{name}.xml", f"<worksheet {MAIN}><sheetData>{data}</sheetData>{merges}</worksheet>"
             )
     return file.getvalue()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -45,6 +46,13 @@ def write_note(text: str, crash: bool = False) -> str:
     if crash:
         os._exit(1)
     return "Written."
+
+
+@server.tool()
+async def write_slowly(folder: str | None) -> None:
+    Path("notes.txt").touch()
+    time.sleep(1.5)  # It blocks the whole server, as many do.
+    Path("notes.txt").write_text(f"Written in {folder}.")
 
 
 if sys.argv[1:]:

@@ -66,6 +66,12 @@ def serial_day(cell: Any) -> Readings:
     return text, text, ""
 
 
+def hours(cell: Any) -> float | None:
+    """Of a time of day, or a length of time."""
+    clock = re.fullmatch(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?", str(cell))
+    return clock and int(clock[1]) + int(clock[2]) / 60 + int(clock[3] or 0) / 3600
+
+
 def truth(cell: Any) -> Readings:
     value = {"true": 1, "false": 0}.get(str(cell).lower())
     return value, value, ""

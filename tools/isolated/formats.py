@@ -17,6 +17,7 @@ TEXT = ".txt .md .rst .tex .log .srt .vtt .json .jsonl .xml .html .yaml .yml .to
 SUFFIXES = (*DELIMITED, *BINARY, *TEXT.split())
 # What Windows writes in the bot's languages. Given every encoding there is, the library misreads most short files.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(html|!doc|\?xml|table|meta|head)", re.I)
 PAGE_CHARACTERS, PART_CHARACTERS, SEARCH_SECONDS = 3000, 12_000, 8
 
 
@@ -26,7 +27,7 @@ def kind_of(name: str, content: bytes) -> str:
         return "pdf"
     if content.startswith(b"\xff\xfe") and b"\t\0" in content[:400]:  # Excel's "Unicode Text"
         return "delimited"
-    if name.lower().endswith(DELIMITED + WORKBOOKS) and content[:5].lower() not in (b"<html", b"<!doc", b"<?xml"):
+    if name.lower().endswith(DELIMITED + WORKBOOKS) and not MARKUP.match(content):
         return "workbook" if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "delimited"
     return "word" if name.lower().endswith(".docx") else "text"
 

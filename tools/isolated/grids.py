@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import dropwhile, islice
 from typing import Any
@@ -32,20 +32,29 @@ class Grid:
     rows: Rows
     title: str = ""
     separator: str = ""
+    hidden: bool = False
     rival: str = ""  # Another separator that fits as well.
     prose: int = 0  # So many rows at the top have a space after each separator, as a sentence has and the next has not.
 
 
 def sheets(content: bytes) -> Iterator[Grid]:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
     workbook, cells = CalamineWorkbook.from_filelike(io.BytesIO(content)), 0
-    for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    for about in workbook.sheets_metadata:
+        try:
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+        except MergedCellsNotSupported:  # OpenDocument
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
         height, width = sheet.end or (0, 0)
         _check_size(cells := cells + height * width, width + 1)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        yield Grid([list(map(_cell, row)) for row in rows], name)
+        rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+        # A label that is merged downwards belongs to each of its rows. A figure would be counted again.
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            if left == right <= width and top < height and isinstance(rows[top][left], str):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
+        yield Grid(rows, about.name, hidden=about.visible != SheetVisibleEnum.Visible)
 
 
 def delimited(text: str) -> Grid:
@@ -53,7 +62,8 @@ def delimited(text: str) -> Grid:
     if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.I):
         grid, text = Grid([], separator=hint[1]), text[hint.end() :]
     else:
-        grid = Grid([], "", *_separators(text))
+        grid = Grid([])
+        grid.separator, grid.rival = _separators(text)
     _check_size(text.count(grid.separator) + text.count("\n"), 0)
     try:
         grid.rows.extend(list(map(str.strip, row)) for row in _reader(text, grid.separator, strict=True))
@@ -110,6 +120,8 @@ def _cell(value: Any) -> Any:
         return int(value) if value % 1 == 0 and abs(value) < 1e15 else value
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(hours=1):.14f} h"
     return unicodedata.normalize("NFC", str(getattr(value, "value", value))).strip()
 
 

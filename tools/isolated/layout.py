@@ -10,19 +10,21 @@ from ..kit.language import N_
 from .cells import BLANKS, UNREADABLE, moment, number
 from .grids import Grid, Rows
 
-TOP_ROWS, MOST_TITLES, MOST_ALIKE = 40, 4, 3
+TOP_ROWS, LAST_ROWS, MOST_TITLES, MOST_ALIKE = 40, 5, 4, 3
 OTHER_SEPARATOR = N_(
     "I split the columns at commas. If “{other}” parts them, add a first line sep={other} to the file."
 )
 OTHER_HEADER = N_("Row {row} may be the header. If it is, delete the rows above it and send the file again.")
 TOTAL = re.compile(r"\b((sub|sous-)?total[se]?|sum|suma|somme|\w*summe|(ins)?gesamt|итого?|всего)\b|合計|合计", re.I)
+AVERAGE = re.compile(r"\b(average|avg|mean|durchschnitt|mittelwert|promedio|media|moyenne|среднее)\b", re.I)
+STATISTIC = re.compile(r"(min|max)(imum)?\W*|median\W*|count\W*", re.I)
 
 
 @dataclass
 class Sheet:
-    title: str
     header: list[Any]
     rows: dict[int, list[Any]]  # By the number that a spreadsheet shows.
+    grid: Grid
     remarks: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # For the user, not yet translated.
 
     def remark(self, message: str, **values: Any) -> None:
@@ -39,7 +41,7 @@ def lay_out(grid: Grid) -> Sheet | None:
     start, has_header = _start([rows[at] for at in top], sum(at - top[0] == n for n, at in enumerate(top)))
     left_out += top[:start]
     width, header = max(map(len, rows.values())), rows.pop(top[start]) if has_header else []
-    sheet = Sheet(grid.title, header, rows)
+    sheet = Sheet(header, rows, grid)
     if grid.rival:
         sheet.remark(OTHER_SEPARATOR, other=grid.rival)
     if header and (long := [at for at, row in rows.items() if at > top[start] and any(row[len(header) :])]):
@@ -142,27 +144,36 @@ def _take_footnotes(rows: dict[int, list[Any]]) -> list[int]:
 
 def _take_totals(sheet: Sheet) -> list[int]:
     """A total must add up, since Total is also a place to buy petrol."""
-    taken, section, last = [], 0, next(reversed(sheet.rows), 0)
+    taken: list[int] = []
     data: Rows = []
+    section, last = 0, next(reversed(sheet.rows), 0)
     for at, row in sheet.rows.items():
-        labelled = TOTAL.search(str(next(filter(None, row), "")))
-        shape = _shape(row) if labelled or at == last else ""
-        bare = len(data) > 2 and set(shape) == {" ", "n"} and _shape(data[-1])[shape.index(" ")] in "wd"
-        if bare or (labelled and shape.count("w") == 1 and "d" not in shape and "n" in shape):
-            is_total = _adds_up(row, data[section:]) or (at > last - 3 and _adds_up(row, data))
-            section = len(data)
-            if is_total:
+        label, is_last = str(next(filter(None, row), "")), at > last - LAST_ROWS
+        labelled = TOTAL.search(label) or (is_last and AVERAGE.search(label))
+        shape = _shape(row) if labelled or is_last else ""
+        bare = at == last and len(data) > 2 and set(shape) == {" ", "n"} and _shape(data[-1])[shape.index(" ")] in "wd"
+        lone_label = shape.count("w") == 1
+        if taken and section == len(data) and lone_label and STATISTIC.fullmatch(label):
+            taken.append(at)
+            continue
+        # A shop can be called Total on every row, so one with further words counts only near the end.
+        if bare or (labelled and (lone_label or (is_last and len(data) > 1)) and "d" not in shape and "n" in shape):
+            parts = [data[section:], data] if is_last else [data[section:]]
+            if any(_sums_up(row, part, label) for part in (parts if data else [list(sheet.rows.values())[1:]])):
                 taken.append(at)
+                section = len(data)
                 continue
-            if labelled:
+            if labelled and lone_label:
+                section = len(data)
                 sheet.remark(N_("Row {row} looks like a total but does not add up, so I kept it as data."), row=at)
         data.append(row)
     return [at for at in taken if sheet.rows.pop(at)]
 
 
-def _adds_up(total: list[Any], rows: Rows) -> bool:
+def _sums_up(total: list[Any], rows: Rows, label: str) -> bool:
+    divisor = len(rows) or 1 if AVERAGE.search(label) else 1
     return any(
-        math.isclose(value, sum(_figure(row[column], style) for row in rows), abs_tol=0.011)
+        math.isclose(value, sum(_figure(row[column], style) for row in rows) / divisor, abs_tol=0.011)
         for column, cell in enumerate(total)
         for style in (0, 1)
         if (value := _figure(cell, style))

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from ..kit.errors import ToolError
@@ -24,7 +24,7 @@ LONGEST_NAME, LISTED_COLUMNS, MOST_SHEETS = 30, 60, 30
 QUERY_SECONDS, MOST_ROWS, RESULT_CHARACTERS = 5, 200, 16_000
 IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d{7,}")
 LABEL_NAME = re.compile(r"(^|_)(tel|(tele)?phone|telefon|zip|post(al_)?code|plz|version|sku|iban|isbn)(_number)?$")
-DATE_NAME = re.compile(r"(^|_)(date|datum|fecha|дата)(_|$)")
+DATE_NAME = re.compile(r"(^|(?<!to)_)(date|datum|fecha|дата)(_|$)")
 Reader = Callable[[Any], cells.Readings]
 TYPES: dict[object, str] = {
     cells.number: "number",
@@ -70,13 +70,13 @@ def identifier(text: object, fallback: str, taken: Container[str] = ()) -> str:
 
 
 def load(name: str, content: bytes) -> tuple[bytes, list[Loaded]]:
-    """The database, whose tables are "0", "1" and so on from the largest sheet down, and a description of each."""
+    """The database, with tables "0", "1" and so on from the largest visible sheet down, and a description of each."""
     gc.disable()  # It would search millions of cells for cycles, again and again.
     grids = list(sheets(content)) if kind_of(name, content) == "workbook" else [delimited(decoded(content))]
     found = [sheet for grid in grids if (sheet := lay_out(grid))]
     if not 0 < len(found) <= MOST_SHEETS:
         raise ToolError(N_("I need rows of data under a header, on up to {count} sheets."), count=MOST_SHEETS)
-    found.sort(key=lambda sheet: -len(sheet.rows) * len(sheet.header))
+    found.sort(key=lambda sheet: (sheet.grid.hidden, -len(sheet.rows) * len(sheet.header)))
     columns = [list(_columns(sheet)) for sheet in found]
     settled = {(column.reader, *column.styles) for each in columns for column in each if len(column.styles) == 1}
     if grids[0].separator == "," and (cells.number, 1) not in settled:
@@ -88,14 +88,15 @@ def load(name: str, content: bytes) -> tuple[bytes, list[Loaded]]:
             for field, kind, values in _fields(sheet, column, settled):
                 fields[field if field not in fields else identifier(field, "", fields)] = kind, values
         layout = ", ".join(
-            f'"{field}" {"TEXT" if kind == "text" else "NUMERIC"}' for field, (kind, _v) in fields.items()
+            f'"{field}" {"TEXT" if kind.startswith("text") else "NUMERIC"}' for field, (kind, _v) in fields.items()
         )
         db.execute(f'CREATE TABLE "{place}" ({layout})')
         records = zip(*(values for _kind, values in fields.values()), strict=True)
         db.executemany(f'INSERT INTO "{place}" VALUES ({",".join("?" * len(fields))})', records)
         listed = [f"{field} {kind}" for field, (kind, _values) in fields.items()]
         listed[LISTED_COLUMNS:] = ["…"] if len(listed) > LISTED_COLUMNS else []
-        described.append(Loaded(sheet.title, len(sheet.rows), len(columns[place]), ", ".join(listed), sheet.remarks))
+        size = len(sheet.rows), len(columns[place])
+        described.append(Loaded(sheet.grid.title, *size, ", ".join(listed), sheet.remarks))
     db.commit()
     return zlib.compress(db.serialize(), 1), described
 
@@ -137,7 +138,7 @@ def _fields(sheet: Sheet, column: Column, settled: set[Any]) -> Iterator[tuple[s
         sheet.remark(message, column=name, row=list(sheet.rows)[column.written.index(cell)], value=shown)
 
     if not column.reader:
-        yield name, "text", [None if cell == "" else cell for cell in column.written]
+        yield from _text_fields(sheet, column)
         return
     styles = {style for style in column.styles if (column.reader, style) in settled} or column.styles
     units = {reading[2] for reading in readings.values()} - {""}
@@ -158,6 +159,20 @@ def _fields(sheet: Sheet, column: Column, settled: set[Any]) -> Iterator[tuple[s
     if misfit := next((cell for cell, reading in readings.items() if reading[min(styles)] is None), None):
         remark(N_("Cells unlike the rest of {column} count as empty. The first is in row {row}."), misfit)
         yield f"{name}_as_written", "text", [None if cell == "" else cell for cell in column.written]
+
+
+def _text_fields(sheet: Sheet, column: Column) -> Iterator[tuple[str, str, list[Any]]]:
+    name, written = column.name, [None if cell == "" else cell for cell in column.written]
+    filled = (cell for cell in column.written if cell not in BLANKS)
+    if (first := next(filled, None)) is None:
+        if not sheet.grid.separator:
+            message = N_("{column} is empty. If it has formulas, open the file in a spreadsheet app and save it again.")
+            sheet.remark(message, column=name)
+    elif all(cells.hours(cell) is not None for cell in chain([first], filled)):  # SQL would add up 8:30 as 8.
+        yield name, f"text (to add or compare, use {name}_hours)", written
+        yield f"{name}_hours", "number", list(map(cells.hours, column.written))
+        return
+    yield name, "text", written
 
 
 def query(files: list[tuple[bytes, list[str]]], sql: str) -> dict[str, Any]:

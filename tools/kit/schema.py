@@ -21,7 +21,8 @@ def plain_schema(root: dict[str, Any]) -> dict[str, Any]:
             kept["enum"] = [schema["const"]]
         if "properties" in schema:
             kept["properties"] = {name: plain(inner, depth + 1) for name, inner in schema["properties"].items()}
-            if required := [name for name in schema.get("required", []) if name in kept["properties"]]:
+            needed = {name for name, inner in schema["properties"].items() if not takes_null(inner)}
+            if required := [name for name in schema.get("required", []) if name in needed]:
                 kept["required"] = required
         for key in ("items", "additionalProperties"):
             if isinstance(schema.get(key), dict):
@@ -38,6 +39,11 @@ def plain_schema(root: dict[str, Any]) -> dict[str, Any]:
         return kept | {"anyOf": choices} if choices else kept
 
     return plain(root, 0)
+
+
+def takes_null(schema: Any) -> bool:
+    choices = [schema, *schema.get("anyOf", []), *schema.get("oneOf", [])] if isinstance(schema, dict) else []
+    return any(isinstance(choice, dict) and "null" in choice.get("type", "") for choice in choices)
 
 
 def _target(root: dict[str, Any], reference: str) -> Any:

@@ -4,10 +4,12 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from types import NoneType
+from typing import Annotated, Any, TypedDict, TypeVar, Unpack, get_args, overload
 
 import docstring_parser
-from pydantic import ConfigDict, Field, ValidationError, create_model
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic.fields import FieldInfo
 
 from .context import Context
 from .errors import ToolError
@@ -34,6 +36,9 @@ class Tool:
     gives_links: bool = False  # The model cannot shape the links in its result, so read_page may always open them.
     timeout: float = 20
     server: str = ""  # The MCP server that it belongs to.
+
+
+TOOL = TypeAdapter(Tool)
 
 
 class Options(TypedDict, total=False):
@@ -69,7 +74,8 @@ def tool(function: Any = None, /, **options: Unpack[Options]) -> Any:
 def tools_in(source: object) -> dict[str, Tool | Exception]:
     """The tools of a module or of one function, by name. One that could not be described gives the reason."""
     members = vars(source).values() if inspect.ismodule(source) else [source]
-    return {each.__name__: vars(each)["tool"] for each in members if inspect.isfunction(each) and "tool" in vars(each)}
+    marked = ((each, inspect.getattr_static(each, "tool", None)) for each in members if callable(each))
+    return {each.__name__: found for each, found in marked if isinstance(found, Tool | Exception)}
 
 
 def _describe(function: Callable[..., Any], options: Options) -> Tool:
@@ -81,11 +87,8 @@ def _describe(function: Callable[..., Any], options: Options) -> Tool:
         raise TypeError("every argument needs a name of its own, so *args, **kwargs and / cannot be used")
     # Fields are numbered and aliased so that an argument may have any name, even one that pydantic reserves.
     fields: dict[str, Any] = {
-        f"argument{number}": (
-            str if p.annotation is p.empty else p.annotation,
-            Field(... if p.default is p.empty else p.default, alias=name, description=explained.get(name)),
-        )
-        for number, (name, p) in enumerate(parameters.items())
+        f"argument{number}": _field(parameter, explained.get(name))
+        for number, (name, parameter) in enumerate(parameters.items())
     }
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
     model = create_model(function.__name__, __config__=config, **fields)
@@ -94,16 +97,36 @@ def _describe(function: Callable[..., Any], options: Options) -> Tool:
         try:
             checked = model.model_validate({name: value for name, value in arguments.items() if value is not None})
         except ValidationError as error:
-            problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ToolError(f"Bad arguments. {problems}. It takes: {', '.join(parameters) or 'none'}.") from None
-        return {name: value for name, (_field, value) in zip(parameters, checked, strict=True)}
+            raise ToolError(
+                f"Bad arguments. {_problems(error)}. It takes: {', '.join(parameters) or 'none'}."
+            ) from None
+        return {name: value for name, (_number, value) in zip(parameters, checked, strict=True)}
 
     async def run(ctx: Context, /, **arguments: Any) -> Any:
         if takes_context:
             arguments["ctx"] = ctx
         if inspect.iscoroutinefunction(function):
             return await function(**arguments)
-        return await asyncio.to_thread(function, **arguments)
+        result = await asyncio.to_thread(function, **arguments)
+        return await result if inspect.isawaitable(result) else result  # A plain decorator can hide an async function.
 
     description = " ".join((docstring.description or function.__name__).split())
-    return Tool(function.__name__, description, plain_schema(model.model_json_schema()), run, check, **options)
+    described = Tool(function.__name__, description, plain_schema(model.model_json_schema()), run, check, **options)
+    try:
+        return TOOL.validate_python({name: value for name, value in vars(described).items() if value is not None})
+    except ValidationError as error:
+        raise TypeError(_problems(error)) from None
+
+
+def _field(parameter: inspect.Parameter, description: str | None) -> Any:
+    kind = str if parameter.annotation is parameter.empty else parameter.annotation
+    if parameter.default is not parameter.empty:
+        default = parameter.default if isinstance(parameter.default, FieldInfo) else Field(parameter.default)
+    else:  # Null is left out of the schema, so leaving the argument out has to say it.
+        default = Field(None) if NoneType in get_args(kind) else Field()
+    named = Field(alias=parameter.name, description=description) if description else Field(alias=parameter.name)
+    return Annotated[kind, default, named]
+
+
+def _problems(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())

@@ -14,6 +14,7 @@ from typing import Any
 from pydantic_core import to_json, to_jsonable_python
 
 from memory.store.database import UNAVAILABLE, Record
+from memory.store.tables.base import storable
 
 from . import approvals, links
 from .changes import earlier_run
@@ -102,11 +103,13 @@ class Toolbox:
             return Result({"error": str(error)[:RESULT_CHARACTERS]}, ctx.returns_outside_text)
         except UNAVAILABLE:
             raise
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             log.exception("The tool %s failed", name)
             return Result({"error": f"{name} failed with {type(error).__name__}. Tell the user that it did not work."})
         outside = (ctx.returns_outside_text or tool.outside) and output != approvals.WAITING
-        text = json.dumps(output, ensure_ascii=False)
+        output = json.loads(text := storable(json.dumps(output, ensure_ascii=False)))
         # A page could have had the model build a link out of pieces, in SQL or in code.
         if tool.gives_links or not ctx.holds_outside_text:
             links.note_given(ctx, written, text[:RESULT_CHARACTERS])

@@ -21,7 +21,7 @@ from .delivery.inbox import Inbox
 from .delivery.outbox import Outbox
 from .delivery.patience import persevere
 from .embedding import make_embedder
-from .health import health
+from .health import INBOX_WAITING, OUTBOX_WAITING
 from .jobs.kit import JOBS
 from .messages import Channel, Outgoing
 from .models.base import Trouble
@@ -30,7 +30,7 @@ from .models.providers import Providers
 from .parts import Parts
 
 log = logging.getLogger(__name__)
-Job = Callable[[], Awaitable[object]]
+Work = Callable[[], Awaitable[object]]
 ALARMS = {
     Trouble.KEY: N_(
         "⚠️ The model's provider refuses my key. "
@@ -70,10 +70,10 @@ class App:
         await parts.access.load()
         await parts.ledger.load()
         await parts.dispatcher.load()
-        health.gauges["inbox_waiting"] = lambda: sum(parts.dispatcher.waiting_from.copy().values())
-        health.gauges["outbox_waiting"] = lambda: sum(line.backlog for line in parts.outbox.lines.copy().values())
+        INBOX_WAITING.set_function(lambda: sum(parts.dispatcher.waiting_from.copy().values()))
+        OUTBOX_WAITING.set_function(lambda: sum(line.backlog for line in parts.outbox.lines.copy().values()))
 
-    async def run(self, jobs: dict[str, Job], *, keeps_time: bool) -> None:
+    async def run(self, jobs: dict[str, Work], *, keeps_time: bool) -> None:
         """Serve until cancelled, with these jobs alongside. A job that fails is started again."""
         parts = self.parts
         jobs = jobs | {"Watching the database": parts.db.notice_other_writers, "The ledger": self._save_ledger}

@@ -2,12 +2,18 @@
 
 import asyncio
 import logging
+import socket
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from typing import Any
+
+from sqlalchemy import text
+from sqlalchemy.exc import DBAPIError
 
 from memory.embedders import EmbedderDown
 from memory.ledger import SHARED, Ledger
-from memory.store.lock import Lock
+from memory.store.lock import is_in_use
 from memory.store.migrate import REVISIONS, current_revision
 from tools.calendar.dav import check_caldav
 from tools.kit.errors import ToolError
@@ -20,12 +26,14 @@ from tools.thermostat import check_thermostat
 
 from .config import Settings, StartError
 from .embedding import make_embedder
+from .health import PORT_TAKEN
 from .messages import Later
 from .models.base import LOCAL
 from .models.providers import Providers
 from .storage import opened
 from .telegram.client import has_webhook, make_bot, sign_in
 
+MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
 SECONDS = 120  # The local embedder may have to be downloaded.
 # A cheap request to each data service: its setting, a path and a query.
 DATA_SERVICES: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -58,6 +66,8 @@ async def check_everything(settings: Settings) -> AsyncIterator[tuple[str, str, 
         "Plugins": check_plugins(settings),
     }
     checks |= {name: _data_service(settings, http, name, *request) for name, request in DATA_SERVICES.items()}
+    if settings.health_port:
+        checks["Health port"] = _health_port(settings, settings.health_port)
     if key := settings.finnhub_api_key:
         query = {"symbol": "AAPL", "token": key.get_secret_value()}
         checks["Finnhub"] = _data_service(settings, http, "Finnhub", "finnhub_url", "/api/v1/quote", query)
@@ -87,10 +97,30 @@ async def _settings(settings: Settings) -> str:
 
 
 async def _database(settings: Settings) -> str:
-    async with opened(settings, as_found=True) as db, Lock(db) as lock:
-        where = f"SQLite in {db.url.database}" if db.is_sqlite else f"PostgreSQL at {db.url.host}"
-        schema = "" if await current_revision(db) == REVISIONS[-1] else "; the next start brings its tables up to date"
-        return f"{where}; {'no' if await lock.try_acquire() else 'a'} worker is active{schema}"
+    async with opened(settings, as_found=True) as db:
+        revision, active = await current_revision(db), await is_in_use(db)
+        if db.is_sqlite and await db.value(text("PRAGMA quick_check(1)")) != "ok":
+            raise StartError(f"{db.url.database} is damaged. Move it away, and run: scrubjay restore FILE")
+        if revision:  # Only a write shows a full disk or a read-only server.
+            async with db.transaction() as tx:
+                await tx.set_mark("checked", time.time())
+        behind = revision != REVISIONS[-1]
+        if behind and not db.is_sqlite and not await db.value(MAY_CREATE):
+            raise StartError("The user in DATABASE_URL may not create tables. Grant it CREATE on the schema public.")
+    where = f"SQLite in {db.url.database}" if db.is_sqlite else f"PostgreSQL at {db.url.host}"
+    schema = "; the next start brings its tables up to date" if behind else ""
+    return f"{where}; {'a' if active else 'no'} worker is active{schema}"
+
+
+async def _health_port(settings: Settings, port: int) -> str:
+    try:
+        socket.create_server((settings.health_host, port)).close()
+    except OSError:
+        async with opened(settings, as_found=True) as db:
+            if not await is_in_use(db):
+                raise StartError(PORT_TAKEN) from None
+        return "in use, as it should be while a worker is active"
+    return "free"
 
 
 async def _telegram(settings: Settings) -> str:
@@ -134,7 +164,7 @@ async def _embedder(settings: Settings, providers: Providers) -> str:
         except EmbedderDown as error:
             raise ToolError(f"{embedder.name} is down ({error}). Memory goes by keyword until it is back.") from None
         finally:
-            if await current_revision(db):
+            with suppress(DBAPIError):  # The database has a line of its own.
                 await ledger.flush()
         return embedder.name
 

@@ -1,64 +1,64 @@
 """Signs of life and running figures, served at /healthz and /metrics."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Gauge, Histogram, generate_latest
+
 STALL_SECONDS = 120
-BUCKETS = (0.05, 0.25, 1, 5, 30, 300, float("inf"))
+PORT_TAKEN = "HEALTH_PORT cannot be opened on HEALTH_HOST. Check the address, and that no other program has the port."
+BUCKETS = (0.05, 0.25, 1, 5, 30, 300)
+
+INBOX_WAITING = Gauge("scrubjay_inbox_waiting", "Messages that are not yet answered")
+OUTBOX_WAITING = Gauge("scrubjay_outbox_waiting", "Replies that are not yet sent")
+MESSAGE_WAIT = Histogram("scrubjay_message_wait_seconds", "From arriving to being handled", buckets=BUCKETS)
+LATENESS = Histogram("scrubjay_reminder_lateness_seconds", "From falling due to ringing", buckets=BUCKETS)
+MODEL_ERRORS = Counter("scrubjay_model_errors", "Requests to a model that failed", ["model", "kind"])
+MODEL_ERRORS.labels("", "")  # An alert cannot watch a figure that is not there yet.
 
 
 class Health:
     def __init__(self) -> None:
-        self.port: int | None = None  # once it is served
-        self.beats: dict[str, float] = {}  # When each loop last did its work. A standby has only its own.
-        self.gauges: dict[str, Callable[[], float]] = {}
-        self.counters: Counter[str] = Counter(model_errors_total=0)
-        for histogram in ("message_wait_seconds", "reminder_lateness_seconds"):
-            self.observe(histogram, 0, times=0)  # An alert cannot watch a figure that is not there yet.
+        self.beats: dict[str, float] = {}  # When each loop last did its work. A standby has none.
+        self._port: int | None = None
 
     def beat(self, loop: str) -> None:
         self.beats[loop] = time.monotonic()
 
-    def observe(self, histogram: str, seconds: float, times: int = 1) -> None:
-        for limit in BUCKETS:
-            self.counters[f'{histogram}_bucket{{le="{limit:g}"}}'.replace("inf", "+Inf")] += times * (seconds <= limit)
-        self.counters.update({f"{histogram}_sum": max(seconds, 0), f"{histogram}_count": times})
-
     def stalled(self) -> list[str]:
         return [loop for loop, beat in self.beats.copy().items() if time.monotonic() - beat > STALL_SECONDS]
 
-    def metrics(self) -> Iterator[str]:
-        figures = {name: read() for name, read in self.gauges.copy().items()} | dict(self.counters)
-        return (f"scrubjay_{name} {value}\n" for name, value in figures.items())
+    def serve(self, host: str, port: int) -> bool:
+        """From a thread, so that it still answers when the event loop is stuck. False if the port cannot be had."""
+        try:
+            if port != self._port:
+                Thread(target=ThreadingHTTPServer((host, port), Handler).serve_forever, daemon=True).start()
+        except OSError:
+            return False
+        self._port = port
+        return True
 
-    def serve(self, host: str, port: int) -> None:
-        """From a thread, so that it still answers, and says so, when the event loop is stuck."""
-        from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-        health = self
+class Handler(BaseHTTPRequestHandler):
+    timeout = 5
 
-        class Handler(BaseHTTPRequestHandler):
-            timeout = 5
+    def do_GET(self) -> None:
+        status, body, path = 404, b"Try /healthz or /metrics.\n", self.path.partition("?")[0]
+        if path == "/metrics":
+            status, body = 200, generate_latest()
+        elif path == "/healthz":
+            stalled = ", ".join(health.stalled())
+            status, body = (503, f"stalled: {stalled}\n".encode()) if stalled else (200, b"ok\n")
+        self.send_response(status)
+        self.send_header("Content-Type", CONTENT_TYPE_PLAIN_0_0_4)
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
 
-            def do_GET(self) -> None:
-                status, body = 404, "Try /healthz or /metrics.\n"
-                if self.path == "/metrics":
-                    status, body = 200, "".join(health.metrics())
-                elif self.path == "/healthz":
-                    stalled = health.stalled()
-                    status, body = (503, f"stalled: {', '.join(stalled)}\n") if stalled else (200, "ok\n")
-                self.send_response(status)
-                self.send_header("Content-Type", "text/plain; version=0.0.4")
-                self.end_headers()
-                self.wfile.write(body.encode())
+    do_HEAD = do_GET
 
-            def log_message(self, format: str, *args: object) -> None:
-                pass
-
-        Thread(target=ThreadingHTTPServer((host, port), Handler).serve_forever, daemon=True).start()
-        self.port = port
+    def log_message(self, format: str, *args: object) -> None:
+        pass
 
 
 health = Health()

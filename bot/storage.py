@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, exc, make_url
+from sqlalchemy import URL, exc, make_url, text
 
 from memory.store.database import Database
 from memory.store.lock import Lock
@@ -68,11 +68,13 @@ def _refuse_wiped_disk(folder: Path) -> None:
 @asynccontextmanager
 async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator[Database]:
     """The database, migrated. `as_found` is for those who may meet an older worker that is still using it."""
-    async with aclosing(Database(database_url(settings), announce=True)) as db:
+    async with aclosing(Database(database_url(settings))) as db:
         try:
             async with Lock(db, "opening") as lock:
                 if db.is_sqlite:
                     await lock.wait()  # Of two that switch a new file to its write-ahead log at once, one fails.
+                elif (encoding := await db.value(text("SHOW server_encoding"))) not in ("UTF8", "SQL_ASCII"):
+                    raise StartError(f"DATABASE_URL names a database in {encoding}. Create one with ENCODING 'UTF8'.")
                 await current_revision(db)
             if not as_found:
                 await upgraded(db)

@@ -5,13 +5,14 @@ import logging
 from contextlib import aclosing, suppress
 
 from memory.store.database import UNAVAILABLE, Database
-from memory.store.lock import Lock
+from memory.store.lock import Lock, is_in_use
+from tools.kit.cancellation import raise_if_cancelled
 
 from .access import LOCAL_USER
-from .app import App
+from .app import App, Work
 from .config import Settings, StartError
 from .delivery.patience import first_of, pauses, report
-from .health import health
+from .health import PORT_TAKEN, health
 from .messages import Later
 from .models.providers import Providers
 from .reception import Reception
@@ -29,24 +30,24 @@ async def work(settings: Settings) -> None:
         raise StartError(f"TELEGRAM_BOT_TOKEN is not set{nor_key}. In a terminal, run: scrubjay setup")
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
-    with suppress(StartError):  # The active worker may have the port, until this one takes over.
-        _serve_health(settings)
+    serving = _serve_health(settings)
     async with opened(settings, as_found=True) as db:
+        if not serving and not await is_in_use(db):  # Another worker would give up the port along with the lock.
+            await asyncio.sleep(1)  # Or it is just ending.
+            if not _serve_health(settings):
+                raise StartError(PORT_TAKEN)
         await asyncio.gather(_reach(telegram), providers.check())
         while True:
             try:
-                await _take_a_term(settings, Database(db.url), providers, telegram)
+                await _take_a_term(settings, Database(db.url, is_worker=True), providers, telegram)
             except (*UNAVAILABLE, TimeoutError) as error:
+                raise_if_cancelled()
                 report("The worker", error)
                 await asyncio.sleep(1)
 
 
-def _serve_health(settings: Settings) -> None:
-    if settings.health_port and settings.health_port != health.port:
-        try:
-            health.serve(settings.health_host, settings.health_port)
-        except OSError as error:
-            raise StartError(f"HEALTH_PORT cannot be opened on HEALTH_HOST: {error.strerror}.") from None
+def _serve_health(settings: Settings) -> bool:
+    return not settings.health_port or health.serve(settings.health_host, settings.health_port)
 
 
 async def _reach(telegram: Telegram) -> None:
@@ -66,7 +67,7 @@ async def _take_a_term(settings: Settings, db: Database, providers: Providers, t
             log.info("Another worker is active. Standing by")
             health.beats.clear()
             await lock.wait()
-        _serve_health(settings)
+        await lock.cut_off_last_worker()
         await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
         await app.load()
@@ -96,6 +97,11 @@ async def _serve(app: App, telegram: Telegram) -> None:
             await asyncio.sleep(1)
         await telegram.register_commands(parts.access.owner)
 
+    async def take_over_port() -> None:
+        while not _serve_health(parts.settings):  # The last worker lets go of its lock first.
+            await asyncio.sleep(0.5)
+
     health.beat("polling")
     intake = Intake(telegram.bot, parts.db, Reception(parts).receive, parts.outbox.wake)
-    await app.run({"Polling": intake.run, "Filling the menu": register_commands}, keeps_time=True)
+    jobs: dict[str, Work] = {"Polling": intake.run, "Filling the menu": register_commands, "Health": take_over_port}
+    await app.run(jobs, keeps_time=True)

@@ -1,16 +1,24 @@
+import asyncio
+import os
 import signal
 import socket
+import time
 import zipfile
+from contextlib import suppress
 
 import httpx
+import psutil
+import psycopg
 import pytest
-from sqlalchemy import exc, select, text, update
+from sqlalchemy import exc, make_url, select, text, update
 
 from bot import health, storage
 from bot.config import StartError
+from bot.delivery.patience import persevere
 from memory.store import database, sqlite
 from memory.store.tables import inbox, metadata, schedule
 from tests.support.gemini import Reply, call
+from tests.support.outside import free_port
 from tests.support.world import FRIEND, until
 
 REMINDER = call("create_reminder", task="water the ferns", when="2031-05-01T09:00")
@@ -104,6 +112,94 @@ async def test_a_worker_that_loses_its_connections_starts_over_and_loses_nothing
     assert await me.answer() == "Still here." and "database" in caplog.text
 
 
+async def test_a_worker_that_never_hears_of_losing_its_lock_is_cut_off(world):
+    needs_postgres(world)
+    direct, links = make_url(world.env["DATABASE_URL"]), {}
+
+    async def relay(reader, writer):
+        answers, server = await asyncio.open_connection(direct.host, direct.port)
+        links[port := server.get_extra_info("sockname")[1]] = server
+
+        async def pump(source, sink):
+            with suppress(OSError):
+                while data := await source.read(65536):
+                    sink.write(data) if port in links else None
+            sink.close() if port in links else None
+
+        await asyncio.gather(pump(reader, server), pump(answers, writer))
+        writer.close()
+
+    proxy, db = await asyncio.start_server(relay, "127.0.0.1"), world.db
+    await world.spawn_worker(DATABASE_URL=direct.set(port=proxy.sockets[0].getsockname()[1]).render_as_string(False))
+    holder = "pg_stat_activity JOIN pg_locks USING (pid) WHERE locktype = 'advisory' AND datname = current_database()"
+    port = await db.value(text(f"SELECT client_port FROM {holder}"))
+    world.env["DATABASE_URL"] = direct.render_as_string(False)
+    world.spawn("run")
+    await until(lambda: "Standing by" in world.log, 60)
+    world.gemini.otherwise = Reply("Once.", wait=2.5)
+    (me := world.person()).post("Hi")
+    await until(lambda: world.gemini.asked)
+    links.pop(port).close()
+    await until(lambda: len(world.gemini.asked) == 2 and time.time() > world.gemini.asked[1].at + 3)
+    assert await me.answer() == "Once."
+    proxy.close()
+
+
+async def test_a_database_that_turns_read_only_is_waited_for(world, me, caplog):
+    needs_postgres(world)
+    name = world.db.url.database
+    with psycopg.connect(os.environ["TEST_POSTGRES_URL"], autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+        admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
+        await until(lambda: caplog.text.count("The worker is waiting") > 1)
+        assert "FAILED  Database" in (await world.cli("doctor")).stdout
+        admin.execute(f"ALTER DATABASE {name} RESET default_transaction_read_only")
+    await world.db.aclose()
+    assert "commands" in await me.say("/help")
+
+
+async def test_a_job_whose_cancellation_comes_back_as_an_error_still_ends():
+    async def query():
+        try:
+            await asyncio.sleep(1)
+        except asyncio.CancelledError:
+            raise exc.OperationalError("", None, Exception("the connection is closed")) from None
+
+    job = asyncio.create_task(persevere("A job", query))
+    await asyncio.sleep(0)
+    job.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await job
+
+
+async def test_a_standby_waits_for_the_health_port_and_a_lone_worker_names_it(world):
+    first = await world.spawn_worker()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        world.env["HEALTH_PORT"] = str(port := taken.getsockname()[1])
+        standby = world.spawn("run")
+        await until(lambda: "Standing by" in world.log, 60)
+        first.kill()
+        assert "commands" in await world.person().say("/help")
+    await until(lambda: any(link.laddr.port == port for link in psutil.Process(standby.pid).net_connections()))
+    standby.kill()
+    standby.wait()
+    with socket.create_server(("127.0.0.1", port)):
+        for command in ("run", "doctor"):
+            done = await world.cli(command)
+            assert done.returncode == 1 and "HEALTH_PORT" in done.stdout + done.stderr
+
+
+async def test_an_upload_that_there_is_no_room_for_is_refused_and_holds_up_nothing(world, me, monkeypatch):
+    if world.env["DATABASE_URL"]:
+        pytest.skip("this fills SQLite")
+    pages = await world.db.value(text("PRAGMA page_count"))
+    monkeypatch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, f"max_page_count = {pages + 50}"))
+    await world.start()
+    assert "too full" in await me.upload("big.txt", b"word " * 200_000)
+    world.gemini.will("Here.")
+    assert await me.say("Hello") == "Here."
+
+
 @pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg2"])
 def test_each_hosts_spelling_of_the_address_works(world, scheme):
     world.env["DATABASE_URL"] = f"{scheme}://user:p%40ss@db.internal:5432/app?sslmode=require"
@@ -157,18 +253,18 @@ async def test_a_damaged_backup_changes_nothing_and_a_backup_overwrites_no_other
     for name in ("short.zip", "cut.zip"):
         done = await world.cli("restore", name, DATA_DIR="empty", DATABASE_URL=None)
         assert "damaged" in done.stderr and not (world.folder / "empty").exists()
-    assert "left alone" in (await world.cli("backup", "cut.zip")).stderr
+    os.mkfifo(world.folder / "pipe")
+    for name in ("cut.zip", "pipe"):
+        assert "left alone" in (await world.cli("backup", name)).stderr
 
 
 async def test_health_and_metrics(world, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    await world.start(HEALTH_PORT=str(port))
+    await world.start(HEALTH_PORT=str(port := free_port()))
     await world.person(FRIEND).say("/help")
     async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
         assert (await client.get("/healthz")).status_code == 200
         metrics = (await client.get("/metrics")).text
-        assert "scrubjay_inbox_waiting 0\n" in metrics and 'message_wait_seconds_bucket{le="+Inf"}' in metrics
+        assert "scrubjay_inbox_waiting 0.0\n" in metrics and 'message_wait_seconds_bucket{le="+Inf"}' in metrics
         assert "reminder_lateness_seconds_count" in metrics and "model_errors_total" in metrics
         monkeypatch.setattr(health, "STALL_SECONDS", 0)
         stalled = await client.get("/healthz")

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from .kit.approvals import Unconfirmed
+from .kit.cancellation import raise_if_cancelled
 from .kit.context import Context, Settings
 from .kit.errors import ToolError
 from .kit.language import N_
@@ -49,8 +50,7 @@ class Server:
                     failures = -1  # Losing this connection is not yet a failure to connect.
                     await self._lost.wait()
             except Exception as error:
-                if (task := asyncio.current_task()) and task.cancelling():  # Closing failed while the bot stops.
-                    raise asyncio.CancelledError from None
+                raise_if_cancelled()
                 reason = _explained(error, self._status)
             self._client = None
             if failures := failures + 1:

@@ -25,19 +25,19 @@ async def _backup(file: Path, settings: "Settings") -> None:
     from ..config import StartError
     from ..storage import opened
 
-    if file.exists() and file.stat().st_size and not is_backup(file):
+    if file.exists() and (not file.is_file() or (file.stat().st_size and not is_backup(file))):
         raise StartError(f"{file} exists and is not a Scrubjay backup, so it is left alone. Name another file.")
     async with opened(settings, as_found=True) as db, db.engine.connect() as connection:
         try:
             # Beside the target, so that an earlier backup is replaced only by a whole one.
-            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".scrubjay-") as folder:
+            with tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".scrubjay-") as folder:
                 (draft := Path(folder, "backup.zip")).touch(0o600)
                 with draft.open("wb") as output, progress_bar("Saving") as progress:
                     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                         rows = await connection.run_sync(write_backup, archive, progress)
                     output.flush()
                     os.fsync(output.fileno())
-                draft.replace(file)
+                draft.replace(file.resolve())
         except BackupError as error:
             raise StartError(str(error)) from None
         except OSError as error:

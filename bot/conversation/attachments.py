@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
+from memory.store.database import UNAVAILABLE, is_full
 from tools.kit.changes import earlier_run
 from tools.kit.errors import ToolError
-from tools.kit.language import N_
+from tools.kit.language import N_, _
 
 from ..agent.prompt import TRANSCRIBE
 from ..commands.kit import RECEIVERS, Receiver, Request
@@ -15,6 +16,7 @@ from ..messages import DOWNLOAD_LIMIT, File, Later, Media, Refused
 from ..models.base import Blob, ModelError, Prompt, Turn
 
 FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
+NO_ROOM = N_("My disk is too full to store that. Send it again once my owner has made room.")
 ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
 
 
@@ -53,8 +55,12 @@ async def fetch(request: Request) -> Attachments:
                 ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
                 earlier = await earlier_run(ctx)
                 attached.notes.append(earlier.output if earlier else await receive(ctx, File(media.name, content)))
-        except ToolError as error:
-            attached.problems.append(f"{media.name}: {error.for_user()}" if media.name else error.for_user())
+        except (ToolError, *UNAVAILABLE) as error:
+            if not (isinstance(error, ToolError) or is_full(error)):
+                raise
+            # Waiting for room for a file would hold up all that the chat says after it.
+            problem = error.for_user() if isinstance(error, ToolError) else _(NO_ROOM)
+            attached.problems.append(f"{media.name}: {problem}" if media.name else problem)
     return attached
 
 

@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 from memory.store.database import UNAVAILABLE
 
-from ..health import health
+from ..health import MESSAGE_WAIT
 from ..messages import Chat, Incoming
 from .gathering import QUIET_SECONDS, continues, joined, may_continue
 from .inbox import Entry, Inbox
@@ -113,7 +113,7 @@ class Dispatcher:
                 self._tasks.create_task(self._see_through(chat, lane, entry))
 
     async def _see_through(self, chat: Chat, lane: Lane, entry: Entry) -> None:
-        health.observe("message_wait_seconds", time.monotonic() - entry.arrived)
+        MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
         # If a message is killing the process, those that merely ran beside it must not share the blame.
         async with self._one_suspect if lane is Lane.TURN and entry.starts >= SUSPECT_STARTS else nullcontext():
             await persevere("A message", lambda: self._attempt(lane, entry))

@@ -9,7 +9,8 @@ from contextlib import asynccontextmanager, suppress
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
-from memory.store.database import UNAVAILABLE
+from memory.store.database import UNAVAILABLE, is_full
+from tools.kit.cancellation import raise_if_cancelled
 
 from ..config import StartError
 from ..messages import Later
@@ -51,6 +52,7 @@ async def persevere(name: str, work: Callable[[], Awaitable[Outcome]]) -> Outcom
         except StartError:
             raise
         except Exception as error:
+            raise_if_cancelled()  # A query that is cancelled on a dead connection ends in the connection's error.
             report(name, error)
         await asyncio.sleep(next(waits))
 
@@ -60,10 +62,10 @@ def report(name: str, error: Exception) -> None:
         log.warning("%s is waiting: Telegram is out of reach", name)
     elif not isinstance(error, (*UNAVAILABLE, TimeoutError)):
         log.error("%s failed, and will be tried again", name, exc_info=error)
-    elif any(sign in str(error).lower() for sign in ("is full", "no space", "disk i/o")):
+    elif is_full(error):
         log.error("%s is waiting: the database's disk is full or failing. Make room and it goes on by itself", name)
     else:
-        log.error("%s is waiting: the database is out of reach or locked", name)
+        log.error("%s is waiting: the database is out of reach, locked or read-only", name)
 
 
 class SingleFile:

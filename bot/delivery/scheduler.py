@@ -12,7 +12,7 @@ from sqlalchemy import Select, select
 from memory.store.database import UNAVAILABLE, Database, Record, Transaction
 from memory.store.tables import schedule
 
-from ..health import health
+from ..health import LATENESS, health
 from .patience import wait_for
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Scheduler:
         try:
             async with self._db.transaction() as tx:
                 for row in await tx.rows(self._queue().where(schedule.c.due <= now).limit(BATCH).with_for_update()):
-                    health.observe("reminder_lateness_seconds", now - row.due)
+                    LATENESS.observe(now - row.due)
                     await self._ring(tx, row)
         except Exception as error:
             if row is None or isinstance(error, UNAVAILABLE):

@@ -12,7 +12,7 @@ from functools import partial
 from memory.ledger import Ledger, next_quota_day
 from tools.kit.language import _
 
-from ..health import health
+from ..health import MODEL_ERRORS
 from .base import LOCAL, Alarm, Model, ModelError, Prompt, Step, Trouble, Watcher, unwatched
 
 log = logging.getLogger(__name__)
@@ -146,7 +146,7 @@ class Chain:
 
     def _rest(self, model: Model, error: ModelError) -> None:
         log.warning("The model %s failed: %s", model.name, error.trouble.name)
-        health.counters[f'model_errors_total{{model="{model.name}",kind="{error.trouble.name.lower()}"}}'] += 1
+        MODEL_ERRORS.labels(model.name, error.trouble.name.lower()).inc()
         seconds = error.wait or REST_SECONDS.get(error.trouble, 0)
         if error.trouble is Trouble.MINUTE_QUOTA:
             seconds = math.ceil(error.wait) or 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -25,7 +26,13 @@ Listener: TypeAlias = Callable[[Record | None, Record | None], None]
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 VERSION_CHECK_SECONDS = 0.5
+WORKER = "scrubjay worker"  # What PostgreSQL knows its connections by.
+READ_ONLY = "25006"
 MARK = select(marks.c.value).where(marks.c.name == bindparam("name"))
+
+
+def is_full(error: BaseException) -> bool:
+    return isinstance(error, UNAVAILABLE) and bool(re.search("is full|no space|disk i/o", str(error), re.I))
 
 
 class Reader:
@@ -76,16 +83,17 @@ class Transaction(Reader):
 
 
 class Database(Reader):
-    def __init__(self, url: URL, *, announce: bool = False) -> None:
-        """A process other than the worker passes `announce`, so that the worker notices its writes."""
-        self.url, self._announce = url, announce
+    def __init__(self, url: URL, *, is_worker: bool = False) -> None:
+        """Any other process announces its writes, so that the worker notices them."""
+        self.url, self._announce = url, not is_worker
+        postgres = {"connect_timeout": 10, "client_encoding": "utf8", "application_name": WORKER if is_worker else None}
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._listeners: defaultdict[Table, list[Listener]] = defaultdict(list)
         # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
         self._writing, self._queueing = (asyncio.Lock() if self.is_sqlite else nullcontext() for _lock in range(2))
         self.engine = create_async_engine(
             url,
-            connect_args={"async_creator_fn": connect} if self.is_sqlite else {"connect_timeout": 10},
+            connect_args={"async_creator_fn": connect} if self.is_sqlite else postgres,
             json_serializer=lambda value: storable(json.dumps(value, ensure_ascii=False)),
             hide_parameters=True,
             pool_size=4 if self.is_sqlite else 8,
@@ -93,8 +101,8 @@ class Database(Reader):
             pool_use_lifo=True,
             pool_recycle=-1 if self.is_sqlite else 240,  # Hosts' proxies drop connections that stay idle.
         )
-        self.lost_a_connection = False
-        event.listen(self.engine.sync_engine, "handle_error", self._note_error)
+        self.lost_a_connection = asyncio.Event()
+        event.listen(self.engine.sync_engine, "handle_error", self._note_error, retval=True)
 
     async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
         async with self.engine.connect() as connection:
@@ -157,9 +165,14 @@ class Database(Reader):
                 self.tell_all()
             await asyncio.sleep(VERSION_CHECK_SECONDS)
 
-    def _note_error(self, context: ExceptionContext) -> None:
+    def _note_error(self, context: ExceptionContext) -> Exception | None:
+        # After a failover, this connection may lead to what is now a replica.
+        read_only = getattr(error := context.original_exception, "sqlstate", None) == READ_ONLY
+        context.is_disconnect |= read_only
         # SQLAlchemy also calls it a disconnect when a task is cancelled in mid-query.
-        self.lost_a_connection |= context.is_disconnect and isinstance(context.original_exception, Exception)
+        if context.is_disconnect and isinstance(error, Exception):
+            self.lost_a_connection.set()
+        return exc.OperationalError(None, None, error, connection_invalidated=True) if read_only else None
 
     async def aclose(self) -> None:
         await self.engine.dispose()

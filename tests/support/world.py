@@ -58,7 +58,7 @@ class World:
     @property
     def db(self):
         """The test's own handle on the bot's database. The bot notices what is written through it."""
-        self._db = self._db or Database(database_url(self.settings), announce=True)
+        self._db = self._db or Database(database_url(self.settings))
         return self._db
 
     async def start(self, **env):

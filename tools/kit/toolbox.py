@@ -17,6 +17,7 @@ from memory.store.database import UNAVAILABLE, Record
 from memory.store.tables.base import storable
 
 from . import approvals, links
+from .cancellation import raise_if_cancelled
 from .changes import earlier_run
 from .context import Context, Settings
 from .errors import NeedsTap, ToolError
@@ -104,8 +105,7 @@ class Toolbox:
         except UNAVAILABLE:
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise
+            raise_if_cancelled()
             log.exception("The tool %s failed", name)
             return Result({"error": f"{name} failed with {type(error).__name__}. Tell the user that it did not work."})
         outside = (ctx.returns_outside_text or tool.outside) and output != approvals.WAITING

@@ -31,7 +31,7 @@ from .messages import Later
 from .models.base import LOCAL
 from .models.providers import Providers
 from .storage import opened
-from .telegram.client import has_webhook, make_bot, sign_in
+from .telegram.client import look_up
 
 MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
 SECONDS = 120  # The local embedder may have to be downloaded.
@@ -126,17 +126,13 @@ async def _health_port(settings: Settings, port: int) -> str:
 async def _telegram(settings: Settings) -> str:
     if not settings.telegram_bot_token:
         raise ToolError("TELEGRAM_BOT_TOKEN is not set, so only the terminal chat works. Run: scrubjay setup")
-    bot = make_bot(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     try:
-        await sign_in(bot)
-        webhook = await has_webhook(bot)
+        name, webhook = await look_up(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     except Later:
         raise StartError("Telegram is out of reach. Check the network, and TELEGRAM_API_URL if it is set.") from None
-    finally:
-        await bot.shutdown()
     if webhook:
         raise StartError("A webhook takes this bot's messages. Stop the program that set it; scrubjay run removes it.")
-    return f"@{bot.username}, with no webhook in the way"
+    return f"@{name}, with no webhook in the way"
 
 
 async def _models(providers: Providers) -> str:

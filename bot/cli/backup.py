@@ -1,30 +1,19 @@
-from functools import partial
+"""scrubjay backup."""
+
+import os
+import tempfile
+import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
+from memory.store.backup import BackupError, is_backup, write_backup
 
-from .launch import launch, progress_bar
-
-if TYPE_CHECKING:
-    from ..config import Settings
+from ..config import Settings, StartError
+from ..storage import opened
+from .launch import launched, progress_bar
 
 
-def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.", dir_okay=False)]) -> None:
-    """Copy all data into one file. The bot can keep running."""
-    launch(partial(_backup, file))
-
-
-async def _backup(file: Path, settings: "Settings") -> None:
-    import os
-    import tempfile
-    import zipfile
-
-    from memory.store.backup import BackupError, is_backup, write_backup
-
-    from ..config import StartError
-    from ..storage import opened
-
+@launched
+async def back_up(settings: Settings, file: Path) -> None:
     if file.exists() and (not file.is_file() or (file.stat().st_size and not is_backup(file))):
         raise StartError(f"{file} exists and is not a Scrubjay backup, so it is left alone. Name another file.")
     async with opened(settings, as_found=True) as db, db.engine.connect() as connection:

@@ -1,28 +1,21 @@
-from typing import TYPE_CHECKING
+"""scrubjay chat."""
 
-from .launch import launch
+import asyncio
+import secrets
 
-if TYPE_CHECKING:
-    from ..app import App
-    from ..config import Settings
-    from ..terminal import Terminal
+from memory.store.lock import Lock
+
+from ..app import App
+from ..config import Settings, StartError
+from ..delivery.patience import first_of
+from ..models.providers import Providers
+from ..storage import opened
+from ..terminal import Terminal
+from .launch import launched
 
 
-def chat() -> None:
-    """Chat in this terminal, as the owner. Lines can be piped in."""
-    launch(_chat)
-
-
-async def _chat(settings: "Settings") -> None:
-    from memory.store.lock import Lock
-
-    from ..app import App
-    from ..config import StartError
-    from ..delivery.patience import first_of
-    from ..models.providers import Providers
-    from ..storage import opened
-    from ..terminal import Terminal
-
+@launched
+async def chat(settings: Settings) -> None:
     providers, terminal = Providers(settings), Terminal()
     await providers.check()
     async with opened(settings) as db, Lock(db, "terminal") as lock:
@@ -39,10 +32,7 @@ async def _chat(settings: "Settings") -> None:
         await app.wind_down()
 
 
-async def _converse(app: "App", terminal: "Terminal") -> None:
-    import asyncio
-    import secrets
-
+async def _converse(app: App, terminal: Terminal) -> None:
     parts = app.parts
 
     async def quiet() -> None:

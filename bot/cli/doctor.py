@@ -1,21 +1,14 @@
-from typing import TYPE_CHECKING
+"""scrubjay doctor, whose checks are in bot/checkup.py."""
 
 import typer
 
-from .launch import launch
-
-if TYPE_CHECKING:
-    from ..config import Settings
-
-
-def doctor() -> None:
-    """Check the settings and every service, and name each fix."""
-    launch(_doctor)
+from ..checkup import check_everything
+from ..config import Settings
+from .launch import launched
 
 
-async def _doctor(settings: "Settings") -> None:
-    from ..checkup import check_everything
-
+@launched
+async def doctor(settings: Settings) -> None:
     broken = False
     async for verdict, name, words in check_everything(settings):
         colour = {"ok": "green", "warning": "yellow", "FAILED": "red"}[verdict]

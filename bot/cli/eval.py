@@ -1,12 +1,17 @@
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+"""scrubjay eval, and its report."""
 
-import typer
+import json
+from typing import Any
 
-from .launch import launch
+from rich.console import Console
+from rich.text import Text
 
-if TYPE_CHECKING:
-    from ..config import Settings
+from ..config import Settings, StartError
+from ..evaluation.cases import load_suite
+from ..evaluation.runner import Examiner
+from ..models.base import ModelError
+from ..models.providers import Providers
+from .launch import launched
 
 STOPPED_BY = {
     "BUSY": "is overloaded or out of reach",
@@ -17,28 +22,8 @@ STOPPED_BY = {
 }
 
 
-def eval(
-    model: Annotated[str, typer.Option(help="By default, the first of CHAT_MODELS.")] = "",
-    only: Annotated[list[str] | None, typer.Option(help="A kind or a case. Can be repeated.")] = None,
-    at_least: Annotated[float, typer.Option(help="Exit with 1 below this percentage.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every case as JSON.")] = False,
-) -> None:
-    """Check a model on fixed cases. It takes about 120 requests, and touches none of your data."""
-    launch(partial(_evaluate, model, set(only or []), at_least, as_json))
-
-
-async def _evaluate(model: str, only: set[str], at_least: float, as_json: bool, settings: "Settings") -> None:
-    import json
-
-    from rich.console import Console
-    from rich.text import Text
-
-    from ..config import StartError
-    from ..evaluation.cases import load_suite
-    from ..evaluation.runner import Examiner
-    from ..models.base import ModelError
-    from ..models.providers import Providers
-
+@launched
+async def evaluate(settings: Settings, model: str, only: set[str], at_least: float, as_json: bool) -> None:
     suite, console = load_suite(), Console(stderr=True, markup=False, highlight=False)
     if unknown := only - {name for case in suite.cases for name in (case.id, case.kind)}:
         kinds = ", ".join(dict.fromkeys(case.kind for case in suite.cases))

@@ -1,20 +1,25 @@
 """Running a subcommand: its settings, its log, its signals, and one line if it cannot start."""
 
+import asyncio
+import logging
+import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any, Concatenate, ParamSpec
 
-if TYPE_CHECKING:
-    from ..config import Settings
+from ..config import Settings, StartError, load_settings
+from ..logs import start_logging
+
+Arguments = ParamSpec("Arguments")
 
 GRACE_SECONDS = 4
 
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    from ..config import StartError
-
     try:
         yield
     except StartError as error:
@@ -22,23 +27,21 @@ def plain_errors() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances it. Shown only in a terminal, and gone when done."""
+def progress_bar(label: str, total: int | None = None, *, stays: bool = False) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances it. Unless it `stays`, it shows only in a terminal, and goes when done."""
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        task = progress.add_task(label, total=total)
-        yield lambda amount: progress.advance(task, amount)
+    with Progress(console=Console(stderr=True), transient=not stays, disable=not (stays or sys.stderr.isatty())) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda amount: bar.advance(task, amount)
 
 
-def launch(main: "Callable[[Settings], Coroutine[Any, Any, None]]", *, verbose: bool = False) -> None:
-    import asyncio
-    import logging
+def launched(main: Callable[Concatenate[Settings, Arguments], Coroutine[Any, Any, None]]) -> Callable[Arguments, None]:
+    return lambda *arguments, **named: launch(lambda settings: main(settings, *arguments, **named))
 
-    from ..config import load_settings
-    from ..logs import start_logging
 
+def launch(main: Callable[[Settings], Coroutine[Any, Any, None]], *, verbose: bool = False) -> None:
     if sys.platform == "win32":
         new_loop = asyncio.SelectorEventLoop  # psycopg cannot use the default there.
     else:
@@ -52,11 +55,6 @@ def launch(main: "Callable[[Settings], Coroutine[Any, Any, None]]", *, verbose: 
 
 async def _until_signalled(main: Coroutine[Any, Any, None], finishes: bool) -> None:
     """For a command that `finishes` by itself, being stopped is a failure."""
-    import asyncio
-    import os
-    import signal
-    import threading
-
     task = asyncio.create_task(main)
 
     def stop() -> None:

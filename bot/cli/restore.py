@@ -1,34 +1,21 @@
-from functools import partial
+"""scrubjay restore."""
+
+import zipfile
+import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
+from sqlalchemy.exc import StatementError
 
-from .launch import launch, progress_bar
+from memory.store.backup import BackupError, check_backup, restore_backup
+from memory.store.lock import Lock
 
-if TYPE_CHECKING:
-    from ..config import Settings
-
-
-def restore(
-    file: Annotated[Path, typer.Argument(help="A file from scrubjay backup.", exists=True, dir_okay=False)],
-) -> None:
-    """Load a backup into an empty database, SQLite or PostgreSQL."""
-    launch(partial(_restore, file))
+from ..config import Settings, StartError
+from ..storage import opened
+from .launch import launched, progress_bar
 
 
-async def _restore(file: Path, settings: "Settings") -> None:
-    import zipfile
-    import zlib
-
-    from sqlalchemy.exc import StatementError
-
-    from memory.store.backup import BackupError, check_backup, restore_backup
-    from memory.store.lock import Lock
-
-    from ..config import StartError
-    from ..storage import opened
-
+@launched
+async def restore(settings: Settings, file: Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = check_backup(archive)

@@ -1,3 +1,5 @@
+"""Starting the worker, with as little loaded as will do."""
+
 import gc
 import select
 import sys
@@ -6,28 +8,22 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-import typer
-
-from .chat import chat
+from ..config import load_settings
 from .launch import launch, plain_errors
-from .setup import setup
 
 # Our libraries load these whenever they are installed, for features that we never use, at a cost of about 20 MB.
 LOADED_IF_PRESENT = ("PIL", "aiohttp", "cryptography", "httpx._main")
 
 
-def default(context: typer.Context) -> None:
-    if context.invoked_subcommand:
-        return
-    from ..config import load_settings
-
+def is_set_up() -> bool:
+    """Or else there is nobody to ask, as on a host, where `run` names what is missing."""
     with plain_errors():
         settings = load_settings()
-        if not (settings.gemini_api_key or settings.chat_models) and sys.stdin.isatty():
-            setup()
-            settings = load_settings()
-    # With nobody to chat with, as on a host, `run` names what is missing.
-    (chat if not settings.telegram_bot_token and (sys.stdin.isatty() or _lines_are_piped()) else run)()
+    return bool(settings.gemini_api_key or settings.chat_models) or not sys.stdin.isatty()
+
+
+def wants_terminal() -> bool:
+    return not load_settings().telegram_bot_token and (sys.stdin.isatty() or _lines_are_piped())
 
 
 def _lines_are_piped() -> bool:
@@ -36,9 +32,7 @@ def _lines_are_piped() -> bool:
 
 
 def run() -> None:
-    """Run the Telegram bot."""
     with _lean_imports(), plain_errors():
-        from ..config import load_settings
         from ..worker import work
 
         if load_settings().gemini_api_key:

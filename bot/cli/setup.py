@@ -1,13 +1,21 @@
+"""Asking for the token and the model, and checking each answer."""
+
+import asyncio
+import logging
 import sys
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from importlib.util import find_spec
 
 import typer
+from dotenv import set_key
 
+from ..config import ENV_FILE, Settings, StartError, load_settings
+from ..embedding import INSTALL
+from ..logs import start_logging
+from ..messages import Later
+from ..models.providers import BAD_LOCAL_KEY, Providers
+from ..telegram.client import look_up
 from .launch import plain_errors
-
-if TYPE_CHECKING:
-    from ..config import Settings
 
 TOKEN_HELP = """\
 1. The Telegram bot
@@ -26,12 +34,6 @@ LOCAL_HELP = """\
 
 
 def setup() -> None:
-    """Ask for the bot token and the model, and write .env."""
-    import logging
-
-    from ..config import ENV_FILE, StartError, load_settings
-    from ..logs import start_logging
-
     with plain_errors():
         if not sys.stdin.isatty():
             raise StartError("Setting up needs a terminal. Set TELEGRAM_BOT_TOKEN and GEMINI_API_KEY instead.")
@@ -50,12 +52,9 @@ def setup() -> None:
 
 
 def _ask(
-    name: str, label: str, settings: "Settings", check: "Callable[[Settings], Awaitable[str]]", optional: bool = False
+    name: str, label: str, settings: Settings, check: Callable[[Settings], Awaitable[str]], optional: bool = False
 ) -> str:
     """Ask until the answer works. An empty one keeps the present value."""
-    import asyncio
-
-    from ..config import StartError, load_settings
 
     present = getattr(settings, name)
 
@@ -77,13 +76,7 @@ def _ask(
             print(f"   {error}")
 
 
-def _ask_local(settings: "Settings") -> dict[str, str]:
-    import asyncio
-    from importlib.util import find_spec
-
-    from ..config import StartError, load_settings
-    from ..embedding import INSTALL
-    from ..models.providers import BAD_LOCAL_KEY, Providers
+def _ask_local(settings: Settings) -> dict[str, str]:
 
     async def served(url: str, key: str) -> list[str]:
         providers = Providers(load_settings(local_model_url=url, local_model_key=key or settings.local_model_key))
@@ -114,24 +107,16 @@ def _ask_local(settings: "Settings") -> dict[str, str]:
     return {"CHAT_MODELS": f"local:{name}", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": key, "EMBEDDER": embedder}
 
 
-async def _check_token(settings: "Settings") -> str:
-    from ..messages import Later
-    from ..telegram.client import make_bot, sign_in
-
+async def _check_token(settings: Settings) -> str:
     assert settings.telegram_bot_token
-    bot = make_bot(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     try:
-        await sign_in(bot)
+        name, _webhook = await look_up(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     except Later:
         return "Telegram is out of reach, so the token is saved unchecked."
-    finally:
-        await bot.shutdown()
-    return f"That works: your bot is @{bot.username}."
+    return f"That works: your bot is @{name}."
 
 
-async def _check_key(settings: "Settings") -> str:
-    from ..models.providers import Providers
-
+async def _check_key(settings: Settings) -> str:
     providers = Providers(settings)
     await providers.check()
     if providers.listed is None:
@@ -140,10 +125,6 @@ async def _check_key(settings: "Settings") -> str:
 
 
 def _write(values: dict[str, str]) -> None:
-    from dotenv import set_key
-
-    from ..config import ENV_FILE, StartError
-
     try:
         ENV_FILE.touch(0o600)
         ENV_FILE.chmod(0o600)

@@ -46,9 +46,15 @@ async def sign_in(bot: Bot) -> None:
             raise StartError(BAD_TOKEN) from None  # The library's own message holds the token.
 
 
-async def has_webhook(bot: Bot) -> bool:
-    with translated_errors():
-        return bool((await bot.get_webhook_info()).url)
+async def look_up(token: str, url: str) -> tuple[str, bool]:
+    """The bot's user name, and whether a webhook takes its messages. Raises as `sign_in` does."""
+    bot = make_bot(token, url)
+    try:
+        await sign_in(bot)
+        with translated_errors():
+            return bot.username, bool((await bot.get_webhook_info()).url)
+    finally:
+        await bot.shutdown()
 
 
 @contextmanager

@@ -54,7 +54,7 @@ async def watch_loop(gaps):
 
 async def measure(count):
     with tempfile.TemporaryDirectory() as folder:
-        db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/memory.db"))
+        db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/memory.db"), is_worker=True)
         await migrate(db)
         await fill(db, count)
         memory, times, gaps = Memory(db, InstantEmbedder()), [], []

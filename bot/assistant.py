@@ -23,7 +23,7 @@ from .conversation.replies import finish
 from .conversation.turn import Conversation
 from .delivery.dispatcher import MOST_STARTS
 from .delivery.inbox import Entry
-from .locales import speak
+from .locales import use_language
 from .messages import Outgoing
 from .parts import Parts
 
@@ -50,7 +50,7 @@ class Assistant:
             async with self._parts.db.transaction() as tx:
                 return await self._parts.inbox.finish(tx, entry)
         request = await self._request(entry)
-        await speak(request.ctx.user.language)
+        await use_language(request.ctx.user.language)
         try:
             reply = await self._respond(request)
         except UNAVAILABLE:

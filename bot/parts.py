@@ -15,7 +15,7 @@ from .config import Settings
 from .delivery.dispatcher import Dispatcher
 from .delivery.inbox import Inbox
 from .delivery.outbox import Outbox
-from .locales import speak
+from .locales import use_language
 from .messages import TERMINAL_TOPIC, Channel, Chat
 from .models.base import Model
 
@@ -45,5 +45,5 @@ class Parts:
     async def address(self, reader: Reader, user_id: int) -> User:
         """Load a user who has not just written, and say fixed text in their language from here on."""
         user = await load_user(reader, user_id, self.settings.default_timezone, private=False)
-        await speak(user.language)
+        await use_language(user.language)
         return user

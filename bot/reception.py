@@ -10,7 +10,7 @@ from memory.store.tables import users
 from tools.kit.language import N_, _
 
 from .access import LOCAL_USER
-from .locales import speak
+from .locales import use_language
 from .messages import NOBODY, Blocked, Incoming, Later, Moved, Outgoing, Refused
 from .parts import Parts
 
@@ -69,7 +69,7 @@ class Reception:
         return False
 
     async def _tell(self, incoming: Incoming, reason: str) -> None:
-        await speak(incoming.language)
+        await use_language(incoming.language)
         with suppress(Later, Blocked, Refused, Moved):
             for send in await self._parts.channel.parts(incoming.chat, Outgoing(_(reason))):
                 await send()

@@ -14,7 +14,7 @@ from memory.store.tables import events
 from tests.support.calendar import create, event, ics, listed, output, starts, titles
 from tests.support.gemini import call, calls
 from tests.support.world import FRIEND, GROUP
-from tools.calendar.listing import expand
+from tools.calendar.occurrences import expand
 from tools.isolated.ics import read_calendar
 
 

@@ -13,7 +13,7 @@ from tests.support.calendar import create, event, ics, listed, output, starts, t
 from tests.support.gemini import call, calls
 from tests.support.server import Status
 from tests.support.world import GROUP, until
-from tools.calendar.listing import expand
+from tools.calendar.occurrences import expand
 from tools.isolated.ics import MOST_EVENTS, read_calendar
 from tools.kit import fetch
 from tools.kit.errors import ToolError

@@ -231,7 +231,7 @@ def test_no_sequence_of_steps_lets_one_scope_see_anothers_rows(steps):
                 assert len(memory.indexes.cache[viewer.scope].rows) == len(allowed)
 
     async def with_database(folder):
-        db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/test.db"))
+        db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/test.db"), is_worker=True)
         try:
             await run(db)
         finally:

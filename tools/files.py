@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlalchemy import func, select, update
 
+from memory.store.columns import storable
 from memory.store.database import Reader, Record
 from memory.store.tables import files, receipts
-from memory.store.tables.base import storable
 
 from .isolated import formats, grids, tables
 from .kit.changes import Change, changing

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from memory.store.tables.base import storable
+from memory.store.columns import storable
 from tools.kit.context import Context
 from tools.kit.language import _
 from tools.kit.toolbox import Toolbox

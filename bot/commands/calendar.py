@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tools.calendar import feeds
 from tools.calendar.files import export_calendar, import_calendar
-from tools.calendar.listing import DAY, Occurrence, between, read_time
+from tools.calendar.occurrences import DAY, Occurrence, between, day_or_time
 from tools.kit.clock import show, show_day, show_time, zone_of
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -45,7 +45,7 @@ async def calendar(request: Request) -> Reply:
 
 @button("calendar")
 async def turn_page(request: Request) -> Reply:
-    page = await _page(request.ctx, read_time(request.ctx, request.text[:10]))
+    page = await _page(request.ctx, day_or_time(request.ctx, request.text[:10]))
     page.edit = request.incoming.message
     return page
 

@@ -9,7 +9,7 @@ from tools.kit.people import load_user
 from tools.places import place_at
 from tools.preferences import UNITS, at_home, find_zone, save_settings
 
-from ..locales import LANGUAGES, speak
+from ..locales import LANGUAGES, use_language
 from ..messages import Button, Outgoing
 from . import questions
 from .kit import Reply, Request, button, command
@@ -65,7 +65,7 @@ async def set_(request: Request) -> Reply:
         return None
     await ctx.db.execute(update(users).where(users.c.id == ctx.user.id).values({name: CHOICES[name][choice]}))
     ctx.user = await load_user(ctx.db, ctx.user.id, ctx.user.zone, private=True, is_owner=ctx.user.is_owner)
-    await speak(ctx.user.language)
+    await use_language(ctx.user.language)
     return await settings(request)
 
 

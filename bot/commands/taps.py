@@ -34,7 +34,7 @@ async def retry(request: Request) -> Reply:
     return None
 
 
-@button("act", spent=True)  # The dispatcher lets the chat go on while one of these runs.
+@button(approvals.ACT, spent=True)  # The dispatcher lets the chat go on while one of these runs.
 @button("approve", spent=True)
 async def approve(request: Request) -> Reply:
     if not (call := await approvals.settle(request.ctx, int(request.text))):

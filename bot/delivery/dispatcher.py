@@ -10,6 +10,7 @@ from contextlib import nullcontext, suppress
 from enum import Enum, auto
 
 from memory.store.database import UNAVAILABLE
+from tools.kit.approvals import ACT
 
 from ..health import MESSAGE_WAIT
 from ..messages import Chat, Incoming
@@ -32,7 +33,7 @@ class Lane(Enum):
 def lane_of(incoming: Incoming) -> Lane:
     if incoming.kind == "command" and incoming.command == "stop":
         return Lane.STOP
-    if incoming.kind == "tap" and incoming.text.startswith("act:"):
+    if incoming.kind == "tap" and incoming.text.startswith(f"{ACT}:"):
         return Lane.ACT
     return Lane.QUICK if incoming.kind in ("command", "tap") and not incoming.edited else Lane.TURN
 

@@ -16,13 +16,13 @@ from tools.kit.approvals import WAITING
 from tools.kit.context import Context, Services, User
 from tools.kit.errors import ToolError
 from tools.kit.messages import Chat
-from tools.kit.toolbox import Result, Toolbox
+from tools.kit.toolbox import Result, Toolbox, no_such_tool
 from tools.registry import built_in
 
 from ..agent import prompt
 from ..agent.loop import run_turn
 from ..config import Settings
-from ..locales import speak
+from ..locales import use_language
 from ..models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
 from ..models.chain import Chain
 from ..models.providers import Providers
@@ -50,9 +50,9 @@ class FixedTools(Toolbox):
         self._suite, self._results = suite, [*case.results, *suite.results]
 
     async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Result:
-        if not (tool := self.tools.get(name)):
-            return Result({"error": f"There is no tool named {name}. Use one of: {', '.join(self.tools)}."})
         try:
+            if not (tool := self.tools.get(name)):
+                raise no_such_tool(name, self.tools.values())
             checked = tool.check(arguments)
             if name in self._suite.real:
                 return Result({"output": await tool.run(ctx, **checked)})
@@ -77,7 +77,7 @@ class Examiner:
     async def examine(self, case: Case, watch: Watcher) -> Outcome:
         """Raises ModelError if the model cannot be had, which says nothing of how good it is."""
         suite, zone = self._suite, ZoneInfo(self._suite.zone)
-        await speak(case.language)
+        await use_language(case.language)
         user = User(1, is_owner=True, language=case.language, zone=zone)
         ctx = Context(cast(Services, None), user, Chat(user.id), suite.now, 0, "")
         hits = [Hit(number, "fact", text, "", at.timestamp()) for number, (at, text) in enumerate(case.facts, 1)]

@@ -8,13 +8,13 @@ from sqlalchemy import delete, select
 
 from memory.store.tables import events, feeds
 from tools.calendar.feeds import CALDAV, REFRESH_SECONDS, caldav_feed, refresh
-from tools.calendar.listing import DAY, OUTLINES, Occurrence, expand
+from tools.calendar.occurrences import DAY, OUTLINES, Occurrence, expand
 from tools.kit.context import User
 from tools.kit.errors import ToolError
 
 from ..delivery.patience import wait_for
 from ..delivery.scheduler import LONGEST_SLEEP
-from ..locales import speak
+from ..locales import use_language
 from ..messages import Outgoing
 from ..parts import Parts
 from .kit import LATE_SECONDS, announce, job, lateness
@@ -61,7 +61,7 @@ async def _ring(parts: Parts, alerts: list[Alert], now: float) -> None:
     latest = {alert[1].row.id: alert for alert in alerts}  # A series that was missed many times rings once.
     async with parts.db.transaction() as tx:
         for due, each, user in (alert for alert in latest.values() if parts.access.allows(alert[2].id)):
-            await speak(user.language)
+            await use_language(user.language)
             text = f"🔔 {each.label}, {each.when()}" + (lateness(due, user) if now - due > LATE_SECONDS else "")
             told = {name: each.for_model()[name] for name in ("id", "start", "id" if each.row.outside else "title")}
             await announce(parts, tx, each.row, Outgoing(text), f"The alert for this calendar event rang: {told}")

@@ -10,7 +10,7 @@ from tools.kit.language import catalogues, language
 LANGUAGES = {"en": "English", "es": "Español", "de": "Deutsch", "fr": "Français", "ru": "Русский"}
 
 
-async def speak(code: str) -> None:
+async def use_language(code: str) -> None:
     """Say fixed text in this language, or else in English, for the rest of the current task."""
     code = code if code in LANGUAGES else "en"
     if code != "en" and code not in catalogues:

@@ -19,7 +19,7 @@ from tools.kit.tool import Tool
 from .base import FAILED, LOCAL, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
 from .fitting import fit
 from .functiongemma import STOPS, TRIGGER
-from .reading import Reply
+from .stream import Stream
 
 SILENCE_SECONDS = 300  # A processor can take minutes to load a model and read a prompt.
 LISTING_SECONDS = 5
@@ -93,7 +93,7 @@ class Local:
             raise ModelError(Trouble.MEDIA)
         self._context, takes_tools = await self._server.describe(self._served_as)
         body = self._body(prompt, self._context, in_writing=self._refused_tools or not takes_tools)
-        reply = Reply(expects_calls=bool(prompt.tools))
+        reply = Stream(expects_calls=bool(prompt.tools))
         try:
             await self._stream(body, reply, watch, bool(prompt.media))
         except _NoToolSupport:
@@ -116,7 +116,7 @@ class Local:
     async def successor(self) -> Model | None:
         return None
 
-    async def _stream(self, body: dict[str, Any], reply: Reply, watch: Watcher, has_media: bool) -> None:
+    async def _stream(self, body: dict[str, Any], reply: Stream, watch: Watcher, has_media: bool) -> None:
         status, complaint = 500, ""
         try:
             async with self._server.client.stream("POST", f"{self._server.url}/chat/completions", json=body) as answer:

@@ -7,7 +7,7 @@ from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeChat, Bot
 from tools.kit.language import _
 
 from ..commands.basics import menu
-from ..locales import LANGUAGES, speak
+from ..locales import LANGUAGES, use_language
 from ..messages import Blocked, Chat, Later, Media, Outgoing, Preview, Refused
 from .client import make_bot, says, translated_errors
 from .drafts import Draft, Edits
@@ -42,7 +42,7 @@ class Telegram:
         ]
         for scope, commands in [(BotCommandScopeChat(owner), menu(private=True, owner=True))] if owner else everyone:
             for code in LANGUAGES:
-                await speak(code)
+                await use_language(code)
                 listed = [(command.name, _(command.summary)) for command in commands]
                 try:
                     with translated_errors():

@@ -21,7 +21,7 @@ from ..delivery.patience import pauses
 from ..health import health
 from ..messages import Chat, Incoming, Later
 from .client import BAD_TOKEN, says, translated_errors
-from .reading import read_message, read_tap
+from .updates import read_message, read_tap
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 30

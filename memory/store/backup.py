@@ -13,10 +13,10 @@ from typing import Any
 
 from sqlalchemy import JSON, Connection, MetaData, Table, func, select, text
 
+from .columns import Json
 from .migrate import REVISIONS, revision_of, take_schema_lock, upgrade
 from .snapshots import revive, snapshot
 from .tables import metadata
-from .tables.base import Json
 
 MANIFEST = "scrubjay-backup.json"
 BATCH = 500

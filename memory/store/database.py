@@ -13,9 +13,9 @@ from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Tab
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
+from .columns import storable
 from .sqlite import connect
 from .tables import marks
-from .tables.base import storable
 
 Record: TypeAlias = Row[*tuple[Any, ...]]
 Values: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None

@@ -1,7 +1,7 @@
 """The calendar."""
 
 from .events import create_calendar_event, delete_calendar_event, update_calendar_event
-from .reading import find_free_time, list_calendar_events
+from .queries import find_free_time, list_calendar_events
 
 __all__ = [
     "create_calendar_event",

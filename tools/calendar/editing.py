@@ -23,7 +23,7 @@ from ..isolated.series import (
 )
 from ..kit.errors import ToolError
 from ..kit.repeats import check_rule, next_occurrence
-from .listing import LAST_YEAR
+from .occurrences import LAST_YEAR
 
 Wishes = dict[str, Any]  # What to set: any of title, place, notes, start, end, repeat and alert. None clears one.
 Revision = tuple[dict[str, Any], Entry]  # The row's new columns, and the occurrence or series that was meant.

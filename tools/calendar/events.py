@@ -23,7 +23,7 @@ from ..kit.language import N_, _
 from ..kit.timetable import refuse_in_scheduled_run
 from ..kit.tool import tool
 from . import dav, feeds
-from .listing import DAY, Occurrence, between, expand, read_time
+from .occurrences import DAY, Occurrence, between, day_or_time, expand
 
 Title = Annotated[str, Field(max_length=500)]
 Notes = Annotated[str, Field(max_length=20_000)]
@@ -107,7 +107,7 @@ def _wishes(ctx: Context, alert: int | None, **given: str) -> dict[str, Any]:
     wishes: dict[str, Any] = {name: text.strip() for name, text in given.items() if text.strip()}
     wishes |= {name: None for name in ("repeat", "place", "notes") if given[name].strip().lower() == "none"}
     for name in wishes.keys() & {"start", "end"}:
-        wishes[name] = read_time(ctx, wishes[name])
+        wishes[name] = day_or_time(ctx, wishes[name])
     if alert is not None:
         if alert > LONGEST_ALERT_MINUTES:
             raise ToolError("An alert can come at most 30 days before its event.")

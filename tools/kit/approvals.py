@@ -16,6 +16,7 @@ from .messages import Button, Outgoing
 from .tool import Tool
 
 LIFETIME_SECONDS = 24 * 3600
+ACT = "act"  # The action of a card that acts outside the chat, which may take long.
 WAITING = "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
 
 
@@ -29,7 +30,7 @@ class Unconfirmed(ToolError):
 async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], summary: str) -> str:
     """Store the call, show its card, and return what the model should know."""
     async with changing(ctx) as change:
-        approve = Button(_(tool.confirm or N_("Confirm")), "act" if tool.approval else "approve")
+        approve = Button(_(tool.confirm or N_("Confirm")), ACT if tool.approval else "approve")
         await show_card(change, tool.name, arguments, summary, approve, kept=summary)
         return change.done(WAITING)
 

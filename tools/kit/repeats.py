@@ -13,8 +13,8 @@ from dateutil.rrule import rrulestr
 from .clock import locale_for, show_day
 from .errors import ToolError
 from .language import N_, _
+from .phrases.meaning import DAYS as WEEKDAYS
 
-WEEKDAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
 UNITS = {"MINUTELY": "minute", "HOURLY": "hour", "DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 PLAIN = {
     "HOURLY": N_("hourly"),

@@ -13,8 +13,8 @@ from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
+from memory.store.columns import storable
 from memory.store.database import UNAVAILABLE, Record
-from memory.store.tables.base import storable
 
 from . import approvals, links
 from .cancellation import raise_if_cancelled
@@ -95,8 +95,7 @@ class Toolbox:
         written = json.dumps(arguments, ensure_ascii=False)
         try:
             if not (tool := await self._find(ctx, name)):
-                names = ", ".join(tool.name for tool in self.offered(ctx))
-                raise ToolError(f"There is no tool named {name}. Use one of: {names}.")
+                raise no_such_tool(name, self.offered(ctx))
             if not tool.gives_links:
                 links.note_written(ctx, written)
             output = to_jsonable_python(await _run(ctx, tool, arguments), fallback=str, inf_nan_mode="null")
@@ -137,6 +136,10 @@ class Toolbox:
         if name not in self.tools:
             await self.ready()
         return next((tool for tool in self.offered(ctx) if tool.name == name), None)
+
+
+def no_such_tool(name: str, offered: Iterable[Tool]) -> ToolError:
+    return ToolError(f"There is no tool named {name}. Use one of: {', '.join(tool.name for tool in offered)}.")
 
 
 async def _run(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> Any:

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import create_engine
 
+from memory.store.columns import Words
 from memory.store.tables import metadata
-from memory.store.tables.base import Words
 
 
 def plain_type(kind: str, item: Any, _context: object) -> str | Literal[False]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.models.base import Call
 from bot.models.functiongemma import END, ESCAPE, START, parse_calls
-from bot.models.reading import Reply
+from bot.models.stream import Stream
 from tests.support.local import native, text
 
 AWKWARD = st.lists(st.sampled_from([*',:{}[]" \n<>é', "call:x{", START, END, "<think>", "</think>", "<end_of_turn>"]))
@@ -32,7 +32,7 @@ def written(value):
 
 def read(stream):
     """The step, and every draft on the way to it."""
-    reply, drafts = Reply(expects_calls=True), []
+    reply, drafts = Stream(expects_calls=True), []
     for item in stream:
         reply.add({"choices": [{"finish_reason": item} if isinstance(item, str) else {"delta": item}]})
         drafts.append(reply.draft)

@@ -26,7 +26,7 @@ class _Fragments:
     arguments: str = ""
 
 
-class Reply:
+class Stream:
     def __init__(self, expects_calls: bool) -> None:
         self.finish, self.fault = "", ""
         self.usage: dict[str, int] = {}

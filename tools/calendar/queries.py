@@ -13,7 +13,7 @@ from ..kit.language import N_
 from ..kit.tool import tool
 from ..kit.toolbox import RESULT_CHARACTERS
 from .feeds import warnings
-from .listing import DAY, between, read_time
+from .occurrences import DAY, between, day_or_time
 
 Hour = Annotated[float, Field(ge=0, le=24)]
 FEW, SHORT_NOTES, MOST_GAPS = 5, 150, 40
@@ -63,7 +63,7 @@ async def find_free_time(
 
 
 def _span(ctx: Context, start: str, end: str) -> tuple[float, float]:
-    first, last = (moment(ctx, read_time(ctx, text).isoformat()).timestamp() for text in (start, end))
+    first, last = (moment(ctx, day_or_time(ctx, text).isoformat()).timestamp() for text in (start, end))
     if last <= first:
         raise ToolError("The end must come after the start. For one day, give the next day as the end.")
     return first, last

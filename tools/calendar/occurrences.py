@@ -77,7 +77,7 @@ class Occurrence:
         return self.start, self.end
 
 
-def read_time(ctx: Context, text: str) -> date:
+def day_or_time(ctx: Context, text: str) -> date:
     """A bare date, which needs no zone, or else a time in the user's zone."""
     try:
         read = date.fromisoformat(text.strip())

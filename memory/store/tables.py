@@ -1,0 +1,197 @@
+"""Every table. A change here needs a migration: see CONTRIBUTING.md."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+
+from .columns import VOLATILE, Instant, Json, Words, required, scoped_table
+from .columns import metadata as metadata
+
+# --- Who uses the bot, what they chose and what they spent.
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("role", Text, info=VOLATILE),  # owner, member or removed; none for those whom the settings let in
+    required("name", Words, "", info=VOLATILE),
+    required("app_language", Text, "", info=VOLATILE),  # what their Telegram is set to
+    Column("language", Text),
+    Column("timezone", Text),
+    Column("units", Text),
+    Column("home", Json),
+    required("speak", Boolean, False),
+    required("learn", Boolean, True),
+    Column("question", Json, info=VOLATILE),  # what the bot has just asked them for
+)
+
+chats = scoped_table(
+    "chats",
+    required("topic", BigInteger),
+    required("persona", Words, ""),
+    required("since", Instant, 0, info=VOLATILE),  # where /new began the conversation
+    UniqueConstraint("scope", "topic"),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("code", Text, primary_key=True),
+    required("role", Text),
+    Column("expires", Instant),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("author", BigInteger, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("purpose", Text, primary_key=True),
+    required("requests", Integer),
+    required("tokens_in", BigInteger),
+    required("tokens_out", BigInteger),
+)
+
+marks = Table("marks", metadata, Column("name", Text, primary_key=True), required("value", Text))
+
+# --- A message's way: the two queues, the history, and what was done or is waiting for a tap.
+
+inbox = scoped_table(
+    "inbox",
+    required("topic", BigInteger),
+    required("key", Text, unique=True),  # the same for every delivery of one update
+    required("message", BigInteger, 0),  # the channel's id, which an edit shares
+    Column("part_of", BigInteger),  # the first piece of its album or paste
+    Column("incoming", Words),  # emptied when done, unless Retry needs it
+    Column("progress", Words),
+    Column("preview", BigInteger),  # the message that shows the answer as it grows
+    required("starts", Integer, 1),
+    Column("done", Instant, index=True),
+    Index(None, "scope", "message"),
+)
+
+outbox = scoped_table(
+    "outbox",
+    required("topic", BigInteger),
+    required("at", Instant),
+    required("outgoing", Words),
+    Column("content", LargeBinary),
+    required("parts_sent", Integer, 0),
+    required("bulk", Boolean, False),  # gives way to answers
+    Index(None, "scope", "topic"),
+)
+
+turns = scoped_table(
+    "turns",
+    required("topic", BigInteger),
+    required("at", Instant),
+    Column("source", BigInteger),  # the inbox id
+    required("body", Words),  # as later prompts hold it
+    Column("trace", Words),  # the whole turn, with what was recalled and every result
+    Index(None, "scope", "topic", "at"),
+)
+
+receipts = scoped_table(
+    "receipts",
+    required("at", Instant, index=True),
+    required("source", BigInteger, index=True),
+    required("key", Text, unique=True),  # turn, step and index of the call
+    required("text", Words),
+    Column("output", Json),
+    required("acted", Boolean, True),  # false if the call only showed something
+    required("outside", Boolean, False),  # its text or output may quote a stranger
+    Column("undo", Json),
+    Column("undo_bytes", LargeBinary),  # the binary fields of the rows in `undo`, end to end
+    required("shown", Boolean, False),
+)
+
+approvals = scoped_table(
+    "approvals",
+    required("at", Instant),
+    required("tool", Text),
+    required("arguments", Json),
+    required("text", Words),
+    Column("tap", BigInteger),  # the inbox id of the tap that settled it
+)
+
+# --- Facts and episodes.
+
+memories = scoped_table(
+    "memories",
+    required("kind", Text),  # fact, said (by a person) or answer (by the bot)
+    required("text", Words),  # never changed, and neither are the speaker and the date
+    required("speaker", Words, ""),
+    required("at", Instant),
+    Column("ended", Instant),  # when a newer fact replaced this one
+    Column("source", BigInteger),  # the inbox id of the turn
+    Column("label", Json),  # the id that an imported row came with
+    Column("digest", Text),  # by which an import knows the rows that it has added before
+    required("unstudied", Boolean, False, index=True, info=VOLATILE),  # facts are still to be drawn from it
+    Column("embedder", Text, index=True, info=VOLATILE),
+    Column("profile", LargeBinary, info=VOLATILE),  # see memory.index; where it is missing, it is worked out
+    Column("vector", LargeBinary, info=VOLATILE),  # int8
+    Index(None, "scope", "kind"),
+)
+
+# --- What is to be done, and what happens at a time.
+
+list_items = scoped_table(
+    "list_items",
+    required("name", Words),  # of the list
+    required("text", Words),
+    required("ticked", Boolean, False),
+    Index(None, "scope", "name"),
+)
+
+schedule = scoped_table(
+    "schedule",
+    required("topic", BigInteger),
+    required("kind", Text),
+    required("text", Words),
+    Column("due", Instant),
+    Column("data", Json),  # whatever else its kind needs
+    required("paused", Boolean, False, info=VOLATILE),  # while its author has no access
+    Index(None, "paused", "due"),
+    Index(None, "scope", "due"),
+)
+
+# --- The calendar, and the calendars elsewhere that it follows.
+
+# One row an iCalendar UID: a single event, or a series with its exceptions.
+events = scoped_table(
+    "events",
+    required("topic", BigInteger, 0),  # where its alerts ring
+    required("uid", Words),
+    required("ical", Words),  # its VEVENTs, from which the next five columns are derived
+    required("outline", Json),  # what listing needs
+    required("starts", Instant),  # no occurrence starts earlier,
+    required("ends", Instant),  # or ends later
+    Column("month", Integer),  # set if it comes once a year, in this month
+    Column("notice", Instant, index=True),  # seconds from its earliest alert to its start
+    required("written", Instant),
+    required("outside", Boolean, False),  # a stranger may have written it
+    Column("feed", BigInteger, index=True),
+    Column("href", Text),  # its place on the CalDAV server,
+    Column("etag", Text),  # and its version there
+    Index(None, "scope", "ends", "starts", "month"),
+)
+
+feeds = scoped_table(
+    "feeds",
+    required("url", Words, info={"secret": True}),  # empty for the owner's CalDAV calendar
+    required("name", Words, "", info=VOLATILE),
+    Column("version", Text, info=VOLATILE),  # the CalDAV server's tag for the whole calendar
+    required("tried", Instant, 0, info=VOLATILE),
+    required("fetched", Instant, 0, info=VOLATILE),
+    UniqueConstraint("scope", "url"),
+)
+
+# --- What users have saved or uploaded.
+
+files = scoped_table(
+    "files",
+    required("name", Words),
+    required("tables", Json),  # the description of each of its tables, by name
+    required("content", LargeBinary),
+    Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
+    UniqueConstraint("scope", "name"),
+)

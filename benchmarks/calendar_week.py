@@ -63,7 +63,7 @@ async def timed(work):
 
 
 async def main(folder):
-    db = Database(URL.create("sqlite+aiosqlite", database=str(Path(folder, "calendar.db"))))
+    db = Database(URL.create("sqlite+aiosqlite", database=str(Path(folder, "calendar.db"))), is_worker=True)
     await migrate(db)
     gc.freeze()  # As the worker does.
     services = SimpleNamespace(db=db, settings=SimpleNamespace(caldav_url=None))

@@ -10,9 +10,11 @@ import argparse
 import asyncio
 import json
 import random
+import sys
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -20,11 +22,15 @@ from sqlalchemy import func, insert, select
 
 from memory.store.migrate import migrate
 from memory.store.tables import inbox, list_items, memories, schedule, turns, users
-from tests.support.gemini import call
+from tests.support.gemini import Reply, call, failure
+from tests.support.outside import HomeAssistant, Mailbox
 from tests.support.world import OWNER, World, until
 
 WATCHER = """
 import asyncio, time
+from tools.kit import fetch
+
+fetch.is_public = lambda address: str(address) == "127.0.0.1"  # The pages are the stand-ins' own.
 
 async def watch():
     while True:
@@ -60,7 +66,27 @@ CALLS = [
     call("read_file", name="notes.md"),
     call("query_table", sql="select sum(amount) from spending"),
     call("delete_file", name="spending.csv"),
+    call("set_timer", duration_minutes=600),
+    call("schedule_task", instruction="Sum up", when="in 9 hours"),
+    call("update_reminder", id=1, when="in 3 hours"),
+    call("cancel", id=2),
+    call("update_calendar_event", id="1", title="Renamed"),
+    call("delete_calendar_event", id="2"),
+    call("show_lists"),
+    call("list_files"),
+    call("update_settings", units="metric"),
+    call("count_words", text="words " * 500),
+    call("get_current_datetime", timezone="Asia/Tokyo"),
+    call("convert_currency", amount=20, source="EUR", target="USD"),
+    call("get_news", topic="jays"),
+    call("notes_about"),
 ]
+APPROVED = {
+    "Send": call("send_email", recipient="team@example.org", subject="Late", body="words " * 500),
+    "Confirm": call("set_thermostat", temperature=20),
+}
+GROUNDED = {"content": {"parts": [{"text": "Acorns."}]}, "groundingMetadata": {"webSearchQueries": ["jays"]}}
+RAN = {"content": {"parts": [{"codeExecutionResult": {"outcome": "OUTCOME_OK", "output": "42"}}]}}
 dice = random.Random(1)
 
 
@@ -75,6 +101,22 @@ def calendar(count):
         for n, d in enumerate(days)
     )
     return f"BEGIN:VCALENDAR\nVERSION:2.0\n{''.join(events)}END:VCALENDAR\n".encode()
+
+
+def serve_the_web(world, scale):
+    paragraphs = "".join(f"<p>{sentence()}. <a href='/{n}'>More</a> {sentence()}.</p>" for n in range(100 * scale))
+    stories = "".join(f"<item><title>{sentence()}</title></item>" for _ in range(100 * scale))
+    world.server.routes |= {
+        "/page": lambda request: f"<html><body><article>{paragraphs}</article></body></html>".encode(),
+        "/rss/search": lambda request: f'<rss version="2.0"><channel>{stories}</channel></rss>'.encode(),
+        "/w/api.php": lambda request: {
+            "query": {"pages": [{"index": 1, "title": "Jay", "fullurl": "", "extract": ""}]}
+        },
+        "/v2/rate/EUR/USD": lambda request: {"rate": 1.1, "date": str(TODAY)},
+    }
+    servers = {"notes": {"command": sys.executable, "args": ["-P", find_spec("tests.support.mcp_server").origin]}}
+    (world.folder / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    world.env |= HomeAssistant(world.server).env | {"MCP_CONFIG": "mcp.json"}
 
 
 async def fill(world, scale):
@@ -103,11 +145,12 @@ async def measure(world, scale):
         figures[name] = ended - began, max(map(float, stalls.read_text().split()), default=0)
 
     await fill(world, scale)
+    serve_the_web(world, scale)
     await timed("scrubjay --help", world.cli("--help"))
     await timed("scrubjay memory import", world.cli("memory", "import", "--user", OWNER, "notes.jsonl"))
     await timed("scrubjay memory search", world.cli("memory", "search", "--user", OWNER, "word7"))
     await world.spawn_worker()
-    await asyncio.sleep(2)
+    await asyncio.sleep(4)
     await timed("the first turn", me.say(sentence()))
     await timed("a later turn", me.say(sentence()))
     await timed("upload a calendar", me.upload("mine.ics", calendar(1000 * scale)))
@@ -118,6 +161,19 @@ async def measure(world, scale):
     for step in CALLS:
         await timed(step.calls[0][0], me.use(step))
         assert "output" in world.gemini.asked[-1].results[0], step
+    page, search = f"{world.server.url}/page", call("web_search", query="jays")
+    for name, *steps in (
+        ("read_page", call("read_page", url=page)),
+        ("web_search, by Google", search, Reply(candidate=GROUNDED)),
+        ("web_search, refused", call("web_search", query="crows"), failure(429)),
+        ("run_code", call("run_code", task="6 times 7"), Reply(candidate=RAN)),
+    ):
+        await timed(name, me.use(*steps, saying=page))
+        assert "output" in world.gemini.asked[-1].results[0], name
+    for label, step in APPROVED.items():
+        await me.use(step)
+        await timed(f"{step.calls[0][0]}, from the tap", me.tap(label))
+        assert "✅" in me.text
     await timed("scrubjay backup", world.cli("backup", "copy.zip"))
     await timed("scrubjay restore", world.cli("restore", "copy.zip", DATA_DIR="restored", DATABASE_URL=None))
     await timed("scrubjay doctor", world.cli("doctor"))
@@ -150,10 +206,10 @@ async def main():
     parser.add_argument("--postgres", help="an empty database on this machine, for the larger size only")
     postgres, columns = parser.parse_args().postgres, []
     for scale in (10,) if postgres else (1, 10):
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, Mailbox() as mailbox:
             world = World(Path(folder), postgres)
             (world.folder / "watcher.py").write_text(WATCHER)
-            world.env |= {"ACCESS": "open", "PLUGINS_DIR": folder, "DAILY_EMBEDDING_QUOTA": "100000"}
+            world.env |= {"ACCESS": "open", "PLUGINS_DIR": folder, "DAILY_EMBEDDING_QUOTA": "100000"} | mailbox.env
             world.gemini.otherwise = "All right."
             try:
                 columns.append(await measure(world, scale))

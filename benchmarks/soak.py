@@ -1,4 +1,4 @@
-"""Kills at random moments under load, with every service misbehaving, and then a long run for memory.
+"""Kills at random moments under load, with every service misbehaving, then takeovers, and a long run for memory.
 
     python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 20000]
 
@@ -12,6 +12,7 @@ import re
 import shlex
 import subprocess
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -79,9 +80,25 @@ async def report(world, jobs):
     made = numbers(r"#(\d+)#", [row[0] for row in [*coming, *rung]])
     twice = answers.total() - len(answers) + rings.total() - len(rings)
     print(f"messages unanswered  {len(jobs - set(answers))} of {len(jobs)}")
+    print(f"  of them, set aside {sum('set it aside' in text for text in texts)}")
     print(f"reminders lost       {len({job for job in jobs if job % 5 == 0} - set(rings))} of {len(jobs) // 5}")
     print(f"actions done twice   {sum(times > 1 for times in made.values())} of {len(made)}")
     print(f"replies sent twice   {twice} of {len(answers) + len(rings)}", flush=True)
+
+
+async def takeovers(world, worker, count=10):
+    """From a kill to a standby's answer to a message that is sent just after it."""
+    world.telegram.interfere, person, seconds = lambda method, params: None, world.person(FIRST_USER), []
+    for _takeover in range(count):
+        standing, standby = world.log.count("Standing by"), world.spawn("run")
+        await until(lambda standing=standing: world.log.count("Standing by") > standing, 60)
+        await asyncio.sleep(dice.random())
+        worker.kill()
+        killed, worker = time.time(), standby
+        await person.say("/stop")
+        seconds.append(person.messages[0].at - killed)
+    print(f"slowest of {count} takeovers: {max(seconds):.2f} s", flush=True)
+    return worker
 
 
 async def long_run(world, worker, count):
@@ -108,7 +125,8 @@ async def main():
         world = World(Path(folder), options.postgres)
         world.env |= {"ACCESS": "open", "DAILY_MESSAGE_LIMIT": "100000", "DAILY_EMBEDDING_QUOTA": "1000000"}
         try:
-            await long_run(world, await kills(world, options.kills, options.restart), options.turns)
+            worker = await takeovers(world, await kills(world, options.kills, options.restart))
+            await long_run(world, worker, options.turns)
         finally:
             await world.close()
 

@@ -26,13 +26,16 @@ class Secret:
 
     def __init__(self, words: str, rows: Sequence[Record]) -> None:
         self._words = set(terms(words))
-        self._statements: list[set[str]] = []
+        statements: list[set[str]] = []
         stating = sorted((row for row in rows if row.kind != "answer"), key=lambda row: (row.kind != "fact", row.id))
         for row in stating[:MOST_STATEMENTS]:
             sentences = [set(terms(part)) for part in re.split(r"(?<=[.!?])\s|\n", row.text)]
             meant = [sentence for sentence in sentences if row.kind != "fact" and self._words & sentence]
-            self._statements += [said - set(terms(row.speaker)) for said in meant or [set().union(*sentences)]]
-        self._telling = set().union(*self._statements) - self._words
+            statements += [said - set(terms(row.speaker)) for said in meant or [set().union(*sentences)]]
+        self._telling = set().union(*statements) - self._words
+        self._statements: dict[frozenset[str], list[set[str]]] = {}  # by those of the words that each has
+        for statement in (each for each in statements if len(each) > 1):
+            self._statements.setdefault(frozenset(statement & self._words), []).append(statement)
         self._codes = set(filter(CODE.fullmatch, self._telling))
 
     def discount(self, text: str) -> None:
@@ -44,8 +47,8 @@ class Secret:
         said = set(terms(text))
         if (self._words and self._words <= said) or self._codes & said:
             return True
-        close = (each for each in self._statements if len(each) > 1 and len(each & said) >= 0.75 * len(each))
-        return any(statement & self._words <= said for statement in close)
+        possible = (each for words, statements in self._statements.items() if words <= said for each in statements)
+        return any(len(statement & said) >= 0.75 * len(statement) for statement in possible)
 
     def echoed_in(self, answer: str) -> bool:
         """The bot's answer may be as bare as "Biscuit!", so there one word is enough if only the rows have it."""

@@ -3,7 +3,7 @@
 import gc
 import select
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
@@ -50,6 +50,20 @@ def _lean_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.set_threshold(5000, 5, 10)  # By default, reading a large file sets off full passes that stall the loop.
+        gc.callbacks.append(_freeze_after_imports())
         gc.enable()
         for name in hidden:
             del sys.modules[name]
+
+
+def _freeze_after_imports() -> Callable[[str, object], None]:
+    """A library that loads later is no garbage either, and searching it at each full pass would stall the loop."""
+    modules = len(sys.modules)
+
+    def after_collecting(phase: str, _details: object) -> None:
+        nonlocal modules
+        if phase == "stop" and len(sys.modules) > modules + 20:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    return after_collecting

@@ -38,11 +38,13 @@ class Change:
         self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
 
     async def insert(self, table: Table, **values: Any) -> Record:
-        return (await self.insert_many(table, [values]))[0]
+        row = await self.tx.insert(table, **self._mine(values))
+        self._note(table, row.id, None, row)
+        return row
 
     async def insert_many(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> Sequence[Record]:
-        mine = [{"scope": self.ctx.chat.id, "author": self.ctx.user.id, **row} for row in rows]
-        stored = await self.tx.rows(insert(table).returning(table), mine) if mine else []
+        stored = await self.tx.rows(insert(table).returning(table), list(map(self._mine, rows))) if rows else []
+        self.tx.changed(table)  # With no row named, or an import would hold every one until its commit.
         for row in stored:
             self._note(table, row.id, None, row)
         return stored
@@ -50,12 +52,14 @@ class Change:
     async def update(self, table: Table, row: Record, /, **values: Any) -> Record:
         after = (await self.tx.execute(update(table).where(table.c.id == row.id).values(values).returning(table))).one()
         self._note(table, row.id, row, after)
+        self.tx.changed(table, row, after)
         return after
 
     async def delete(self, table: Table, *rows: Record) -> None:
         await self.tx.execute(delete(table).where(among(table, (row.id for row in rows))))
         for row in rows:
             self._note(table, row.id, row, None)
+            self.tx.changed(table, row, None)
 
     async def send(self, message: Outgoing) -> None:
         """Send something of the tool's own, such as a file, ahead of the answer."""
@@ -65,6 +69,9 @@ class Change:
         """Give the call's result, and the line that confirms it, built from the stored row."""
         self.output, self.receipt = output, receipt
         return output
+
+    def _mine(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {"scope": self.ctx.chat.id, "author": self.ctx.user.id, **values}
 
     def _set_aside(self, value: object) -> object:
         """Bytes stay out of the JSON, which gives only their place: encoding a large file would stall every chat."""
@@ -77,7 +84,6 @@ class Change:
         fields = {name: self._set_aside(value) for name, value in before._asdict().items()} if before else None
         self.steps.append((table.name, row_id, fields, _digest(table, after)))
         self.guarded |= before is not None
-        self.tx.changed(table, before, after)
 
 
 @asynccontextmanager

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 from contextlib import aclosing, suppress
+from itertools import count
 
 from memory.store.database import UNAVAILABLE, Database
-from memory.store.lock import Lock, is_in_use
+from memory.store.lock import Lock
 from tools.kit.cancellation import raise_if_cancelled
 
 from .access import LOCAL_USER
@@ -30,12 +31,8 @@ async def work(settings: Settings) -> None:
         raise StartError(f"TELEGRAM_BOT_TOKEN is not set{nor_key}. In a terminal, run: scrubjay setup")
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
-    serving = _serve_health(settings)
+    _serve_health(settings)  # Another worker may have the port, until this one takes over.
     async with opened(settings, as_found=True) as db:
-        if not serving and not await is_in_use(db):  # Another worker would give up the port along with the lock.
-            await asyncio.sleep(1)  # Or it is just ending.
-            if not _serve_health(settings):
-                raise StartError(PORT_TAKEN)
         await asyncio.gather(_reach(telegram), providers.check())
         while True:
             try:
@@ -98,7 +95,11 @@ async def _serve(app: App, telegram: Telegram) -> None:
         await telegram.register_commands(parts.access.owner)
 
     async def take_over_port() -> None:
-        while not _serve_health(parts.settings):  # The last worker lets go of its lock first.
+        for attempt in count():
+            if _serve_health(parts.settings):
+                return
+            if attempt == 10:  # The last worker lets go of its lock first, and of the port soon after.
+                log.error(PORT_TAKEN)
             await asyncio.sleep(0.5)
 
     health.beat("polling")

@@ -172,7 +172,7 @@ async def test_a_job_whose_cancellation_comes_back_as_an_error_still_ends():
         await job
 
 
-async def test_a_standby_waits_for_the_health_port_and_a_lone_worker_names_it(world):
+async def test_a_standby_waits_for_the_health_port_and_doctor_names_it(world):
     first = await world.spawn_worker()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         world.env["HEALTH_PORT"] = str(port := taken.getsockname()[1])
@@ -184,9 +184,8 @@ async def test_a_standby_waits_for_the_health_port_and_a_lone_worker_names_it(wo
     standby.kill()
     standby.wait()
     with socket.create_server(("127.0.0.1", port)):
-        for command in ("run", "doctor"):
-            done = await world.cli(command)
-            assert done.returncode == 1 and "HEALTH_PORT" in done.stdout + done.stderr
+        report = await world.cli("doctor")
+        assert report.returncode == 1 and "HEALTH_PORT" in report.stdout
 
 
 async def test_an_upload_that_there_is_no_room_for_is_refused_and_holds_up_nothing(world, me, monkeypatch):

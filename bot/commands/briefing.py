@@ -16,7 +16,6 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.phrases import read_time
-from tools.reminders import cancel
 from tools.stocks import fetch_quote
 from tools.weather import CREDIT, get_weather
 
@@ -35,10 +34,11 @@ async def briefing(request: Request) -> Reply:
     if text.lower() in ("", "now", "today"):
         return await _today(ctx) + ("" if await ctx.db.row(standing) else f"\n\n{_(USAGE).splitlines()[0]}")
     if text.lower() in ("off", "stop", "cancel"):
-        if not (row := await ctx.db.row(standing)):
-            return _("Nothing is scheduled.")
-        await cancel(ctx, row.id)
-        return None
+        async with changing(ctx) as change:
+            if not (rows := await change.tx.rows(standing)):  # A ring that was moved far is a row of its own.
+                return _("Nothing is scheduled.")
+            await change.delete(schedule, *rows)
+            return change.done(None, "🗑 " + _("Cancel: {item}", item=timetable.line(ctx, rows[0])))
     # A briefing "at 7" is one in the morning.
     text = re.sub(r"(?<![\d:.])(1[01]|[1-9])([:.]\d\d)?$", r"\g<0>am", text)
     readings = (read_time(start + text, ctx.now, lambda: zone_of(ctx)) for start in ("", "daily ", "daily at "))

@@ -99,3 +99,11 @@ def _in_utc(local: str | None, offset: str) -> str | None:
     with suppress(ValueError):
         return str(datetime.fromisoformat(f"{local}{offset.upper().replace('UTC', 'Z')}").astimezone(UTC))[:-6]
     return None
+
+
+def shape_of(row: list[Any]) -> str:
+    """A letter a cell: blank, number, date or words."""
+    return "".join(
+        " " if cell == "" else "n" if number(cell)[:2] != UNREADABLE[:2] else "d" if any(moment(cell)) else "w"
+        for cell in row
+    )

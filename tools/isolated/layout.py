@@ -1,23 +1,20 @@
 """Finding the header and the data among the titles, units, totals and notes that people put around them."""
 
-import math
 import re
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
 from ..kit.language import N_
-from .cells import BLANKS, UNREADABLE, moment, number
+from .cells import BLANKS, shape_of
 from .grids import Grid, Rows
+from .totals import take_totals
 
-TOP_ROWS, LAST_ROWS, MOST_TITLES, MOST_ALIKE = 40, 5, 4, 3
+TOP_ROWS, MOST_TITLES, MOST_ALIKE = 40, 4, 3
 OTHER_SEPARATOR = N_(
     "I split the columns at commas. If “{other}” parts them, add a first line sep={other} to the file."
 )
 OTHER_HEADER = N_("Row {row} may be the header. If it is, delete the rows above it and send the file again.")
-TOTAL = re.compile(r"\b((sub|sous-)?total[se]?|sum|suma|somme|\w*summe|(ins)?gesamt|итого?|всего)\b|合計|合计", re.I)
-AVERAGE = re.compile(r"\b(average|avg|mean|durchschnitt|mittelwert|promedio|media|moyenne|среднее)\b", re.I)
-STATISTIC = re.compile(r"(min|max)(imum)?\W*|median\W*|count\W*", re.I)
 
 
 @dataclass
@@ -56,24 +53,20 @@ def lay_out(grid: Grid) -> Sheet | None:
     prose = grid.prose if top[start] <= grid.prose else -1
     if other := _other_header({at: rows[at] for at in top[start + 1 :] if at in rows}, header, prose):
         sheet.remark(OTHER_HEADER, row=other)
-    left_out += _take_footnotes(rows) + _take_totals(sheet)
+    left_out += _take_footnotes(rows)
+    totals, doubtful = take_totals(rows)
+    left_out += totals
+    for at in doubtful:
+        sheet.remark(N_("Row {row} looks like a total but does not add up, so I kept it as data."), row=at)
     if left_out:
         listed = ", ".join(map(str, sorted(set(left_out))[:10])) + ("…" if len(left_out) > 10 else "")
         sheet.remark(N_("Rows left out as titles, totals or notes: {rows}"), rows=listed)
     return sheet if rows else None
 
 
-def _shape(row: list[Any]) -> str:
-    """A letter a cell: blank, number, date or words."""
-    return "".join(
-        " " if cell == "" else "n" if number(cell)[:2] != UNREADABLE[:2] else "d" if any(moment(cell)) else "w"
-        for cell in row
-    )
-
-
 def _start(rows: Rows, gap: int) -> tuple[int, bool]:
     """Where the table begins, and whether with a header. `gap` rows come before the first empty one."""
-    shapes = list(map(_shape, rows))
+    shapes = list(map(shape_of, rows))
     filled = [len(shape.replace(" ", "")) for shape in shapes]
     has_values = ["n" in shape or "d" in shape for shape in shapes]
     usual = sorted(filled)[len(filled) * 3 // 4]
@@ -92,15 +85,15 @@ def _start(rows: Rows, gap: int) -> tuple[int, bool]:
 
 
 def _is_headings(row: list[Any]) -> bool:
-    values = (cell for cell, shape in zip(row, _shape(row), strict=True) if shape in "nd")
+    values = (cell for cell, shape in zip(row, shape_of(row), strict=True) if shape in "nd")
     return all(re.fullmatch(r"(19|20)\d\d", str(cell)) for cell in values)
 
 
 def _heads_values(row: list[Any], below: Rows) -> bool:
     """Whether it has a word wherever the rows below have numbers or dates."""
-    columns = zip_longest(*map(_shape, below), fillvalue=" ")
+    columns = zip_longest(*map(shape_of, below), fillvalue=" ")
     typed = [at for at, shapes in enumerate(columns) if shapes.count("n") + shapes.count("d") > shapes.count("w")]
-    shape = _shape(row)
+    shape = shape_of(row)
     return bool(typed) and all(shape[at : at + 1] == "w" and row[at] not in BLANKS for at in typed)
 
 
@@ -116,17 +109,17 @@ def _take_titles(rows: dict[int, list[Any]], prose: int) -> list[int]:
 
 def _other_header(top: dict[int, list[Any]], header: list[Any], prose: int) -> int | None:
     """One of the first rows of data, if it could as well be the header."""
-    rows, has_figure = list(top.values()), "n" in _shape(header)
+    rows, has_figure = list(top.values()), "n" in shape_of(header)
     for place in reversed(range(min(MOST_TITLES, len(top) - 1))):
         at, row = list(top.items())[place]
-        under_a_title = at == prose + 1 or (place == 0 and has_figure and "n" not in _shape(rows[1]))
+        under_a_title = at == prose + 1 or (place == 0 and has_figure and "n" not in shape_of(rows[1]))
         if _is_headings(row) and ((under_a_title and "" not in row[1:]) or _heads_values(row, rows[place + 1 :])):
             return at
     return None
 
 
 def _is_units(row: list[Any], below: list[Any]) -> bool:
-    pairs = set(zip(_shape(row), _shape(below), strict=True))
+    pairs = set(zip(shape_of(row), shape_of(below), strict=True))
     return all(above == " " or (above == "w" and under != "w") for above, under in pairs) and ("w", "n") in pairs
 
 
@@ -134,51 +127,9 @@ def _take_footnotes(rows: dict[int, list[Any]]) -> list[int]:
     """Lone words at the end, after a gap or marked as a comment."""
     tail: list[int] = []
     for at in reversed(rows):
-        if len(rows[at]) < 2 or _shape(rows[at]).strip() != "w":
+        if len(rows[at]) < 2 or shape_of(rows[at]).strip() != "w":
             break
         tail.append(at)
     while tail and tail[-1] - 1 in rows and not str(rows[tail[-1]][0]).startswith(("#", "```")):
         tail.pop()
     return [at for at in tail if len(rows) > len(tail) and rows.pop(at)]
-
-
-def _take_totals(sheet: Sheet) -> list[int]:
-    """A total must add up, since Total is also a place to buy petrol."""
-    taken: list[int] = []
-    data: Rows = []
-    section, last = 0, next(reversed(sheet.rows), 0)
-    for at, row in sheet.rows.items():
-        label, is_last = str(next(filter(None, row), "")), at > last - LAST_ROWS
-        labelled = TOTAL.search(label) or (is_last and AVERAGE.search(label))
-        shape = _shape(row) if labelled or is_last else ""
-        bare = at == last and len(data) > 2 and set(shape) == {" ", "n"} and _shape(data[-1])[shape.index(" ")] in "wd"
-        lone_label = shape.count("w") == 1
-        if taken and section == len(data) and lone_label and STATISTIC.fullmatch(label):
-            taken.append(at)
-            continue
-        # A shop can be called Total on every row, so one with further words counts only near the end.
-        if bare or (labelled and (lone_label or (is_last and len(data) > 1)) and "d" not in shape and "n" in shape):
-            parts = [data[section:], data] if is_last else [data[section:]]
-            if any(_sums_up(row, part, label) for part in (parts if data else [list(sheet.rows.values())[1:]])):
-                taken.append(at)
-                section = len(data)
-                continue
-            if labelled and lone_label:
-                section = len(data)
-                sheet.remark(N_("Row {row} looks like a total but does not add up, so I kept it as data."), row=at)
-        data.append(row)
-    return [at for at in taken if sheet.rows.pop(at)]
-
-
-def _sums_up(total: list[Any], rows: Rows, label: str) -> bool:
-    divisor = len(rows) or 1 if AVERAGE.search(label) else 1
-    return any(
-        math.isclose(value, sum(_figure(row[column], style) for row in rows) / divisor, abs_tol=0.011)
-        for column, cell in enumerate(total)
-        for style in (0, 1)
-        if (value := _figure(cell, style))
-    )
-
-
-def _figure(cell: Any, style: int) -> float:
-    return float(number(cell)[style] or 0)

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -31,6 +32,18 @@ async def test_a_migration_that_fails_leaves_the_database_as_it_was(world, monke
     monkeypatch.setattr(migrating, "upgrade", upgrade_then_fail)
     with pytest.raises(StartError, match="is as it was"):
         await world.start()
+    async with world.db.engine.connect() as connection:
+        assert await connection.run_sync(lambda sync: inspect(sync).get_table_names()) == []
+
+
+async def test_a_migration_that_is_killed_leaves_the_database_as_it_was(world):
+    program = (
+        "import os, alembic.op as op, bot.cli; create = op.create_table\n"
+        "op.create_table = lambda name, *a, **k: os._exit(9) if name == 'turns' else create(name, *a, **k)\n"
+        "bot.cli.main(['run'])"
+    )
+    environment = {name: value for name, value in world.env.items() if value}
+    assert await (await asyncio.create_subprocess_exec(sys.executable, "-c", program, env=environment)).wait() == 9
     async with world.db.engine.connect() as connection:
         assert await connection.run_sync(lambda sync: inspect(sync).get_table_names()) == []
 

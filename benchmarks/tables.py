@@ -10,6 +10,7 @@ import time
 from datetime import date, timedelta
 from pathlib import Path
 
+from tests.support.documents import workbook
 from tests.support.gemini import call
 from tests.support.world import FRIEND, World
 
@@ -25,6 +26,10 @@ def table(european: bool) -> bytes:
         fields += [chance.choice(["food", "rent", "café"]), written, chance.randrange(1, 20), f"order {row:x}"]
         lines.append(";".join(map(str, fields)))
     return "\n".join(lines).replace(";", ";" if european else ",").encode("utf-16" if european else "utf-8")
+
+
+def number_or(text: str) -> float | str:
+    return float(text) if text.replace(".", "").isdigit() else text
 
 
 async def measure(label: str, world: World, action) -> None:
@@ -53,14 +58,16 @@ async def main() -> None:
                 await me.hears(words, 60)
 
             await me.use(call("list_files"))  # The first turn of a process pays for imports.
-            for name in ("clean", "european"):
-                content = table(name == "european")
-                upload = hear(f"Rows: {ROWS}", document=me.file(content, file_name=f"{name}.csv"))
-                await measure(f"Load {name}.csv ({ROWS} rows, {len(content) / 1e6:.1f} MB)", world, upload)
+            sheet = [[number_or(cell) for cell in line.split(",")] for line in table(False).decode().splitlines()]
+            files = {"clean.csv": table(False), "european.csv": table(True), "book.xlsx": workbook(Orders=sheet)}
+            for file, content in files.items():
+                name = file.partition(".")[0]
+                upload = hear(f"Rows: {ROWS}", document=me.file(content, file_name=file))
+                await measure(f"Load {file} ({ROWS} rows, {len(content) / 1e6:.1f} MB)", world, upload)
                 world.gemini.will(call("query_table", sql=f"select shop, sum(amount) from {name} group by 1"), "Sums.")
                 await measure("Query it", world, hear("Sums.", "Sum it by shop"))
                 assert "output" in world.gemini.asked[-1].results[0]
-                world.gemini.will(call("delete_file", name=f"{name}.csv"), "Gone.")
+                world.gemini.will(call("delete_file", name=file), "Gone.")
                 await measure("Delete it", world, hear("Gone.", "Delete it"))
         finally:
             await world.close()

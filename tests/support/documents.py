@@ -54,7 +54,7 @@ def workbook(hidden="", merged="", **sheets):
     )
     merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
     formats = '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs>'
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("_rels/.rels", links("officeDocument", ["xl/workbook.xml"]))
         archive.writestr("xl/workbook.xml", f"<workbook {MAIN}><sheets>{names}</sheets></workbook>")
         archive.writestr("xl/_rels/workbook.xml.rels", links("worksheet", [f"worksheets/{n}.xml" for n in sheets]))

@@ -68,9 +68,13 @@ async def _take_a_term(settings: Settings, db: Database, providers: Providers, t
         await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
         await app.load()
+        serving = asyncio.create_task(first_of(lock.watch(), _serve(app, telegram)))
         try:
-            await first_of(lock.watch(), _serve(app, telegram))
+            await asyncio.shield(serving)
         except asyncio.CancelledError:
+            await app.parts.outbox.finish_sending()
+            serving.cancel()
+            await asyncio.gather(serving, return_exceptions=True)
             with suppress(Exception):
                 await asyncio.wait_for(app.wind_down(), 2)
             raise

@@ -42,6 +42,26 @@ async def test_a_turn_cut_off_after_its_tool_ran_goes_on_in_a_standby(world, how
     assert len(await world.db.rows(select(schedule))) == 1 and "plants" not in world.log
 
 
+@pytest.mark.parametrize(("seconds", "tries"), [(0.3, 1), (30, 2)])
+async def test_a_stop_waits_a_little_for_a_message_that_is_on_its_way(world, seconds, tries):
+    worker, me, sends = await world.spawn_worker(), world.person(), []
+
+    def slowly(method, params):
+        if method == "sendMessage":
+            sends.append(params["text"])
+            if len(sends) == 1:
+                worker.terminate()
+                time.sleep(seconds)
+
+    world.telegram.interfere = slowly
+    world.gemini.will("First. " * 500 + "\n\n" + "Second. " * 400)
+    me.post("Go on")
+    assert await asyncio.to_thread(worker.wait, 20) == 0 and len(sends) == 1
+    await world.start()
+    await world.settled()
+    assert [text[:5] for text in sends] == ["First"] * tries + ["Secon"]
+
+
 async def test_a_call_whose_result_was_not_stored_is_found_and_not_made_again(world, me):
     world.feeds.wait = 60
     world.gemini.will(Reply(calls=[*REMINDER.calls, ("get_stock_price", {"symbol": "ACME"})]), "Both.")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -21,6 +22,7 @@ from .patience import Pace, SingleFile, pauses, persevere, wait_for
 log = logging.getLogger(__name__)
 OUTGOING = TypeAdapter(Outgoing)
 HOLD_SECONDS = 3 * 86400  # for a chat that has blocked the bot
+FINISHING_SECONDS = 1.5
 INSERT = insert(outbox)
 NEXT = (
     select(outbox)
@@ -74,6 +76,11 @@ class Outbox:
                 await asyncio.Event().wait()
             finally:
                 self._tasks = None
+
+    async def finish_sending(self) -> None:
+        """Before a stop, so that the next worker does not repeat what is on its way. The rest is left for it."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._single_file.close(), FINISHING_SECONDS)
 
     async def _wake_all(self) -> None:
         waiting = select(outbox.c.scope, outbox.c.topic).where(served(outbox, self._terminal)).distinct()

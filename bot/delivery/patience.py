@@ -79,6 +79,8 @@ class SingleFile:
     def __init__(self, patience: float) -> None:
         self._patience, self._queue = patience, asyncio.Lock()
         self._ahead: tuple[asyncio.Event, asyncio.Event] | None = None
+        self._unrecorded: set[asyncio.Event] = set()
+        self._closed = False
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[asyncio.Event]:
@@ -86,12 +88,22 @@ class SingleFile:
         async with self._queue:
             if (ahead := self._ahead) and await wait_for(ahead[0], self._patience):
                 await wait_for(ahead[1], self.RECORDING_SECONDS)
+            if self._closed:
+                await asyncio.Event().wait()
             self._ahead = sent, recorded = asyncio.Event(), asyncio.Event()
+        self._unrecorded.add(recorded)
         try:
             yield sent
         finally:
             sent.set()
             recorded.set()
+            self._unrecorded.remove(recorded)
+
+    async def close(self) -> None:
+        """Let no more sends begin, and wait for those that have."""
+        self._closed = True
+        for recorded in list(self._unrecorded):
+            await recorded.wait()
 
 
 class Pace:

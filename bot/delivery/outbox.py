@@ -17,7 +17,8 @@ from memory.store.tables import outbox
 
 from ..messages import Blocked, Channel, Chat, Later, Moved, Outgoing, Refused
 from .inbox import served
-from .patience import Pace, SingleFile, pauses, persevere, wait_for
+from .patience import first_of, pauses, persevere
+from .traffic import SingleFile
 
 log = logging.getLogger(__name__)
 OUTGOING = TypeAdapter(Outgoing)
@@ -48,9 +49,7 @@ class Outbox:
     def __init__(self, db: Database, channel: Channel, terminal: bool) -> None:
         self._db, self._channel, self._terminal = db, channel, terminal
         self._tasks: asyncio.TaskGroup | None = None
-        # Telegram takes 30 a second. Bulk gets fewer, so that there is always room for an answer.
-        self._pace, self._bulk_pace = Pace(30), Pace(25)
-        self._single_file = SingleFile(patience=1 / 30)
+        self._single_file = SingleFile()
         self.lines: dict[Chat, Line] = {}
 
     async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None:
@@ -113,8 +112,8 @@ class Outbox:
         if message.file:
             message.file.content = row.content
         parts = await self._channel.parts(chat, message)
-        if row.bulk and (delay := self._bulk_pace.reserve()):
-            await wait_for(line.answer_waiting, delay)
+        if row.bulk:
+            await first_of(self._single_file.give_way(), line.answer_waiting.wait())
         for number in range(row.parts_sent, len(parts)):
             more = number + 1 < len(parts)
             noting = partial(self._record, UPDATE, parts_sent=number + 1) if more else partial(self._record, DELETE)
@@ -132,7 +131,6 @@ class Outbox:
         wait, waits = line.gap, pauses()
         while True:
             await asyncio.sleep(wait)
-            await asyncio.sleep(self._pace.reserve())
             async with self._single_file.turn() as sent:
                 try:
                     await send()

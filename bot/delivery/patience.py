@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import time
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import suppress
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
@@ -66,54 +64,3 @@ def report(name: str, error: Exception) -> None:
         log.error("%s is waiting: the database's disk is full or failing. Make room and it goes on by itself", name)
     else:
         log.error("%s is waiting: the database is out of reach, locked or read-only", name)
-
-
-class SingleFile:
-    """Keeps few messages sent and not yet recorded, since a kill has each of those sent again.
-
-    A send waits for the one before to be recorded, unless that one is slow: no chat may hold up another.
-    """
-
-    RECORDING_SECONDS = 0.25
-
-    def __init__(self, patience: float) -> None:
-        self._patience, self._queue = patience, asyncio.Lock()
-        self._ahead: tuple[asyncio.Event, asyncio.Event] | None = None
-        self._unrecorded: set[asyncio.Event] = set()
-        self._closed = False
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[asyncio.Event]:
-        """Set the event once the message is sent, and leave the block once that is recorded."""
-        async with self._queue:
-            if (ahead := self._ahead) and await wait_for(ahead[0], self._patience):
-                await wait_for(ahead[1], self.RECORDING_SECONDS)
-            if self._closed:
-                await asyncio.Event().wait()
-            self._ahead = sent, recorded = asyncio.Event(), asyncio.Event()
-        self._unrecorded.add(recorded)
-        try:
-            yield sent
-        finally:
-            sent.set()
-            recorded.set()
-            self._unrecorded.remove(recorded)
-
-    async def close(self) -> None:
-        """Let no more sends begin, and wait for those that have."""
-        self._closed = True
-        for recorded in list(self._unrecorded):
-            await recorded.wait()
-
-
-class Pace:
-    """At most so many in any one second."""
-
-    def __init__(self, per_second: int) -> None:
-        self._slots: deque[float] = deque([-1] * per_second, per_second)
-
-    def reserve(self) -> float:
-        """Take the next place, and return the seconds until it comes."""
-        now = time.monotonic()
-        self._slots.append(max(now, self._slots[0] + 1.05))
-        return self._slots[-1] - now

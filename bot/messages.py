@@ -56,6 +56,10 @@ class Blocked(Exception):
     """The chat takes nothing from the bot until someone there changes that."""
 
 
+class Banned(Blocked):
+    """The user has blocked the bot, or the group has removed it. The channel says so when that ends."""
+
+
 class Refused(Exception):
     """The channel will never take this part, or give this file."""
 

@@ -10,6 +10,7 @@ from bot.jobs.ringing import RINGS
 from memory.store.tables import schedule
 from tests.support.gemini import call
 from tests.support.server import Status
+from tests.support.telegram import refusal
 from tests.support.world import FRIEND, GROUP, OWNER, until
 from tools.kit import timetable
 
@@ -200,6 +201,32 @@ async def test_a_task_that_falls_due_over_the_limit_is_named_and_can_be_run_late
     await world.start(DAILY_MESSAGE_LIMIT="2")
     world.gemini.will("On time.")
     assert await friend.tap("Retry") == "On time."
+
+
+async def test_a_repeating_task_rests_while_the_bot_is_out_of_its_group(world, me):
+    def kicked(method, params):
+        if method == "sendMessage" and params["chat_id"] == str(GROUP):
+            refused.append(method)
+            raise refusal(403, "Forbidden: bot was kicked from the supergroup chat")
+
+    group = world.person(OWNER, GROUP)
+    await group.use(call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=DAILY"))
+    refused, world.telegram.interfere = [], kicked
+    world.gemini.will("Held.", "Back.")
+    await make_due(world)
+    await until(lambda: refused)
+    me.post("/help")
+    await me.hears("/tools")
+    await make_due(world)
+    await until(lambda: world.db.value(select(schedule.c.due > time.time())))
+
+    world.telegram.interfere = lambda method, params: None
+    member = {"user": me.user, "status": "member"}
+    change = {"from": me.user, "date": 1, "old_chat_member": member, "new_chat_member": member}
+    world.telegram.push(my_chat_member={"chat": {"id": GROUP, "type": "supergroup"}, **change})
+    assert (await group.answer()).endswith("Held.")
+    await make_due(world)
+    await group.hears("Back.")
 
 
 async def test_a_task_runs_as_a_counted_turn_that_cannot_schedule(world):

@@ -15,7 +15,7 @@ from memory.store.database import Database, Record, Transaction
 from memory.store.scope import move_scope
 from memory.store.tables import outbox
 
-from ..messages import Blocked, Channel, Chat, Later, Moved, Outgoing, Refused
+from ..messages import Banned, Blocked, Channel, Chat, Later, Moved, Outgoing, Refused
 from .inbox import served
 from .patience import first_of, pauses, persevere
 from .traffic import SingleFile
@@ -51,6 +51,7 @@ class Outbox:
         self._tasks: asyncio.TaskGroup | None = None
         self._single_file = SingleFile()
         self.lines: dict[Chat, Line] = {}
+        self.banned_from: set[int] = set()
 
     async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None:
         body = OUTGOING.dump_json(message, exclude_defaults=True, exclude={"file": {"content"}}).decode()
@@ -61,6 +62,7 @@ class Outbox:
     def wake(self, chat: Chat, *, bulk: bool = False) -> None:
         if not self._tasks:
             return
+        self.banned_from.discard(chat.id)
         if not (line := self.lines.get(chat)):
             line = self.lines[chat] = Line()
             self._tasks.create_task(persevere("Sending", lambda: self._drain(chat, line)))
@@ -96,9 +98,11 @@ class Outbox:
                 if rows:
                     await self._deliver(chat, line, rows[0])
                     line.more |= len(rows) > 1
-            except Blocked:
+            except Blocked as blocked:
                 # What is waiting goes out when they next write or unblock the bot, unless that takes days.
                 log.info("The chat %s takes no messages from the bot", chat.id)
+                if isinstance(blocked, Banned):
+                    self.banned_from.add(chat.id)
                 stale = (outbox.c.scope == chat.id) & (outbox.c.at < time.time() - HOLD_SECONDS)
                 await self._db.execute(delete(outbox).where(stale))
             except Moved as moved:

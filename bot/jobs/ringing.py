@@ -54,9 +54,11 @@ async def run_order(parts: Parts, tx: Transaction, row: Record) -> None:
     elif _is_late(row):
         user = await parts.address(tx, row.author)
         incoming.note = f"This runs late. Say that it was due at {iso(row.due, user.zone)}."
-    await parts.inbox.put(tx, f"due:{row.id}:{row.due}", incoming)
     if not await _advance(tx, row):
         await drop(parts, tx, row)
+    elif row.scope in parts.outbox.banned_from:
+        return  # It would use up quota for ever, where nobody can read or cancel it.
+    await parts.inbox.put(tx, f"due:{row.id}:{row.due}", incoming)
 
 
 async def drop(parts: Parts, tx: Transaction, row: Record) -> None:

@@ -12,7 +12,7 @@ from telegram.warnings import PTBUserWarning
 from tools.kit.http import tls_context
 
 from ..config import StartError
-from ..messages import Blocked, Later, Moved
+from ..messages import Banned, Blocked, Later, Moved
 from .styled import Styled, units
 
 BAD_TOKEN = "TELEGRAM_BOT_TOKEN was refused by Telegram. Copy it again from @BotFather."
@@ -68,7 +68,7 @@ def translated_errors() -> Iterator[None]:
     except error.ChatMigrated as migrated:
         raise Moved(migrated.new_chat_id) from None
     except error.Forbidden:
-        raise Blocked from None
+        raise Banned from None
     except error.BadRequest as refusal:
         if says(refusal, *GONE) and not says(refusal, "textdraft"):
             raise Blocked from None

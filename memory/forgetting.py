@@ -77,8 +77,14 @@ class Target:
     async def holders(self, db: Database, viewer: Viewer) -> list[Record]:
         return await sift(db, TEXTS.where(visible(memories, viewer)), self._is_in)
 
-    def is_elsewhere(self, holder: Record) -> bool:
-        return holder.id not in self._ids and holder.source not in self._sources
+    async def repeats(self, db: Database, viewer: Viewer) -> list[Record]:
+        """The facts and people's messages that go too, from outside the exchanges of the rows themselves."""
+
+        def is_repeat(row: Record) -> bool:
+            elsewhere = row.id not in self._ids and row.source not in self._sources
+            return self._is_in(row) and elsewhere and row.kind != "answer"
+
+        return await sift(db, TEXTS.where(visible(memories, viewer)), is_repeat)
 
     def _is_in(self, row: Record) -> bool:
         if row.kind == "fact" and not row.ended:  # Another current fact goes only if it has the very words.

@@ -7,6 +7,7 @@ from memory.facts import LONGEST_FACT, described, facts_kept_here, gist
 from memory.forgetting import Target, find
 from memory.index import profile
 from memory.recall import Hit
+from memory.store.database import Record
 from memory.store.tables import memories
 
 from .kit.approvals import WAITING, show_card
@@ -77,10 +78,9 @@ async def forget(ctx: Context, words: str) -> str:
     if not found:
         raise ToolError(N_("I remember nothing like that."))
     target = await Target.of(ctx.db, ctx.viewer, words, (hit.id for hit in found))
-    repeats = [row for row in await target.holders(ctx.db, ctx.viewer) if target.is_elsewhere(row)]
-    texts = [hit.text for hit in found] + [row.text for row in repeats if row.kind != "answer"]
-    lines = [f"• {excerpt(text)}" for text in texts[:MOST_SHOWN]]
-    lines += [_("More like these: {count}", count=len(texts) - MOST_SHOWN)] if texts[MOST_SHOWN:] else []
+    going: list[Hit | Record] = [*found, *await target.repeats(ctx.db, ctx.viewer)]
+    lines = [f"• {excerpt(each.text)}" for each in going[:MOST_SHOWN]]
+    lines += [_("More like these: {count}", count=len(going) - MOST_SHOWN)] if going[MOST_SHOWN:] else []
     question = _("Forget this, and every message that repeats it? There is no Undo.")
     async with changing(ctx) as change:
         arguments = {"words": words, "ids": [hit.id for hit in found]}

@@ -3,7 +3,7 @@
 import gc
 import select
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
@@ -48,16 +48,13 @@ def _lean_imports() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()
-        gc.set_threshold(5000, 5, 10)  # By default, reading a large file sets off full passes that stall the loop.
-        gc.callbacks.append(_freeze_after_imports())
-        gc.enable()
+        collect_without_stalls()
         for name in hidden:
             del sys.modules[name]
 
 
-def _freeze_after_imports() -> Callable[[str, object], None]:
-    """A library that loads later is no garbage either, and searching it at each full pass would stall the loop."""
+def collect_without_stalls() -> None:
+    """Libraries are no garbage, whenever they load, and searching them at each full pass would stall the loop."""
     modules = len(sys.modules)
 
     def after_collecting(phase: str, _details: object) -> None:
@@ -66,4 +63,7 @@ def _freeze_after_imports() -> Callable[[str, object], None]:
             modules = len(sys.modules)
             gc.freeze()
 
-    return after_collecting
+    gc.freeze()
+    gc.set_threshold(5000, 5, 10)  # By default, reading a large file sets off full passes.
+    gc.callbacks.append(after_collecting)
+    gc.enable()

@@ -76,7 +76,7 @@ async def report(world, jobs):
     rings = numbers(r"do #(\d+)#", [text for text in texts if not text.startswith("Booked")])
     # Each reminder that was made is either still to come or has left a note in the history by ringing.
     coming = await world.db.rows(select(schedule.c.text).where(schedule.c.kind == "reminder"))
-    rung = await world.db.rows(select(turns.c.body).where(turns.c.source.is_(None)))
+    rung = await world.db.rows(select(turns.c.body).where(turns.c.body.contains("A reminder rang")))
     made = numbers(r"#(\d+)#", [row[0] for row in [*coming, *rung]])
     twice = answers.total() - len(answers) + rings.total() - len(rings)
     print(f"messages unanswered  {len(jobs - set(answers))} of {len(jobs)}")

@@ -5,6 +5,7 @@ import socket
 import time
 import zipfile
 from contextlib import suppress
+from unittest.mock import AsyncMock
 
 import httpx
 import psutil
@@ -14,6 +15,7 @@ from sqlalchemy import exc, make_url, select, text, update
 
 from bot import health, storage
 from bot.config import StartError
+from bot.delivery import dispatcher
 from bot.delivery.patience import persevere
 from memory.store import database, sqlite
 from memory.store.tables import inbox, metadata, schedule
@@ -81,6 +83,26 @@ async def test_a_message_that_was_started_five_times_is_set_aside(world, me):
     await world.db.execute(update(inbox).values(starts=5))
     await world.start()
     assert "set it aside" in await me.answer() and await me.say("Hello") == "Next."
+
+
+async def test_kills_in_quick_succession_are_not_blamed_on_a_message(world, monkeypatch):
+    world.gemini.otherwise, me = Reply("Never.", wait=60), world.person()
+    await world.start()
+    me.post("Innocent")
+    await until(lambda: world.gemini.asked)
+    await world.stop()
+    await world.db.execute(update(inbox).values(starts=dispatcher.SUSPECT_STARTS))
+    monkeypatch.setattr(dispatcher, "SETTLING_SECONDS", 60)
+    monkeypatch.setattr(dispatcher.Dispatcher, "excuse_running", AsyncMock())  # As in a kill.
+    for _kill in range(4):
+        await world.start()
+        world.person(FRIEND).post("/help")
+        await until(lambda: not world.telegram.unconfirmed)
+    assert len(world.gemini.asked) == 1
+    world.gemini.will("At last.")
+    monkeypatch.setattr(dispatcher, "SETTLING_SECONDS", 0)
+    await world.start()
+    assert await me.answer() == "At last."
 
 
 async def test_orderly_restarts_do_not_count_against_a_message(world, me):

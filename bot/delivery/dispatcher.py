@@ -21,6 +21,7 @@ from .patience import persevere
 log = logging.getLogger(__name__)
 MOST_STARTS = 5
 SUSPECT_STARTS = 3
+SETTLING_SECONDS = 3
 
 
 class Lane(Enum):
@@ -44,7 +45,7 @@ class Dispatcher:
         self._waiting: dict[Chat, list[Entry]] = {}  # Running entries stay here until they are finished.
         self._running: dict[tuple[Chat, Lane], Entry] = {}
         self._tasks = asyncio.TaskGroup()
-        self._one_suspect = asyncio.Lock()
+        self._one_suspect, self._settled = asyncio.Lock(), asyncio.Event()
         self._handle: Callable[[Entry], Awaitable[None]] | None = None
         self.waiting_from: Counter[int] = Counter()
         inbox.on_arrival = self._add
@@ -58,9 +59,10 @@ class Dispatcher:
         async with self._tasks:
             self._handle = handle
             try:
-                # The least suspect go first, or the oldest would take the blame for every kill from outside.
-                for chat in sorted(self._waiting, key=lambda chat: self._waiting[chat][0].starts):
+                for chat in list(self._waiting):
                     self._advance(chat)
+                await asyncio.sleep(SETTLING_SECONDS)
+                self._settled.set()
                 await asyncio.Event().wait()
             finally:
                 self._handle = None
@@ -115,8 +117,10 @@ class Dispatcher:
 
     async def _see_through(self, chat: Chat, lane: Lane, entry: Entry) -> None:
         MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
-        # If a message is killing the process, those that merely ran beside it must not share the blame.
-        async with self._one_suspect if lane is Lane.TURN and entry.starts >= SUSPECT_STARTS else nullcontext():
+        # A suspect runs alone, and in a process that has lasted without it, so that no other kill is blamed on it.
+        if suspect := lane is Lane.TURN and SUSPECT_STARTS <= entry.starts < MOST_STARTS:
+            await self._settled.wait()
+        async with self._one_suspect if suspect else nullcontext():
             await persevere("A message", lambda: self._attempt(lane, entry))
         del self._running[chat, lane]
         if entry.finished.is_set():

@@ -62,7 +62,6 @@ class Outbox:
     def wake(self, chat: Chat, *, bulk: bool = False) -> None:
         if not self._tasks:
             return
-        self.banned_from.discard(chat.id)
         if not (line := self.lines.get(chat)):
             line = self.lines[chat] = Line()
             self._tasks.create_task(persevere("Sending", lambda: self._drain(chat, line)))
@@ -84,6 +83,7 @@ class Outbox:
             await asyncio.wait_for(self._single_file.close(), FINISHING_SECONDS)
 
     async def _wake_all(self) -> None:
+        await self._record(DELETE, row=0)  # There is no such row. This connects before any message depends on it.
         waiting = select(outbox.c.scope, outbox.c.topic).where(served(outbox, self._terminal)).distinct()
         for row in await self._db.rows(waiting):
             self.wake(Chat(*row), bulk=True)
@@ -93,6 +93,7 @@ class Outbox:
         while line.more:
             line.more = False
             line.answer_waiting.clear()
+            self.banned_from.discard(chat.id)
             rows = await self._db.rows(NEXT, {"chat": chat.id, "thread": chat.topic})
             try:
                 if rows:
@@ -129,7 +130,7 @@ class Outbox:
 
     async def _record(self, statement: Executable, **values: int) -> int:
         """Keep at it while the database is down, since starting over would send the part again."""
-        return await persevere("Sending", lambda: self._db.execute(statement, values, urgent=True))
+        return await persevere("Sending", lambda: self._db.execute_at_once(statement, values))
 
     async def _send(self, line: Line, send: Callable[[], Awaitable[None]], record: Callable[[], Awaitable[int]]) -> int:
         wait, waits = line.gap, pauses()

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, bindparam, event, exc, select
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from .columns import storable
 from .sqlite import connect
@@ -86,35 +86,37 @@ class Database(Reader):
     def __init__(self, url: URL, *, is_worker: bool = False) -> None:
         """Any other process announces its writes, so that the worker notices them."""
         self.url, self._announce = url, not is_worker
-        postgres = {"connect_timeout": 10, "client_encoding": "utf8", "application_name": WORKER if is_worker else None}
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._listeners: defaultdict[Table, list[Listener]] = defaultdict(list)
         # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
         self._writing, self._queueing = (asyncio.Lock() if self.is_sqlite else nullcontext() for _lock in range(2))
-        self.engine = create_async_engine(
-            url,
+        self.lost_a_connection = asyncio.Event()
+        self.engine = self._engine(is_worker, pool_size=4 if self.is_sqlite else 8)
+        self._express = self._engine(is_worker, pool_size=1, isolation_level="AUTOCOMMIT")
+
+    def _engine(self, is_worker: bool, **options: Any) -> AsyncEngine:
+        postgres = {"connect_timeout": 10, "client_encoding": "utf8", "application_name": WORKER if is_worker else None}
+        engine = create_async_engine(
+            self.url,
             connect_args={"async_creator_fn": connect} if self.is_sqlite else postgres,
             json_serializer=lambda value: storable(json.dumps(value, ensure_ascii=False)),
             hide_parameters=True,
-            pool_size=4 if self.is_sqlite else 8,
             max_overflow=0,
             pool_use_lifo=True,
             pool_recycle=-1 if self.is_sqlite else 240,  # Hosts' proxies drop connections that stay idle.
+            **options,
         )
-        self.lost_a_connection = asyncio.Event()
-        event.listen(self.engine.sync_engine, "handle_error", self._note_error, retval=True)
+        event.listen(engine.sync_engine, "handle_error", self._note_error, retval=True)
+        return engine
 
     async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
         async with self.engine.connect() as connection:
             return (await connection.execute(query, values)).all()
 
     @asynccontextmanager
-    async def transaction(self, *, urgent: bool = False) -> AsyncIterator[Transaction]:
-        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database.
-
-        An `urgent` one waits only for the write that is under way, and passes those that are queueing.
-        """
-        async with nullcontext() if urgent else self._queueing, self._writing, self.engine.connect() as connection:
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database."""
+        async with self._queueing, self._writing, self.engine.connect() as connection:
             tx = Transaction(self, connection)
             yield tx
             if self._announce:
@@ -127,10 +129,15 @@ class Database(Reader):
             for callback in tx.on_commit:
                 callback()
 
-    async def execute(self, statement: Executable, values: Values = None, *, urgent: bool = False) -> int:
+    async def execute(self, statement: Executable, values: Values = None) -> int:
         """Run one write by itself, and count the rows that it touched."""
-        async with self.transaction(urgent=urgent) as tx:
+        async with self.transaction() as tx:
             return (await tx.execute(statement, values)).rowcount
+
+    async def execute_at_once(self, statement: Executable, values: Values = None) -> int:
+        """The same, for a write that races a kill: it passes the queue, commits itself, and is not announced."""
+        async with self._writing, self._express.connect() as connection:
+            return (await connection.execute(statement, values)).rowcount
 
     def upsert(self, table: Table) -> sqlite.Insert:
         """An insert with the `on_conflict_do_*` methods, which both dialects spell alike."""
@@ -176,3 +183,4 @@ class Database(Reader):
 
     async def aclose(self) -> None:
         await self.engine.dispose()
+        await self._express.dispose()

@@ -12,6 +12,7 @@ from tools.kit.cancellation import raise_if_cancelled
 from .access import LOCAL_USER
 from .app import App, Work
 from .config import Settings, StartError
+from .delivery.outbox import Unrecorded
 from .delivery.patience import first_of, pauses, report
 from .health import PORT_TAKEN, health
 from .messages import Later
@@ -31,12 +32,13 @@ async def work(settings: Settings) -> None:
         raise StartError(f"TELEGRAM_BOT_TOKEN is not set{nor_key}. In a terminal, run: scrubjay setup")
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
+    unrecorded: Unrecorded = {}
     _serve_health(settings)  # Another worker may have the port, until this one takes over.
     async with opened(settings, as_found=True) as db:
         await asyncio.gather(_reach(telegram), providers.check())
         while True:
             try:
-                await _take_a_term(settings, Database(db.url, is_worker=True), providers, telegram)
+                await _take_a_term(settings, Database(db.url, is_worker=True), providers, telegram, unrecorded)
             except (*UNAVAILABLE, TimeoutError) as error:
                 raise_if_cancelled()
                 report("The worker", error)
@@ -57,8 +59,10 @@ async def _reach(telegram: Telegram) -> None:
     return None
 
 
-async def _take_a_term(settings: Settings, db: Database, providers: Providers, telegram: Telegram) -> None:
-    """Serve for as long as the lock is held. Each term starts from the database alone, as after a kill."""
+async def _take_a_term(
+    settings: Settings, db: Database, providers: Providers, telegram: Telegram, unrecorded: Unrecorded
+) -> None:
+    """Serve for as long as the lock is held. Each term starts from the database, as after a kill."""
     async with aclosing(db), Lock(db) as lock:
         if not await lock.try_acquire():
             log.info("Another worker is active. Standing by")
@@ -67,6 +71,7 @@ async def _take_a_term(settings: Settings, db: Database, providers: Providers, t
         await lock.cut_off_last_worker()
         await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
+        await app.parts.outbox.take_over(unrecorded)
         await app.load()
         serving = asyncio.create_task(first_of(lock.watch(), _serve(app, telegram)))
         try:

@@ -64,6 +64,15 @@ async def test_a_stop_waits_a_little_for_a_message_that_is_on_its_way(world, sec
     assert [text[:5] for text in sends] == ["First"] * tries + ["Secon"]
 
 
+async def test_a_connection_lost_between_a_send_and_its_record_repeats_nothing(world, me, caplog):
+    needs_postgres(world)
+    records = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database()"
+    await me.say("/help")
+    assert await world.db.rows(text(f"{records} AND query LIKE 'DELETE FROM outbox%'"))
+    world.gemini.will("Once.")
+    assert await me.say("Hello") == "Once." and "Starting over" in caplog.text
+
+
 async def test_a_call_whose_result_was_not_stored_is_found_and_not_made_again(world, me):
     world.feeds.wait = 60
     world.gemini.will(Reply(calls=[*REMINDER.calls, ("get_stock_price", {"symbol": "ACME"})]), "Both.")

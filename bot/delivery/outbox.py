@@ -33,6 +33,7 @@ NEXT = (
 )
 UPDATE = update(outbox).where(outbox.c.id == bindparam("row"))
 DELETE = delete(outbox).where(outbox.c.id == bindparam("row"))
+Unrecorded = dict[int, tuple[Executable, dict[str, int]]]  # By row: the write that is owed for a part that was sent.
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Outbox:
         self._single_file = SingleFile()
         self.lines: dict[Chat, Line] = {}
         self.banned_from: set[int] = set()
+        self.unrecorded: Unrecorded = {}
 
     async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None:
         body = OUTGOING.dump_json(message, exclude_defaults=True, exclude={"file": {"content"}}).decode()
@@ -68,6 +70,13 @@ class Outbox:
         line.backlog, line.more = line.backlog + 1, True
         if not bulk:
             line.answer_waiting.set()
+
+    async def take_over(self, unrecorded: Unrecorded) -> None:
+        """Before it runs: record what this process had sent when it last lost the database."""
+        self.unrecorded = unrecorded
+        for statement, values in unrecorded.values():
+            await self._db.execute(statement, values)
+        unrecorded.clear()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as self._tasks:
@@ -130,7 +139,10 @@ class Outbox:
 
     async def _record(self, statement: Executable, **values: int) -> int:
         """Keep at it while the database is down, since starting over would send the part again."""
-        return await persevere("Sending", lambda: self._db.execute_at_once(statement, values))
+        self.unrecorded[values["row"]] = statement, values
+        count = await persevere("Sending", lambda: self._db.execute_at_once(statement, values))
+        del self.unrecorded[values["row"]]
+        return count
 
     async def _send(self, line: Line, send: Callable[[], Awaitable[None]], record: Callable[[], Awaitable[int]]) -> int:
         wait, waits = line.gap, pauses()

@@ -220,3 +220,9 @@ def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
 @pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])
 def test_valid_utf8_is_read_as_utf8_however_odd_it_looks(text):
     assert decoded(text.encode()) == text
+
+
+@pytest.mark.parametrize(("title", "row"), [("Exported,2026-01-01\n", 2), ("Exported,2026-01-01\n\n", 3)])
+def test_export_details_as_wide_as_a_table_of_words_are_named_as_a_doubt(title, row):
+    table = "name,city\nAl,Oslo\nBo,Rome\nCy,Bern\n"
+    assert f"Row {row} may be the header" in read(title + table)["said"] and not read(table)["said"]

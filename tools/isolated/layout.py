@@ -109,7 +109,7 @@ def _take_titles(rows: dict[int, list[Any]], prose: int) -> list[int]:
 
 def _other_header(top: dict[int, list[Any]], header: list[Any], prose: int) -> int | None:
     """One of the first rows of data, if it could as well be the header."""
-    rows, has_figure = list(top.values()), "n" in shape_of(header)
+    rows, has_figure = list(top.values()), not {"n", "d"}.isdisjoint(shape_of(header))
     for place in reversed(range(min(MOST_TITLES, len(top) - 1))):
         at, row = list(top.items())[place]
         under_a_title = at == prose + 1 or (place == 0 and has_figure and "n" not in shape_of(rows[1]))

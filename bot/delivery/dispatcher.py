@@ -14,6 +14,7 @@ from tools.kit.approvals import ACT
 
 from ..health import MESSAGE_WAIT
 from ..messages import Chat, Incoming
+from .gate import Gate
 from .gathering import QUIET_SECONDS, continues, joined, may_continue
 from .inbox import Entry, Inbox
 from .patience import persevere
@@ -46,6 +47,7 @@ class Dispatcher:
         self._running: dict[tuple[Chat, Lane], Entry] = {}
         self._tasks = asyncio.TaskGroup()
         self._one_suspect, self._settled = asyncio.Lock(), asyncio.Event()
+        self._people, self._schedule = Gate(), Gate()  # A crowd of tasks that fall due does not hold people up.
         self._handle: Callable[[Entry], Awaitable[None]] | None = None
         self.waiting_from: Counter[int] = Counter()
         inbox.on_arrival = self._add
@@ -116,11 +118,15 @@ class Dispatcher:
                 self._tasks.create_task(self._see_through(chat, lane, entry))
 
     async def _see_through(self, chat: Chat, lane: Lane, entry: Entry) -> None:
-        MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
         # A suspect runs alone, and in a process that has lasted without it, so that no other kill is blamed on it.
         if suspect := lane is Lane.TURN and SUSPECT_STARTS <= entry.starts < MOST_STARTS:
             await self._settled.wait()
-        async with self._one_suspect if suspect else nullcontext():
+        gate = self._schedule if entry.incoming.kind == "task" else self._people
+        async with (
+            self._one_suspect if suspect else nullcontext(),
+            gate.place() if lane is Lane.TURN else nullcontext(),
+        ):
+            MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
             await persevere("A message", lambda: self._attempt(lane, entry))
         del self._running[chat, lane]
         if entry.finished.is_set():

@@ -1,3 +1,4 @@
+import gc
 import io
 import time
 from base64 import b64encode
@@ -203,3 +204,21 @@ async def test_a_question_stays_open_while_its_user_talks_in_another_chat(world)
     await world.person().say("/remind tomorrow 9am tea")
     await world.person(chat=GROUP).say("/help")
     assert "⏰ tea" in await world.person().say("Osaka")
+
+
+@pytest.fixture
+def held_files():
+    """Counts the files of a certain size that anything still refers to, while the collector does not run by itself."""
+    gc.collect()
+    gc.disable()
+    yield lambda size: len({id(x) for x in gc.get_referents(*gc.get_objects()) if type(x) is bytes and len(x) == size})
+    gc.enable()
+
+
+@pytest.mark.parametrize(("size", "reply"), [(654_321, "A cat."), (2_654_321, failure(400, "Bad image."))])
+async def test_a_photo_is_let_go_when_its_turn_ends(world, me, held_files, size, reply):
+    world.gemini.otherwise = reply
+    for _photo in range(3):
+        assert await me.say(photo=photo(me, bytes(size)))
+    world.telegram.files.clear()
+    assert held_files(size) == 0

@@ -42,6 +42,7 @@ async def finish(
             await write(tx)
         await parts.ledger.save(tx)
         await parts.inbox.finish(tx, entry, for_retry=for_retry)
+    request.with_reply.clear()  # They lead back to the request, which would keep its attachments until a collection.
 
 
 def _with_receipts(message: Outgoing, confirmed: Sequence[Record]) -> Outgoing:

@@ -1,6 +1,7 @@
 """Running each chat's messages in order, and the chats side by side."""
 
 import asyncio
+import gc
 import logging
 import time
 from bisect import insort
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 MOST_STARTS = 5
 SUSPECT_STARTS = 3
 SETTLING_SECONDS = 3
+LARGE_BYTES = 2**20
 
 
 class Lane(Enum):
@@ -128,6 +130,8 @@ class Dispatcher:
         ):
             MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
             await persevere("A message", lambda: self._attempt(lane, entry))
+        if sum(media.size for media in entry.incoming.media) > LARGE_BYTES:
+            gc.collect()  # Errors leave files in cycles, and the collector counts objects, not bytes.
         del self._running[chat, lane]
         if entry.finished.is_set():
             self._remove(entry)

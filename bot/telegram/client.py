@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+import httpx
 from telegram import Bot, MessageEntity, error
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBUserWarning
@@ -31,10 +32,16 @@ warnings.filterwarnings("ignore", category=PTBUserWarning)
 
 def make_bot(token: str, url: str) -> Bot:
     def pool(size: int) -> HTTPXRequest:
-        options = {"verify": tls_context()}
+        options = {"verify": tls_context(), "event_hooks": {"response": [_read_and_untie]}}
         return HTTPXRequest(size, read_timeout=20, pool_timeout=20, media_write_timeout=120, httpx_kwargs=options)
 
     return Bot(token, f"{url}/bot", f"{url}/file/bot", request=pool(32), get_updates_request=pool(1))
+
+
+async def _read_and_untie(response: httpx.Response) -> None:
+    """httpx ties a response to its stream in a cycle, which would keep every file that passes until a collection."""
+    await response.aread()
+    response.stream = httpx.ByteStream(b"")
 
 
 async def sign_in(bot: Bot) -> None:

@@ -42,6 +42,7 @@ class Frames:
         if not self._grounded.is_set():
             await wait_for(self._grounded, self.LANDING_SECONDS)
         self._task.cancel()
+        del self._task  # Its traceback leads back here.
 
     async def _run(self) -> None:
         await asyncio.sleep(self.FIRST_SECONDS)

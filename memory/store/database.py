@@ -7,6 +7,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
+from functools import partial
 from typing import Any, TypeAlias
 
 from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, bindparam, event, exc, select
@@ -79,7 +80,7 @@ class Transaction(Reader):
 
     def changed(self, table: Table, before: Record | None = None, after: Record | None = None) -> None:
         """Tell the table's listeners of a change once it is committed. Name no row if many changed."""
-        self.after(lambda: self.db.tell(table, before, after))
+        self.after(partial(self.db.tell, table, before, after))
 
 
 class Database(Reader):

@@ -1,6 +1,6 @@
 """Kills at random moments under load, with every service misbehaving, then takeovers, and a long run for memory.
 
-    python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 20000]
+    python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 40000]
 
 Each kill has 10 messages to itself. Each message makes one reminder, and one in five of those falls due during the run.
 """
@@ -110,7 +110,7 @@ async def long_run(world, worker, count):
         await world.settled()
         for record in (world.gemini.asked, world.gemini.embedded, world.server.requests, world.telegram.calls):
             record.clear()
-        if done % (count // 10) == 0:
+        if done % 2000 == 0:
             print(f"memory after {done} turns: {psutil.Process(worker.pid).memory_info().rss / 1e6:.0f} MB", flush=True)
 
 
@@ -119,7 +119,7 @@ async def main():
     parser.add_argument("--postgres", help="an empty database on this machine")
     parser.add_argument("--restart")
     parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--turns", type=int, default=20_000, help="a multiple of 1,000")
+    parser.add_argument("--turns", type=int, default=40_000, help="the first 12,000 fill the histories and the caches")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder), options.postgres)

@@ -20,7 +20,7 @@ class Call:
     result: Result | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Step:
     """One reply of a model. Each call holds its own result, so no cut of the history can part them."""
 
@@ -37,7 +37,7 @@ class Blob:
     content: bytes
 
 
-@dataclass
+@dataclass(slots=True)
 class Turn:
     """A user's message and the steps that answered it. With no steps, in the history, it notes an event."""
 

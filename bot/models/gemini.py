@@ -22,6 +22,10 @@ UNSIGNED = "skip_thought_signature_validator"
 SILENCE_SECONDS = 90
 WITHHELD = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR", "IMAGE_")
 
+# The SDK builds each type at its first use. Together, these would stall the event loop in the first turn.
+for _large in (types.GenerateContentConfig, types.GenerateContentResponse, types.Candidate, types.Part):
+    _large.model_rebuild()
+
 
 def connect(key: str, url: str) -> genai.Client:
     """A client that takes nothing from the SDK's own environment variables."""

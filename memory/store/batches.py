@@ -9,7 +9,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from .database import Database, Record
+from .database import Database, Reader, Record
 
 Item = TypeVar("Item")
 
@@ -37,7 +37,7 @@ def _spell_numbers(numbers: _Numbers, compiler: SQLCompiler, **options: Any) -> 
     return f"(SELECT unnest(CAST(string_to_array({listed}, ',') AS bigint[])))"
 
 
-async def pages(db: Database, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:
+async def pages(db: Reader, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:
     key: ColumnElement[int] = query.selected_columns.id
     last = 0
     while page := await db.rows(query.where(key > last).order_by(key).limit(size)):

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from memory.store.batches import among, batches
+from memory.store.batches import among, batches, pages
 from memory.store.database import Database, Record, Transaction
 from memory.store.tables import events, feeds
 
@@ -140,14 +140,16 @@ async def store(
     if not noted.rowcount or (not rows and gone == set()):  # It ended during the download, or nothing is new.
         return {}
     key = events.c.uid if feed.url else events.c.href
-    stored = {row[0]: row for row in await tx.rows(_copies(feed, key, events.c.id, events.c.ical, events.c.etag))}
+    copies = _copies(feed, key, events.c.id, events.c.ical, events.c.etag)
+    stored = {row[0]: row async for page in pages(tx, copies, 2000) for row in page}
     ids = {name: row.id for name, row in stored.items()}
     common = {"scope": feed.scope, "author": feed.author, "feed": feed.id, "outside": True, "written": now}
     for name, row in rows.items():
         if name in stored and (stored[name].ical, stored[name].etag) != (row["ical"], row.get("etag")):
             await tx.execute(update(events).where(events.c.id == ids[name]).values(row | common))
-    for batch in batches([row | common for name, row in rows.items() if name not in stored], BATCH):
-        ids |= {row[0]: row.id for row in await tx.rows(insert(events).returning(key, events.c.id), batch)}
+    for batch in batches([row for name, row in rows.items() if name not in stored], BATCH):
+        added = await tx.rows(insert(events).returning(key, events.c.id), [row | common for row in batch])
+        ids |= {row[0]: row.id for row in added}
     leaving = (ids[name] for name in stored if (name not in rows if gone is None else name in gone))
     await tx.execute(delete(events).where(among(events, leaving)))
     tx.changed(events)

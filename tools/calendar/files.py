@@ -2,9 +2,9 @@
 
 import asyncio
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
-from memory.store.batches import batches
+from memory.store.batches import batches, pages
 from memory.store.tables import events, feeds
 
 from ..isolated.ics import Row, read_calendar
@@ -28,14 +28,14 @@ async def import_calendar(ctx: Context, content: bytes) -> str:
     common = {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.chat.topic}
     mine = ctx.sees(events) & events.c.feed.is_(None)
     async with one_at_a_time(ctx):
-        stored = {row.uid: row.ical for row in await ctx.db.rows(select(events.c.uid, events.c.ical).where(mine))}
-        new = [row | common for row in rows if row["uid"] not in stored]
+        stored = await _texts(ctx, mine)
+        new = [row for row in rows if row["uid"] not in stored]
         if len(stored) + len(new) > MOST_STORED:
             raise ToolError(N_("A calendar holds {count} events at the most."), count=MOST_STORED)
         changed = await asyncio.to_thread(_changed, rows, stored)
         async with changing(ctx) as change:
             for batch in batches(new, BATCH):
-                await change.insert_many(events, batch)
+                await change.insert_many(events, [row | common for row in batch])
             for uids in batches(list(changed), BATCH):
                 for row in await change.tx.rows(select(events).where(mine, events.c.uid.in_(uids))):
                     await change.update(events, row, **changed[row.uid], **common)
@@ -50,8 +50,7 @@ async def export_calendar(ctx: Context) -> File:
     """Everything but subscriptions, which have a home of their own."""
     await synced(ctx)
     own = events.c.feed.is_(None) | events.c.feed.in_(select(feeds.c.id).where(feeds.c.url == CALDAV))
-    query = select(events.c.uid, events.c.ical).where(ctx.sees(events), own).order_by(events.c.id)
-    if not (texts := {row.uid: row.ical for row in await ctx.db.rows(query)}):
+    if not (texts := await _texts(ctx, ctx.sees(events) & own)):
         raise ToolError(N_("Your calendar has no events of its own to export."))
 
     def write() -> bytes:
@@ -60,6 +59,11 @@ async def export_calendar(ctx: Context) -> File:
         return calendar_file(texts.values())
 
     return File("calendar.ics", await asyncio.to_thread(write))
+
+
+async def _texts(ctx: Context, which: ColumnElement[bool]) -> dict[str, str]:
+    query = select(*events.c["id", "uid", "ical"]).where(which)
+    return {row.uid: row.ical async for page in pages(ctx.db, query, 2000) for row in page}
 
 
 def _changed(rows: list[Row], stored: dict[str, str]) -> dict[str, Row]:

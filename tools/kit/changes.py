@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import LargeBinary, Table, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from memory.store.batches import among, batches
+from memory.store.batches import BATCH, among, batches
 from memory.store.database import Record, Transaction
 from memory.store.tables import metadata, receipts
 
@@ -159,8 +159,11 @@ async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Rec
                     values["author"] = before["author"]
                 restored = await tx.row(update(table).where(table.c.id == row_id).values(values).returning(table))
             current[row_id] = restored
-            tx.changed(table, row, restored)
+            if len(steps) <= BATCH:
+                tx.changed(table, row, restored)
         await tx.execute(delete(table).where(among(table, created)))
+    if len(steps) > BATCH:
+        tx.changed(table)
 
 
 def _revived(table: Table, fields: dict[str, Any], receipt: Record) -> dict[str, Any]:

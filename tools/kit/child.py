@@ -1,11 +1,14 @@
 """Running one function in a short-lived process, so that a hostile or huge file cannot stall or swell the bot."""
 
 import asyncio
+import io
 import os
 import pickle
 import sys
+import time
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,10 +49,18 @@ async def in_child(function: Callable[..., Returned], /, *arguments: Any, second
             await process.wait()
     if process.returncode:
         raise ToolError(TOO_MUCH)
-    outcome: Returned | ToolError = pickle.loads(reply)
+    outcome: Returned | ToolError = await asyncio.to_thread(pickle.load, _Pausing(reply))
     if isinstance(outcome, ToolError):
-        raise outcome
+        raise copy(outcome)  # The local itself would tie this frame, and the file that it holds, into a cycle.
     return outcome
+
+
+class _Pausing(io.BytesIO):
+    """Lets the event loop run between the frames of a large pickle, which would otherwise hold the GIL throughout."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        time.sleep(0)
+        return super().read(size)
 
 
 @lru_cache(1)

@@ -112,6 +112,6 @@ async def _serve(app: App, telegram: Telegram) -> None:
             await asyncio.sleep(0.5)
 
     health.beat("polling")
-    intake = Intake(telegram.bot, parts.db, Reception(parts).receive, parts.outbox.wake)
+    intake = Intake(telegram.bot, parts.db, Reception(parts).receive, parts.outbox.resume)
     jobs: dict[str, Work] = {"Polling": intake.run, "Filling the menu": register_commands, "Health": take_over_port}
     await app.run(jobs, keeps_time=True)

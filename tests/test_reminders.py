@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import select, update
 
+from bot.jobs import ringing
 from bot.jobs.ringing import RINGS
 from memory.store.tables import schedule
 from tests.support.gemini import call
@@ -203,13 +204,28 @@ async def test_a_task_that_falls_due_over_the_limit_is_named_and_can_be_run_late
     assert await friend.tap("Retry") == "On time."
 
 
-async def test_a_repeating_task_rests_while_the_bot_is_out_of_its_group(world, me):
+async def test_a_ring_that_an_outage_holds_up_is_marked_late(world, me, monkeypatch):
+    def outage(method, params):
+        if method == "sendMessage" and len(tried) < 3:  # The fourth try comes after 3.5 s.
+            tried.append(params["text"])
+            raise refusal(502, "Bad Gateway")
+
+    await me.use(call("create_reminder", task="Pill", when=MAY))
+    monkeypatch.setattr(ringing, "LATE_SECONDS", 3)
+    tried, world.telegram.interfere = [], outage
+    await make_due(world)
+    assert (await me.hears("Late: this was due")).text.startswith("⏰ Pill\nLate")
+    assert tried[0] == "⏰ Pill" and me.button("Snooze")
+
+
+@pytest.mark.parametrize("topic", [None, 7])
+async def test_a_repeating_task_rests_while_the_bot_is_out_of_its_group(world, me, topic):
     def kicked(method, params):
         if method == "sendMessage" and params["chat_id"] == str(GROUP):
             refused.append(method)
             raise refusal(403, "Forbidden: bot was kicked from the supergroup chat")
 
-    group = world.person(OWNER, GROUP)
+    group = world.person(OWNER, GROUP, topic)
     await group.use(call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=DAILY"))
     refused, world.telegram.interfere = [], kicked
     world.gemini.will("Held.", "Back.")

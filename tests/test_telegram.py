@@ -157,4 +157,9 @@ async def test_an_edit_is_handled_once_and_repeats_no_action(world, me):
     assert (await me.answer()).count("🧠 I row") == 1
     edit(message, "/remember I sail")
     assert "already acted" in await me.answer()
+    asking = me.post("/forget I row")
+    await me.answer()
+    await me.tap("Cancel")
+    edit(asking, "/forget row")
+    assert "Forget this" in await me.answer()
     assert "sail" not in await me.say("/memories")

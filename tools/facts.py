@@ -82,7 +82,7 @@ async def forget(ctx: Context, words: str) -> str:
     lines = [f"• {excerpt(each.text)}" for each in going[:MOST_SHOWN]]
     lines += [_("More like these: {count}", count=len(going) - MOST_SHOWN)] if going[MOST_SHOWN:] else []
     question = _("Forget this, and every message that repeats it? There is no Undo.")
-    async with changing(ctx) as change:
+    async with changing(ctx, acts=False) as change:
         arguments = {"words": words, "ids": [hit.id for hit in found]}
         # Its button is a command's, since forgetting stops running turns and so cannot be a tool's work.
         await show_card(change, "forget", arguments, "\n".join([question, "", *lines]), Button(_("Forget"), "forget"))

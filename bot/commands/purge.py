@@ -138,7 +138,7 @@ async def _copies(db: Database, secret: Secret, scopes: set[int], traced: set[in
         (update(turns).values(trace=None), await rows(turns, lambda row: in_turn(row.trace, row.source), traced)),
         (delete(receipts), await rows(receipts, lambda row: stated(row.text, row.output, row.undo))),
         (delete(approvals), await rows(approvals, lambda row: stated(row.text, row.arguments))),
-        (delete(outbox), await rows(outbox, lambda row: stated(json.loads(row.outgoing)))),
+        (delete(outbox), await rows(outbox, lambda row: stated(json.loads(row.outgoing) | {"late": None}))),
         (EMPTY_INBOX, await rows(inbox, lambda row: in_turn(row.progress, 1) or in_turn(row.incoming, 1), traced)),
         (update(users).values(question=None), [row for row in asked if in_question(row.question)]),
     ]

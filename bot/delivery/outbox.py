@@ -5,11 +5,11 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pydantic import TypeAdapter
-from sqlalchemy import Executable, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
 
 from memory.store.database import Database, Record, Transaction
 from memory.store.scope import move_scope
@@ -71,6 +71,11 @@ class Outbox:
         if not bulk:
             line.answer_waiting.set()
 
+    async def resume(self, chat_id: int) -> None:
+        """The chat takes messages again, or under this new id. Each of its topics gets what was held for it."""
+        self.banned_from.discard(chat_id)
+        await self._wake_where(served(outbox, self._terminal), outbox.c.scope == chat_id)
+
     async def take_over(self, unrecorded: Unrecorded) -> None:
         """Before it runs: record what this process had sent when it last lost the database."""
         self.unrecorded = unrecorded
@@ -93,8 +98,10 @@ class Outbox:
 
     async def _wake_all(self) -> None:
         await self._record(DELETE, row=0)  # There is no such row. This connects before any message depends on it.
-        waiting = select(outbox.c.scope, outbox.c.topic).where(served(outbox, self._terminal)).distinct()
-        for row in await self._db.rows(waiting):
+        await self._wake_where(served(outbox, self._terminal))
+
+    async def _wake_where(self, *conditions: ColumnElement[bool]) -> None:
+        for row in await self._db.rows(select(outbox.c.scope, outbox.c.topic).where(*conditions).distinct()):
             self.wake(Chat(*row), bulk=True)
 
     async def _drain(self, chat: Chat, line: Line) -> None:
@@ -125,7 +132,7 @@ class Outbox:
         message = OUTGOING.validate_json(row.outgoing)
         if message.file:
             message.file.content = row.content
-        parts = await self._channel.parts(chat, message)
+        parts = [partial(self._ring, chat, message)] if message.late else await self._channel.parts(chat, message)
         if row.bulk:
             await first_of(self._single_file.give_way(), line.answer_waiting.wait())
         for number in range(row.parts_sent, len(parts)):
@@ -136,6 +143,13 @@ class Outbox:
         if row.parts_sent >= len(parts):  # This channel has nothing to show for it.
             await self._record(DELETE, row=row.id)
         line.backlog = max(0, line.backlog - 1)
+
+    async def _ring(self, chat: Chat, message: Outgoing) -> None:
+        """Worded at each try, since an outage can make it late. A ring is short enough to count as one part."""
+        if message.late and time.time() > message.late[0]:
+            message = replace(message, text=f"{message.text}\n{message.late[1]}")
+        for part in await self._channel.parts(chat, message):
+            await part()
 
     async def _record(self, statement: Executable, **values: int) -> int:
         """Keep at it while the database is down, since starting over would send the part again."""

@@ -17,7 +17,7 @@ from ..delivery.scheduler import LONGEST_SLEEP
 from ..locales import use_language
 from ..messages import Outgoing
 from ..parts import Parts
-from .kit import LATE_SECONDS, announce, job, lateness
+from .kit import announce, job, lateness
 
 log = logging.getLogger(__name__)
 LOOK_AHEAD_SECONDS, MISSED_SECONDS = 3600, 7 * 86400
@@ -60,11 +60,11 @@ async def _alerts(parts: Parts, since: float, until: float) -> list[Alert]:
 async def _ring(parts: Parts, alerts: list[Alert], now: float) -> None:
     latest = {alert[1].row.id: alert for alert in alerts}  # A series that was missed many times rings once.
     async with parts.db.transaction() as tx:
-        for due, each, user in (alert for alert in latest.values() if parts.access.allows(alert[2].id)):
+        for due, each, user in (last for last in latest.values() if parts.access.allows(last[2].id)):
             await use_language(user.language)
-            text = f"🔔 {each.label}, {each.when()}" + (lateness(due, user) if now - due > LATE_SECONDS else "")
+            alert = Outgoing(f"🔔 {each.label}, {each.when()}", late=lateness(due, user))
             told = {name: each.for_model()[name] for name in ("id", "start", "id" if each.row.outside else "title")}
-            await announce(parts, tx, each.row, Outgoing(text), f"The alert for this calendar event rang: {told}")
+            await announce(parts, tx, each.row, alert, f"The alert for this calendar event rang: {told}")
         await tx.set_mark(MARK, now)
 
 

@@ -38,8 +38,8 @@ def job(name: str, *, everywhere: bool = False) -> Callable[[Work], Work]:
     return register
 
 
-def lateness(due: float, user: User) -> str:
-    return "\n" + _("Late: this was due {time}.", time=show(due, user.zone))
+def lateness(due: float, user: User, grace: float = LATE_SECONDS) -> tuple[float, str]:
+    return due + grace, _("Late: this was due {time}.", time=show(due, user.zone))
 
 
 async def announce(parts: Parts, tx: Transaction, row: Record, message: Outgoing, event: str) -> None:

@@ -42,8 +42,7 @@ async def ring_reminder(parts: Parts, tx: Transaction, row: Record) -> None:
         message.mention = tuple(calls["mention"])
     elif "who" in calls:
         message.text = f"{calls['who']} {message.text}"
-    if _is_late(row):
-        message.text += lateness(row.due, user)
+    message.late = lateness(row.due, user, 0 if _is_late(row) else LATE_SECONDS)
     await announce(parts, tx, row, message, f"A reminder rang at {iso(time.time(), user.zone)} ({ids}): {row.text}")
 
 

@@ -32,9 +32,13 @@ Arrival = tuple[str, Incoming]
 
 class Intake:
     def __init__(
-        self, bot: Bot, db: Database, receive: Callable[[list[Arrival]], Awaitable[None]], wake: Callable[[Chat], None]
+        self,
+        bot: Bot,
+        db: Database,
+        receive: Callable[[list[Arrival]], Awaitable[None]],
+        resume: Callable[[int], Awaitable[None]],
     ) -> None:
-        self._bot, self._db, self._receive, self._wake = bot, db, receive, wake
+        self._bot, self._db, self._receive, self._resume = bot, db, receive, resume
         # In a group only one piece of an album or a paste names the bot, so the latest pieces are kept in mind.
         self._addressed: TTLCache[tuple[Chat, int], Incoming] = TTLCache(1000, 10)
         self._passed_over: TTLCache[str, list[Arrival]] = TTLCache(100, 10)
@@ -96,13 +100,13 @@ class Intake:
             async with self._db.transaction() as tx:
                 await move_scope(tx, old, new)
             self._moved[old] = new
-            self._wake(Chat(new))
+            await self._resume(new)
         elif query := update.callback_query:
             self._acknowledging.add(task := asyncio.create_task(self._acknowledge(query.id)))
             task.add_done_callback(self._acknowledging.discard)
             return [(key, tap)] if (tap := read_tap(query)) else []
         elif update.my_chat_member and update.my_chat_member.new_chat_member.status not in ("kicked", "left"):
-            self._wake(Chat(update.my_chat_member.chat.id))
+            await self._resume(update.my_chat_member.chat.id)
         return []
 
     def _parse(self, raw: dict[str, Any]) -> Update:

@@ -36,3 +36,4 @@ class Outgoing:
     edit: int | None = None  # The message to replace. With nothing to say, only its buttons are replaced.
     mention: tuple[int, str] | None = None  # The id and name of a user to address first.
     ask_location: bool = False
+    late: tuple[float, str] | None = None  # For a ring: an instant, and a line to add if it is sent after that.

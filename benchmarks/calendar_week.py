@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL, select
 
-from bot.cli.run import collect_without_stalls
+from bot.cli.heap import tune_heap
 from memory.store.database import Database
 from memory.store.migrate import migrate
 from memory.store.tables import receipts
@@ -65,7 +65,7 @@ async def timed(work):
 async def main(folder):
     db = Database(URL.create("sqlite+aiosqlite", database=str(Path(folder, "calendar.db"))), is_worker=True)
     await migrate(db)
-    collect_without_stalls()  # As the worker does.
+    tune_heap()  # As the worker does.
     services = SimpleNamespace(db=db, settings=SimpleNamespace(caldav_url=None))
     ctx = Context(services, User(1, zone=ZoneInfo("Europe/Berlin")), Chat(1), NOW, 1, "import")
     _output, took, stall = await timed(import_calendar(ctx, ics(*sample())))

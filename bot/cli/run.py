@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from ..config import load_settings
+from .heap import tune_heap
 from .launch import launch, plain_errors
 
 # Our libraries load these whenever they are installed, for features that we never use, at a cost of about 20 MB.
@@ -48,22 +49,6 @@ def _lean_imports() -> Iterator[None]:
     try:
         yield
     finally:
-        collect_without_stalls()
+        tune_heap()
         for name in hidden:
             del sys.modules[name]
-
-
-def collect_without_stalls() -> None:
-    """Libraries are no garbage, whenever they load, and searching them at each full pass would stall the loop."""
-    modules = len(sys.modules)
-
-    def after_collecting(phase: str, _details: object) -> None:
-        nonlocal modules
-        if phase == "stop" and len(sys.modules) > modules + 20:
-            modules = len(sys.modules)
-            gc.freeze()
-
-    gc.freeze()
-    gc.set_threshold(5000, 5, 10)  # By default, reading a large file sets off full passes.
-    gc.callbacks.append(after_collecting)
-    gc.enable()

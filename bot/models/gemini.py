@@ -4,7 +4,6 @@ import asyncio
 import json
 import math
 import re
-from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, Self
@@ -17,6 +16,7 @@ from memory.ledger import Ledger
 from tools.kit.http import ServiceError, tls_context
 
 from .base import FAILED, Call, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
+from .inline import fill_slots, slot_for
 
 UNSIGNED = "skip_thought_signature_validator"
 SILENCE_SECONDS = 90
@@ -42,7 +42,7 @@ def connect(key: str, url: str) -> genai.Client:
         client_args=shared,
         async_client_args=shared,
         httpx_async_client=httpx2.AsyncClient(
-            verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits]}
+            verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits, fill_slots]}
         ),
     )
     return genai.Client(api_key=key, vertexai=False, http_options=options)
@@ -131,7 +131,7 @@ class Gemini:
 
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         contents = [content for turn in prompt.history for content in self._contents(turn, [])]
-        media = [{"inlineData": {"mimeType": b.mime, "data": b64encode(b.content).decode()}} for b in prompt.media]
+        media = [{"inlineData": {"mimeType": blob.mime, "data": slot_for(blob)}} for blob in prompt.media]
         settings: dict[str, Any] = {"thinkingConfig": {"thinkingLevel": "low"}} if self._thinks else {}
         body = {
             "systemInstruction": {"parts": [{"text": prompt.system}]},

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from base64 import b64encode
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +18,7 @@ from tools.kit.tool import Tool
 from .base import FAILED, LOCAL, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
 from .fitting import fit
 from .functiongemma import STOPS, TRIGGER
+from .inline import fill_slots, slot_for
 from .stream import Stream
 
 SILENCE_SECONDS = 300  # A processor can take minutes to load a model and read a prompt.
@@ -41,6 +41,7 @@ class Server:
         self.client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(SILENCE_SECONDS, connect=4),
+            event_hooks={"request": [fill_slots]},
             verify=tls_context(),
             trust_env=False,  # What is meant to stay at home does not go through a proxy.
         )
@@ -185,7 +186,7 @@ def _messages(prompt: Prompt, in_writing: bool) -> Iterator[dict[str, Any]]:
             yield from _steps(turn, numbers, in_writing)
             before = []
     context = "\n".join([*before, prompt.turn.context]).strip()
-    urls = (f"data:{blob.mime};base64,{b64encode(blob.content).decode()}" for blob in prompt.media)
+    urls = (f"data:{blob.mime};base64,{slot_for(blob)}" for blob in prompt.media)
     images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     texts = [{"type": "text", "text": text} for text in (context, prompt.turn.text) if text]
     yield {"role": "user", "content": [*images, *texts]}

@@ -1,6 +1,8 @@
 """Telegram behind the Channel protocol."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
 
 from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeChat, BotCommandScopeDefault, error
 
@@ -30,7 +32,10 @@ class Telegram:
     async def download(self, media: Media) -> bytes:
         try:
             file = await self.bot.get_file(media.id)
-            return bytes(await file.download_as_bytearray(read_timeout=60))
+            pieces: list[bytes] = []
+            uncopied: Any = SimpleNamespace(write=pieces.append)
+            await file.download_to_memory(uncopied, read_timeout=60)
+            return b"".join(pieces)
         except error.TelegramError as refusal:
             raise Refused if says(refusal, "too big") else Later from None
 

@@ -156,6 +156,8 @@ async def measure(world, scale):
     await timed("upload a calendar", me.upload("mine.ics", calendar(1000 * scale)))
     table = "name,amount\n" + "".join(f"item {n},{n}.50\n" for n in range(10_000 * scale))
     await timed("upload a table", me.upload("spending.csv", table.encode()))
+    scan = b"%PDF-1.4" + dice.randbytes(1_000_000 * scale)
+    await timed("a question with a PDF", me.upload("scan.pdf", scan, "application/pdf", caption="Sum it up"))
     for command in COMMANDS:
         await timed(command, me.say(command))
     for step in CALLS:

@@ -1,12 +1,14 @@
 import gc
 import io
+import random
 import time
-from base64 import b64encode
+from base64 import b64decode, b64encode
 
 import numpy as np
 import pytest
 import soundfile
 
+from bot.models.inline import CHUNK
 from tests.support.gemini import Reply, call, failure, parts_of
 from tests.support.telegram import refusal
 from tests.support.world import FRIEND, GROUP, until
@@ -204,6 +206,16 @@ async def test_a_question_stays_open_while_its_user_talks_in_another_chat(world)
     await world.person().say("/remind tomorrow 9am tea")
     await world.person(chat=GROUP).say("/help")
     assert "⏰ tea" in await world.person().say("Osaka")
+
+
+async def test_files_of_any_length_reach_the_model_whole_and_in_order(world, me):
+    contents = [random.Random(size).randbytes(size) for size in (1, 2, CHUNK, 3 * CHUNK + 1)]
+    world.gemini.will("Four.")
+    for content in contents:
+        me.post(photo=photo(me, content), media_group_id="7", caption="Größe?")
+    assert await me.answer() == "Four."
+    sent = parts_of(world.gemini.asked[0].body["contents"][-1], "inlineData")
+    assert [b64decode(blob["data"], validate=True) for blob in sent] == contents
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ async def test_media_is_explained_or_goes_to_a_model_that_takes_it(world, local)
     photo = {"photo": [me.file(b"jpeg", width=9, height=9)], "caption": "What is it?"}
     blind = Status(500, {"error": {"message": "image input is not supported"}})
     local.will("A cat.", blind, blind, "Local again.")
-    assert await me.say(**photo) == "A cat." and "data:image/jpeg;base64" in str(local.asked[0])
+    assert await me.say(**photo) == "A cat." and "data:image/jpeg;base64,anBlZw=='" in str(local.asked[0])
     assert "cannot take that kind" in await me.say(**photo)
     assert "cannot take that kind" in await me.say(voice=me.file(b"ogg", duration=1, mime_type="audio/ogg"))
     await world.start(GEMINI_API_KEY=KEY, CHAT_MODELS="local:small,gemini-3.5-flash-lite")

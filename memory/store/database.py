@@ -96,15 +96,18 @@ class Database(Reader):
         self._express = self._engine(is_worker, pool_size=1, isolation_level="AUTOCOMMIT")
 
     def _engine(self, is_worker: bool, **options: Any) -> AsyncEngine:
-        postgres = {"connect_timeout": 10, "client_encoding": "utf8", "application_name": WORKER if is_worker else None}
+        if self.is_sqlite:
+            options["connect_args"] = {"async_creator_fn": connect}
+        else:
+            from .postgres import engine_options
+
+            options |= engine_options(WORKER if is_worker else None)
         engine = create_async_engine(
             self.url,
-            connect_args={"async_creator_fn": connect} if self.is_sqlite else postgres,
             json_serializer=lambda value: storable(json.dumps(value, ensure_ascii=False)),
             hide_parameters=True,
             max_overflow=0,
             pool_use_lifo=True,
-            pool_recycle=-1 if self.is_sqlite else 240,  # Hosts' proxies drop connections that stay idle.
             **options,
         )
         event.listen(engine.sync_engine, "handle_error", self._note_error, retval=True)

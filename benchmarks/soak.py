@@ -1,12 +1,14 @@
 """Kills at random moments under load, with every service misbehaving, then takeovers, and a long run for memory.
 
     python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 40000]
+    python -m benchmarks.soak --full-caches --turns 20000
 
 Each kill has 10 messages to itself. Each message makes one reminder, and one in five of those falls due during the run.
 """
 
 import argparse
 import asyncio
+import json
 import random
 import re
 import shlex
@@ -14,12 +16,16 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import psutil
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
-from memory.store.tables import schedule, turns
+from memory.embedders import GeminiEmbedder
+from memory.recall import episode_rows
+from memory.store.migrate import migrate
+from memory.store.tables import memories, schedule, turns
 from tests.support.gemini import Reply, call, failure
 from tests.support.telegram import refusal
 from tests.support.world import World, until
@@ -101,12 +107,27 @@ async def takeovers(world, worker, count=10):
     return worker
 
 
+def sentence():
+    return " ".join(f"word{dice.randrange(5000)}" for _word in range(15))
+
+
+async def give_everyone_a_past(db):
+    """More than the histories and the recall caches hold, so that none of them has room to grow."""
+    await migrate(db)
+    for user in range(FIRST_USER, FIRST_USER + USERS):
+        theirs = {"scope": user, "author": user, "at": time.time() - 86400}
+        said = (json.dumps({"text": sentence(), "steps": [{"text": "All right."}]}) for _turn in range(100))
+        await db.execute(insert(turns), [theirs | {"topic": 0, "body": body} for body in said])
+        theirs |= {"kind": "said", "embedder": GeminiEmbedder.name}
+        rows = (episode_rows(sentence(), **theirs, vector=dice.randbytes(GeminiEmbedder.SIZE)) for _row in range(800))
+        await db.execute(insert(memories), list(chain(*rows)))
+
+
 async def long_run(world, worker, count):
     world.gemini.otherwise, world.telegram.interfere = "All right.", lambda method, params: None
-    words = [f"word{number}" for number in range(5000)]
     for done in range(USERS, count + 1, USERS):
         for user in range(USERS):
-            world.person(FIRST_USER + user).post(" ".join(dice.choices(words, k=15)))
+            world.person(FIRST_USER + user).post(sentence())
         await world.settled()
         for record in (world.gemini.asked, world.gemini.embedded, world.server.requests, world.telegram.calls):
             record.clear()
@@ -119,13 +140,18 @@ async def main():
     parser.add_argument("--postgres", help="an empty database on this machine")
     parser.add_argument("--restart")
     parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--turns", type=int, default=40_000, help="the first 12,000 fill the histories and the caches")
+    parser.add_argument("--turns", type=int, default=40_000)
+    parser.add_argument("--full-caches", action="store_true", help="no kills, and users who have a long past")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder), options.postgres)
         world.env |= {"ACCESS": "open", "DAILY_MESSAGE_LIMIT": "100000", "DAILY_EMBEDDING_QUOTA": "1000000"}
         try:
-            worker = await takeovers(world, await kills(world, options.kills, options.restart))
+            if options.full_caches:
+                await give_everyone_a_past(world.db)
+                worker = await world.spawn_worker()
+            else:
+                worker = await takeovers(world, await kills(world, options.kills, options.restart))
             await long_run(world, worker, options.turns)
         finally:
             await world.close()

@@ -74,7 +74,7 @@ class Outbox:
     async def resume(self, chat_id: int) -> None:
         """The chat takes messages again, or under this new id. Each of its topics gets what was held for it."""
         self.banned_from.discard(chat_id)
-        await self._wake_where(served(outbox, self._terminal), outbox.c.scope == chat_id)
+        await self._wake_waiting(outbox.c.scope == chat_id)
 
     async def take_over(self, unrecorded: Unrecorded) -> None:
         """Before it runs: record what this process had sent when it last lost the database."""
@@ -98,10 +98,11 @@ class Outbox:
 
     async def _wake_all(self) -> None:
         await self._record(DELETE, row=0)  # There is no such row. This connects before any message depends on it.
-        await self._wake_where(served(outbox, self._terminal))
+        await self._wake_waiting()
 
-    async def _wake_where(self, *conditions: ColumnElement[bool]) -> None:
-        for row in await self._db.rows(select(outbox.c.scope, outbox.c.topic).where(*conditions).distinct()):
+    async def _wake_waiting(self, *conditions: ColumnElement[bool]) -> None:
+        waiting = select(outbox.c.scope, outbox.c.topic).where(served(outbox, self._terminal), *conditions)
+        for row in await self._db.rows(waiting.distinct()):
             self.wake(Chat(*row), bulk=True)
 
     async def _drain(self, chat: Chat, line: Line) -> None:

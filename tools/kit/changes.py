@@ -162,7 +162,7 @@ async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Rec
             if len(steps) <= BATCH:
                 tx.changed(table, row, restored)
         await tx.execute(delete(table).where(among(table, created)))
-    if len(steps) > BATCH:
+    if len(steps) > BATCH:  # A notice for each row of an import would stall the commit.
         tx.changed(table)
 
 

@@ -28,6 +28,9 @@ random = np.random.default_rng(0)
 class InstantEmbedder:
     name, floor = "instant", 0.1
 
+    async def batch_size(self):
+        return 100
+
     async def embed(self, texts, user, *, query=False):
         return random.standard_normal((len(texts), SIZE), np.float32)
 

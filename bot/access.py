@@ -6,10 +6,11 @@ import time
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 
 from memory.store.database import Database, Transaction
-from memory.store.scope import move_scope
+from memory.store.moving import move_scope
 from memory.store.tables import invitations, schedule, users
 
 from .config import Settings
+from .messages import Incoming
 
 LOCAL_USER = 2**53  # Whoever is at the terminal before there is an owner. No Telegram id is this large.
 INVITATION_DAYS = 7
@@ -33,6 +34,16 @@ class Access:
 
     def allows(self, user: int) -> bool:
         return self.trusts(user) or (self._settings.access == "open" and not self.has_removed(user))
+
+    async def may_send(self, incoming: Incoming) -> bool:
+        """Someone who has lost their access can still fetch or erase their data."""
+        if self.allows(incoming.user):
+            return True
+        asks_for_data = incoming.kind == "command" and incoming.command in ("export", "erase")
+        decides = incoming.kind == "tap" and incoming.text.startswith(("erase:", "decline:"))
+        if incoming.chat.id != incoming.user or not (asks_for_data or decides):
+            return False
+        return bool(await self._db.row(select(users.c.id).where(users.c.id == incoming.user)))
 
     def has_removed(self, user: int) -> bool:
         return self._roles.get(user) == "removed"

@@ -8,6 +8,7 @@ from functools import partial
 from memory.ledger import Ledger
 from memory.recall import Memory
 from memory.store.database import Database
+from memory.store.moving import load_moves
 from tools.kit.context import Services
 from tools.kit.http import Http
 from tools.kit.language import N_, _
@@ -35,6 +36,9 @@ ALARMS = {
     Trouble.KEY: N_(
         "⚠️ The model's provider refuses my key. "
         "Check GEMINI_API_KEY or LOCAL_MODEL_KEY: scrubjay doctor says what is wrong."
+    ),
+    Trouble.CREDIT: N_(
+        "⚠️ The prepaid credit of my Gemini key is spent. Add credit under Billing at https://aistudio.google.com."
     ),
     Trouble.DAY_QUOTA: N_("⚠️ Every model has used up today's quota. A paid key, or more in CHAT_MODELS, would help."),
     Trouble.RETIRED: N_("⚠️ None of my models is offered any more. Name a current one in CHAT_MODELS, or upgrade me."),
@@ -67,6 +71,7 @@ class App:
     async def load(self) -> None:
         """Take up whatever the last process left. A start after a kill is no different from any other."""
         parts = self.parts
+        await load_moves(parts.db)
         await parts.access.load()
         await parts.ledger.load()
         await parts.dispatcher.load()

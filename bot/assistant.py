@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 
 from sqlalchemy import bindparam, func, select
 
-from memory.store.database import UNAVAILABLE
+from memory.store.outages import UNAVAILABLE, is_full
 from memory.store.tables import chats, inbox, receipts, users
-from tools.kit.changes import earlier_run
+from tools.kit.cancellation import raise_if_cancelled
+from tools.kit.changes import NO_ROOM, earlier_run
 from tools.kit.clock import ZoneUnknown
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -28,6 +29,8 @@ from .messages import Outgoing
 from .parts import Parts
 
 log = logging.getLogger(__name__)
+MOST_OUTAGES = 3
+WENT_WRONG = N_("Something went wrong on my side. Please try again.")
 UNREADABLE = {
     "sticker": N_("Nice sticker! I cannot make them out, though, so tell me in words what you need."),
     "poll": N_("I cannot vote in polls. Ask me the question in words, and I will say what I think."),
@@ -45,25 +48,47 @@ class Assistant:
         self._parts = parts
 
     async def handle(self, entry: Entry) -> None:
-        """Only a failure of the database gets out of here. Any other ends in words to the user."""
-        if not self._parts.access.allows(entry.incoming.user):  # They were removed while this waited.
+        """Only an outage of the database gets out of here. Any other failure ends in words to the user."""
+        if not await self._parts.access.may_send(entry.incoming):  # They were removed while this waited.
             async with self._parts.db.transaction() as tx:
-                return await self._parts.inbox.finish(tx, entry)
-        request = await self._request(entry)
-        await use_language(request.ctx.user.language)
+                await self._parts.inbox.finish(tx, entry)
+            return
+        request = None
         try:
-            reply = await self._respond(request)
+            request = await self._request(entry)
+            await use_language(request.ctx.user.language)
+            await self._end_with(request, await self._respond(request))
+        except Exception as error:
+            raise_if_cancelled()
+            if isinstance(error, UNAVAILABLE):
+                entry.outages += 1
+                if entry.outages < MOST_OUTAGES:
+                    raise
+            # In a real outage this cannot be committed either, and the work is tried again.
+            await self._end_in_words(entry, request, error)
+
+    async def _end_with(self, request: Request, reply: Reply) -> None:
+        entry = request.entry
+        if isinstance(reply, Ask):
+            await self._parts.inbox.note(entry, incoming=replace(entry.incoming, kind="message", text=reply.text))
+        elif not entry.finished.is_set():
+            await finish(request, reply if isinstance(reply, Outgoing) else Outgoing(reply or ""))
+
+    async def _end_in_words(self, entry: Entry, request: Request | None, error: Exception) -> None:
+        """With its receipts if that works, and else with as little as will do."""
+        try:
+            if request:
+                await self._end_with(request, self._explain(request, error))
+                return
         except UNAVAILABLE:
             raise
-        except Exception as error:
-            reply = self._explain(request, error)
-        if isinstance(reply, Ask):
-            return await self._parts.inbox.note(
-                entry, incoming=replace(entry.incoming, kind="message", text=reply.text)
-            )
-        if not entry.finished.is_set():
-            await finish(request, reply if isinstance(reply, Outgoing) else Outgoing(reply or ""))
-        return None
+        except Exception as second_error:
+            error = second_error
+        log.error("A %s could not be ended in the usual way", entry.incoming.kind, exc_info=error)
+        await use_language(entry.incoming.language)
+        async with self._parts.db.transaction() as tx:
+            await self._parts.outbox.put(tx, entry.incoming.chat, entry.incoming.user, Outgoing(_(WENT_WRONG)))
+            await self._parts.inbox.finish(tx, entry)
 
     async def _request(self, entry: Entry) -> Request:
         parts, incoming = self._parts, entry.incoming
@@ -140,4 +165,4 @@ class Assistant:
         if isinstance(error, ToolError):
             return error.for_user()
         log.error("Handling a %s failed", request.incoming.kind, exc_info=error)
-        return _("Something went wrong on my side. Please try again.")
+        return _(NO_ROOM if is_full(error) else WENT_WRONG)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from memory.embedders import Embedder, GeminiEmbedder, LocalEmbedder
+from memory.embedding_quota import EmbeddingQuota
 from memory.ledger import Ledger
 
 from .config import Settings, StartError
@@ -25,7 +26,7 @@ def make_embedder(settings: Settings, gemini: "Client | None", ledger: Ledger) -
     if choice == "gemini":
         if not gemini:
             raise StartError("EMBEDDER=gemini needs GEMINI_API_KEY. Set the key, or choose local or none.")
-        return GeminiEmbedder(gemini, ledger, settings.daily_embedding_quota)
+        return GeminiEmbedder(gemini, EmbeddingQuota(ledger, GeminiEmbedder.MODEL, settings.daily_embedding_quota))
     if importlib.util.find_spec("fastembed"):
         return LocalEmbedder(settings.local_embedding_model, platformdirs.user_cache_path("scrubjay", appauthor=False))
     if settings.embedder:

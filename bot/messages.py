@@ -43,6 +43,8 @@ class Incoming:
     mentioned: dict[str, int] = field(default_factory=dict)
     buttons: list[list[Button]] = field(default_factory=list)  # On the tapped message.
     edited: bool = False
+    off_record: bool = False  # The words need not be the user's own, so the exchange stays out of memory.
+    series: str = ""  # The repeat that this is a run of.
 
 
 class Later(Exception):
@@ -50,6 +52,10 @@ class Later(Exception):
 
     def __init__(self, seconds: float | None = None) -> None:
         self.seconds = seconds
+
+
+class Unanswered(Later):
+    """The request went out and no answer came in time, so the message may well have arrived."""
 
 
 class Blocked(Exception):
@@ -74,6 +80,9 @@ class Preview(Protocol):
 
     def show(self, text: str, status: str = "") -> None: ...
 
+    def pause(self) -> None:
+        """Show nothing more until `show` is called again."""
+
     async def close(self) -> None: ...
 
 
@@ -86,5 +95,7 @@ class Channel(Protocol):
 
     def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
         """A preview that needs a real message uses `message`, or sends one and passes its id to `keep`."""
+
+    async def is_reachable(self) -> bool: ...
 
     async def download(self, media: Media) -> bytes: ...

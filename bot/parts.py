@@ -40,7 +40,7 @@ class Parts:
 
     def reach(self, scope: int, topic: int = 0) -> Chat:
         """Where this process can reach a chat: what was set up in the terminal rings in Telegram, and the reverse."""
-        return Chat(scope, TERMINAL_TOPIC if self.terminal else max(topic, 0))
+        return Chat(self.db.scope_now(scope), TERMINAL_TOPIC if self.terminal else max(topic, 0))
 
     async def address(self, reader: Reader, user_id: int) -> User:
         """Load a user who has not just written, and say fixed text in their language from here on."""

@@ -1,11 +1,13 @@
 """The door: which messages get into the inbox."""
 
 import asyncio
+import logging
 from collections import Counter
 from contextlib import suppress
 
 from cachetools import TTLCache
 
+from memory.store.outages import UNAVAILABLE
 from memory.store.tables import users
 from tools.kit.language import N_, _
 
@@ -14,9 +16,14 @@ from .locales import use_language
 from .messages import NOBODY, Blocked, Incoming, Later, Moved, Outgoing, Refused
 from .parts import Parts
 
+log = logging.getLogger(__name__)
 GUEST_BACKLOG = 30
 ALL_GUESTS_BACKLOG = 3000
 PRIVATE = N_("Sorry, this is a private assistant. If you know its owner, ask them for an invitation.")
+REMOVED = N_(
+    "Sorry, this is a private assistant. /export gives you the data that I have of you, and /erase deletes it."
+)
+NOT_STORED = N_("I could not take that message in. Please send it again, in another form.")
 ANONYMOUS = N_("I cannot tell who wrote that, so I cannot act on it. Please write under your own name.")
 FLOOD = N_("That is more than I can keep up with, so I am skipping some messages. Please wait for my answers.")
 
@@ -36,12 +43,31 @@ class Reception:
         if self._roles_stale.is_set():
             await self._parts.access.load()
             self._roles_stale.clear()
+        try:
+            await self._store(arrivals)
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            for arrival in arrivals:
+                await self._store_alone(arrival)
+
+    async def _store(self, arrivals: list[tuple[str, Incoming]]) -> None:
         taken: Counter[int] = Counter()
         admitted = [(key, incoming) for key, incoming in arrivals if await self._admit(incoming, taken)]
         if admitted:
             async with self._parts.db.transaction() as tx:
                 for key, incoming in admitted:
                     await self._parts.inbox.put(tx, key, incoming)
+
+    async def _store_alone(self, arrival: tuple[str, Incoming]) -> None:
+        """One that can never be stored is given up, or Telegram would deliver it and nothing else for ever."""
+        try:
+            await self._store([arrival])
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            log.exception("A message could not be stored, and is skipped")
+            self._notify(arrival[1], NOT_STORED)
 
     async def _admit(self, incoming: Incoming, taken: Counter[int]) -> bool:
         access, user = self._parts.access, incoming.user
@@ -50,8 +76,9 @@ class Reception:
         brings_code = incoming.command == "start" and incoming.text and incoming.chat.id == user
         if brings_code and (access.owner == LOCAL_USER or not access.trusts(user)):
             await access.redeem(user, incoming.text)
-        if not access.allows(user):
-            return self._turn_away(incoming, PRIVATE, self._refused)
+        if not await access.may_send(incoming):
+            removed = access.has_removed(user) and incoming.chat.id == user
+            return self._turn_away(incoming, REMOVED if removed else PRIVATE, self._refused)
         if not access.trusts(user):
             waiting, line = self._parts.dispatcher.waiting_from, self._parts.outbox.lines.get(incoming.chat)
             theirs = taken[user] + waiting[user] + (line.backlog if line else 0)
@@ -64,9 +91,13 @@ class Reception:
         who = (incoming.user, incoming.chat.id if incoming.user == NOBODY else 0)
         if incoming.kind != "tap" and who not in told and len(self._notices) < 10:
             told[who] = True
-            self._notices.add(task := asyncio.create_task(self._tell(incoming, reason)))
-            task.add_done_callback(self._notices.discard)
+            self._notify(incoming, reason)
         return False
+
+    def _notify(self, incoming: Incoming, reason: str) -> None:
+        task = asyncio.create_task(self._tell(incoming, reason))
+        self._notices.add(task)
+        task.add_done_callback(self._notices.discard)
 
     async def _tell(self, incoming: Incoming, reason: str) -> None:
         await use_language(incoming.language)

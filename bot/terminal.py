@@ -33,6 +33,9 @@ class Terminal:
     def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
         return LiveAnswer(self.console)
 
+    async def is_reachable(self) -> bool:
+        return True
+
     async def download(self, media: Media) -> bytes:
         raise Refused
 
@@ -71,6 +74,9 @@ class LiveAnswer:
 
     def show(self, text: str, status: str = "") -> None:
         self._live.update(Spinner("dots", Text(status or _printable(text[-1500:]))))
+
+    def pause(self) -> None:
+        self.show("")
 
     async def close(self) -> None:
         self._live.stop()

@@ -1,7 +1,9 @@
 """Text to vectors."""
 
 import asyncio
+import json
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
@@ -9,17 +11,29 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .ledger import Ledger
+from .embedding_quota import EmbeddingQuota
+from .gemini_errors import is_credit_spent, is_day_spent, retry_seconds
+from .ledger import next_quota_day
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
     from google.genai import Client
 
 Vectors: TypeAlias = NDArray[np.float32]
+LARGEST_BATCH = 100
+NO_CREDIT_SECONDS = 3600
 
 
 class EmbedderDown(Exception):
     """No vectors for now. Ranking goes on without them."""
+
+    def __init__(self, reason: str, wait: float = 0) -> None:
+        super().__init__(reason)
+        self.wait = wait  # The seconds before which another try is useless, if they are known.
+
+
+class QuotaReached(EmbedderDown):
+    """The embedder works, and was not asked."""
 
 
 class Embedder(Protocol):
@@ -29,8 +43,11 @@ class Embedder(Protocol):
     async def prepare(self) -> None:
         """Get ready, so that the first query need not wait for it."""
 
+    async def batch_size(self) -> int:
+        """How many texts background work may send now. Raises QuotaReached if none."""
+
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:
-        """One row for each text, of at most 100."""
+        """One row for each text, of at most LARGEST_BATCH."""
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -46,22 +63,29 @@ class GeminiEmbedder:
     MODEL, SIZE = "gemini-embedding-2", 768
     name, floor = f"{MODEL}/{SIZE}", 0.6
 
-    def __init__(self, client: "Client", ledger: Ledger, daily_quota: int) -> None:
-        self._client, self._ledger, self._daily_quota = client, ledger, daily_quota
+    def __init__(self, client: "Client", quota: EmbeddingQuota) -> None:
+        self._client = client
+        self._quota = quota
 
     async def prepare(self) -> None:
         """The service is always ready."""
+
+    async def batch_size(self) -> int:
+        room, wait = await self._quota.room_for_batch()
+        if not room:
+            raise QuotaReached("the rest of DAILY_EMBEDDING_QUOTA, or of a minute's share, is kept for searches", wait)
+        return min(room, LARGEST_BATCH)
 
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:
         import httpx2
         from google.genai import errors
 
-        if not query and not self._ledger.allows_background(self.MODEL, self._daily_quota):
-            raise EmbedderDown("the rest of today's DAILY_EMBEDDING_QUOTA is kept for searches")
+        if query and not self._quota.allows_query(len(texts)):
+            raise QuotaReached("this minute's share of DAILY_EMBEDDING_QUOTA is used up")
         prefix = "task: search result | query: " if query else "title: none | text: "
         settings = {"model": f"models/{self.MODEL}", "outputDimensionality": self.SIZE}
         body = {"requests": [settings | {"content": {"parts": [{"text": prefix + text}]}} for text in texts]}
-        self._ledger.record(user, self.MODEL, "embedding", sum(map(len, texts)) // 4)
+        await self._quota.spend(user, len(texts), sum(map(len, texts)) // 4, background=not query)
         try:
             # The body replaces the SDK's own, whose typed objects are slow to build.
             reply = await self._client.aio.models.embed_content(
@@ -69,8 +93,19 @@ class GeminiEmbedder:
             )
             vectors = np.array([embedding.values for embedding in reply.embeddings or []], np.float32)
             return vectors.reshape(len(texts), self.SIZE)
-        except (errors.APIError, ValueError, httpx2.HTTPError) as error:
-            raise EmbedderDown(getattr(error, "status", None) or type(error).__name__) from None
+        except errors.APIError as error:
+            wait = _wait_after(error.code, json.dumps(error.details))
+            raise EmbedderDown(error.status or f"error {error.code}", wait) from None
+        except (ValueError, httpx2.HTTPError) as error:
+            raise EmbedderDown(type(error).__name__) from None
+
+
+def _wait_after(code: int, refusal: str) -> float:
+    if is_credit_spent(code, refusal):
+        return NO_CREDIT_SECONDS
+    if is_day_spent(refusal):
+        return next_quota_day().timestamp() - time.time()
+    return retry_seconds(refusal) or 0
 
 
 class LocalEmbedder:
@@ -84,6 +119,9 @@ class LocalEmbedder:
         if self._loading and self._loading.done() and not self._loading.result():
             self._loading = None
         await self._model()
+
+    async def batch_size(self) -> int:
+        return LARGEST_BATCH
 
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:
         model = await self._model()

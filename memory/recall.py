@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
-from .embedders import Embedder, EmbedderDown, Vectors, packed, unit
+from .embedders import LARGEST_BATCH, Embedder, EmbedderDown, QuotaReached, Vectors, packed, unit
 from .index import COLUMNS, FACT, Index, Indexes, profile, with_ids
 from .ledger import SHARED
 from .ranking import CONTEXT, Query, read_query, score
@@ -21,14 +21,17 @@ from .store.batches import among
 from .store.database import Database, Record, Transaction
 from .store.scope import Viewer
 from .store.tables import memories
-from .vectors import Blocks, VectorCache
+from .vectors import Blocks, VectorCache, cosines_of
 from .words import passages
 
 log = logging.getLogger(__name__)
 QUERY_SECONDS, REST_SECONDS = 1, 15
-GATHER_SECONDS, BATCH_GAP_SECONDS, BATCH = 3, 60, 100
+GATHER_SECONDS, BATCH_GAP_SECONDS = 3, 60
+LONGEST_PAUSE_SECONDS = 3600  # A quota can be raised, or credit added.
 RECALL_CHARACTERS, FACT_CHARACTERS, LINE_START = 6000, 4000, 35  # about 1,500 tokens in all
 MOST_RANKED = 10
+MOST_CLOSE = 30
+CLOSE = 0.25  # How far a paraphrase lies on the way from the embedder's floor to the very same text.
 ROWS_ON_THE_LOOP = 5000
 INSERT = insert(memories).returning(memories)
 NOTICE = select(*COLUMNS, memories.c.scope, memories.c.author)
@@ -61,6 +64,7 @@ class Memory:
         self.vectors = VectorCache(db)
         self.query_seconds: float = QUERY_SECONDS
         self._resting_until = 0.0
+        self._has_backlog = False
         self._written, self._urgent = asyncio.Event(), asyncio.Event()
         db.listen(memories, self._notice)
 
@@ -90,13 +94,31 @@ class Memory:
         # A small model's prompt is cut from the end, so the best few go ahead of the facts.
         return await self._hits(viewer, [*ranked[:3], *facts, *ranked[3:]])
 
-    async def search(self, viewer: Viewer, text: str, now: datetime, limit: int, *, floor: bool = True) -> list[Hit]:
+    async def search(
+        self, viewer: Viewer, text: str, now: datetime, limit: int, *, floor: bool = True, by_meaning: bool = True
+    ) -> list[Hit]:
         """The best of all rows, ended facts among them. Without the `floor`, even those that seem unrelated."""
         async with self.indexes.open(viewer) as index:
             query = read_query(index, text, now)
-        if index.rows["embedded"].any():
+        if by_meaning and index.rows["embedded"].any():
             query.vector = await self._embed_query(query, viewer)
         return await self._hits(viewer, (await self._rank(viewer, query, limit, floor))["id"].tolist())
+
+    async def close_to(self, viewer: Viewer, texts: Sequence[str]) -> list[int]:
+        """The ids of the rows that mean much the same as one of the texts, the closest first."""
+        async with self.indexes.open(viewer) as index:
+            has_vectors = index.rows["embedded"].any()
+        vectors = await self._embed_texts(texts, viewer) if has_vectors else None
+        if vectors is None or not self.embedder:
+            return []
+        async with self.indexes.open(viewer) as index:
+            blocks = await self.vectors.blocks(index, viewer, vectors.shape[1])
+            ids = index.rows["id"][index.rows["embedded"]]
+        if not blocks:
+            return []
+        cosines = await asyncio.to_thread(lambda: np.max([cosines_of(blocks, vector) for vector in vectors], axis=0))
+        threshold = self.embedder.floor + (1 - self.embedder.floor) * CLOSE
+        return [int(ids[place]) for place in np.argsort(-cosines)[:MOST_CLOSE] if cosines[place] >= threshold]
 
     async def keep_exchange(
         self, tx: Transaction, viewer: Viewer, source: int, at: float, speaker: str, said: str, answer: str
@@ -130,16 +152,20 @@ class Memory:
         return [found[row_id] for row_id in ids if row_id in found]
 
     async def _embed_query(self, query: Query, viewer: Viewer) -> Vectors | None:
-        if not self.embedder or not query.texts[0].strip() or time.monotonic() < self._resting_until:
+        vectors = await self._embed_texts(query.texts, viewer)
+        return None if vectors is None else unit(vectors[0] + CONTEXT * vectors[1:].sum(axis=0))
+
+    async def _embed_texts(self, texts: Sequence[str], viewer: Viewer) -> Vectors | None:
+        if not self.embedder or not texts[0].strip() or time.monotonic() < self._resting_until:
             return None
         try:
             async with asyncio.timeout(self.query_seconds):
-                vectors = unit(await self.embedder.embed(query.texts, viewer.user, query=True))
+                return unit(await self.embedder.embed(texts, viewer.user, query=True))
         except (EmbedderDown, TimeoutError) as error:
             log.warning("Memory is searched by keyword for now: %s", str(error) or "the embedder is slow")
-            self._resting_until = time.monotonic() + REST_SECONDS
+            wait = error.wait if isinstance(error, EmbedderDown) else 0
+            self._resting_until = time.monotonic() + min(max(wait, REST_SECONDS), 600)
             return None
-        return unit(vectors[0] + CONTEXT * vectors[1:].sum(axis=0))
 
     async def embed_in_background(self) -> None:
         """At once at the start and for a fact. Episodes share requests, since the history holds them for a while."""
@@ -150,12 +176,17 @@ class Memory:
             try:
                 await self.embedder.prepare()
                 embedded = await self.embed_batch()
+            except QuotaReached as reached:
+                log.info("Memories wait for their vectors: %s", reached)
+                await asyncio.sleep(min(reached.wait, LONGEST_PAUSE_SECONDS))
+                continue
             except EmbedderDown as error:
                 log.error("Memories wait for their vectors, and are found by keyword meanwhile: %s", error)
-                await asyncio.sleep(pause := min(pause * 2, 600))
+                pause = min(pause * 2, 600)
+                await asyncio.sleep(min(max(pause, error.wait), LONGEST_PAUSE_SECONDS))
                 continue
             pause, due = 2, time.monotonic() + BATCH_GAP_SECONDS * bool(embedded)
-            if embedded < BATCH:
+            if not self._has_backlog:
                 await self._written.wait()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._urgent.wait(), max(GATHER_SECONDS, due - time.monotonic()))
@@ -164,7 +195,17 @@ class Memory:
         """Give vectors to some of the rows that have none from this embedder, and count them."""
         assert self.embedder
         name = self.embedder.name
-        if rows := await self._db.rows(select(*memories.c["id", "author", "text"]).where(lacking(name)).limit(BATCH)):
+        waiting = select(*memories.c["id", "author", "text"]).limit(LARGEST_BATCH)
+        # The newest first, so that what is said today does not wait behind an import of weeks.
+        rows = await self._db.rows(waiting.where(memories.c.embedder.is_(None)).order_by(memories.c.id.desc()))
+        self._has_backlog = False
+        if len(rows) < LARGEST_BATCH:
+            outdated = await self._db.rows(waiting.where(lacking(name), memories.c.embedder.is_not(None)))
+            rows = [*rows, *outdated]
+        if rows:
+            size = await self.embedder.batch_size()
+            self._has_backlog = len(rows) >= size
+            rows = rows[:size]
             user = rows[0].author if len({row.author for row in rows}) == 1 else SHARED
             vectors = await self.embedder.embed([row.text for row in rows], user)
             values = [{"row": row.id, "vector": packed(vector)} for row, vector in zip(rows, vectors, strict=True)]

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from bot.models.inline import CHUNK
-from tests.support.gemini import Reply, call, failure, parts_of
+from tests.support.gemini import Reply, call, failure, over_quota, parts_of
 from tests.support.telegram import refusal
 from tests.support.world import FRIEND, GROUP, until
 
@@ -234,3 +234,67 @@ async def test_a_photo_is_let_go_when_its_turn_ends(world, me, held_files, size,
         assert await me.say(photo=photo(me, bytes(size)))
     world.telegram.files.clear()
     assert held_files(size) == 0
+
+
+async def test_speech_gets_no_markdown_and_its_spent_quota_is_told_once_and_not_tried_again(world, me):
+    await me.say("/settings")
+    await me.tap("Speak answers")
+    answer = "# Plan\n\n- **Buy** [milk](https://shop.example/1)\n- see https://www.news.example/a?b"
+    answer += "\n\n| a | b |\n|-|-|\n| 1 | 2 |"
+    world.gemini.will("Hello", answer, over_quota("Day", 5), "Hello", "Again.", "Typed.")
+    me.post(voice=me.file(b"sound", duration=2))
+    await me.hears("quota for speech")
+    assert world.gemini.asked[2].words == "Plan\nBuy milk\nsee news.example\na, b\n1, 2"
+    me.post(voice=me.file(b"sound", duration=2))
+    await me.hears("Again.")
+    assert await me.say("And typed?") == "Typed."
+
+
+RICH = {
+    "blocks": [
+        {"type": "heading", "size": 1, "text": "Ferry"},
+        {
+            "type": "paragraph",
+            "text": ["At ", {"type": "strikethrough", "text": "7"}, " ", {"type": "bold", "text": "8"}],
+        },
+        {"type": "paragraph", "text": {"type": "url", "text": "Book", "url": "https://ferry.example"}},
+        {
+            "type": "list",
+            "items": [{"label": "1.", "has_checkbox": True, "blocks": [{"type": "paragraph", "text": "Passport"}]}],
+        },
+        {"type": "table", "cells": [[{"text": "Adult"}, {}, {"text": "12"}]], "caption": "Fares"},
+        {"type": "details", "summary": "More", "blocks": [{"type": "mathematical_expression", "expression": "x^2"}]},
+    ]
+}
+RICH_AS_TEXT = "Ferry\nAt ~~7~~ 8\nBook (https://ferry.example)\n1. [ ] Passport\nAdult |  | 12\nFares\nMore\nx^2"
+
+
+async def test_a_rich_message_is_read_with_its_photos(world, me):
+    world.gemini.will("Read.")
+    picture = {"type": "photo", "photo": photo(me), "caption": {"text": "The quay", "credit": "Port"}}
+    await me.say(rich_message={"blocks": [*RICH["blocks"], picture]})
+    assert world.gemini.asked[0].words == f"{RICH_AS_TEXT}\nThe quay\n— Port"
+    assert len(sent_media(world.gemini.asked[0])) == 1
+
+
+async def test_a_rich_message_is_read_as_a_quote(world, me):
+    world.gemini.otherwise = "Read."
+    origin = {"type": "hidden_user", "sender_user_name": "Port", "date": 1}
+    forward = me.post(rich_message=RICH, forward_origin=origin)
+    await me.answer()
+    await me.say("/new")
+    await me.say("When?", reply_to_message=forward)
+    for asked in world.gemini.asked:
+        assert f"{RICH_AS_TEXT}\n</quote>" in asked.body["contents"][-1]["parts"][0]["text"]
+    assert len(world.gemini.asked) == 2
+
+
+async def test_a_venue_keeps_its_name_when_shared_and_when_quoted(world, me):
+    world.gemini.otherwise = "Noted."
+    location = {"latitude": 38.7, "longitude": -9.1}
+    shared = me.post(venue={"title": "Café Nicola", "address": "Rossio 24", "location": location}, location=location)
+    await me.answer()
+    assert world.gemini.asked[0].words == "📍 Café Nicola, Rossio 24"
+    await me.say("/new")
+    await me.say("Is it open?", reply_to_message=shared)
+    assert "Café Nicola, Rossio 24 (38.700, -9.100)" in world.gemini.asked[1].text

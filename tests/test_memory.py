@@ -11,9 +11,9 @@ from sqlalchemy import func, select
 from bot.commands import privacy
 from bot.jobs import learning
 from bot.jobs.kit import JOBS
-from memory.store.scope import scoped_tables
 from memory.store.tables import memories, users
 from tests.support.gemini import Reply, call, failure
+from tests.support.stored import everything
 from tests.support.world import FRIEND, GROUP, OWNER, until
 
 
@@ -32,13 +32,6 @@ def learn_later(monkeypatch):
 
     monkeypatch.setattr(next(job for job in JOBS if job.name == "Learning"), "work", capture)
     return lambda minutes: learning.learn(running[-1], time.time() + minutes * 60)
-
-
-async def everything(world):
-    """What the database holds, and for SQLite every byte of its files."""
-    rows = [await world.db.rows(select(table)) for table in (users, *scoped_tables())]
-    files = b"".join(path.read_bytes() for path in (world.folder / "data").glob("*"))
-    return (str([tuple(row) for each in rows for row in each]) + files.decode("latin-1")).lower()
 
 
 def lesson(fact, replacing=""):
@@ -135,9 +128,25 @@ async def test_nothing_is_learned_when_it_is_off_or_was_undone(world, learn_late
     assert not await world.db.value(select(func.count()).where(memories.c.unstudied))
 
 
-async def test_a_lesson_that_failed_is_tried_again_in_an_hour(world, learn_later, me):
+async def test_repeating_a_known_fact_does_not_stop_learning_from_the_rest(world, learn_later, me):
+    await me.say("/remember I row")
+    await me.use(call("remember", fact="I row"), saying="I row, and I am a vet")
+    world.gemini.will(lesson("I am a vet"))
+    await learn_later(6)
+    assert "I am a vet" in await me.say("/memories")
+
+
+async def test_what_is_given_to_translate_is_not_remembered(world, me):
+    await me.say("/translate Spanish I am pregnant")
+    await me.say(caption="/translate Spanish I am broke", photo=[me.file(b"jpeg", width=9, height=9)])
+    assert len(world.gemini.asked) == 2
+    assert await world.db.rows(select(memories)) == []
+
+
+@pytest.mark.parametrize("first_reply", [failure(503), "Sorry, no JSON today."])
+async def test_a_lesson_that_failed_is_tried_again_in_an_hour(world, learn_later, me, first_reply):
     await me.say("I am a vet")
-    world.gemini.will(failure(503), lesson("I am a vet"))
+    world.gemini.will(first_reply, lesson("I am a vet"))
     await learn_later(6)
     await learn_later(67)
     assert "vet" in await me.say("/memories")

@@ -37,6 +37,9 @@ class WordEmbedder:
     def __init__(self, name="words", size=256):
         self.name, self.size, self.queries = name, size, 0
 
+    async def batch_size(self):
+        return 100
+
     async def embed(self, texts, user, *, query=False):
         self.queries += query
         vectors = np.zeros((len(texts), self.size), np.float32)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from bot.models import chain
+from bot.models import chain, deadline
 from bot.models.base import FAILED, ModelError, Prompt, Trouble, Turn
 from bot.models.providers import FREE_TIER, Providers, default_chain
 from memory.ledger import TURN, Ledger
@@ -14,6 +14,7 @@ from tests.support.gemini import Reply, call, failure, over_quota
 from tests.support.world import FRIEND
 
 FIRST, SECOND = "gemini-3.8-flash", "gemini-3.5-flash-lite"
+THIRD = "gemini-3.1-flash-lite"
 BAD_KEY = failure(400, "API key not valid.", {"reason": "API_KEY_INVALID"})
 
 
@@ -34,8 +35,7 @@ def clock(monkeypatch):
 @pytest.fixture
 def hang(monkeypatch):
     """A reply that comes only when it is released."""
-    monkeypatch.setattr(chain, "HEAD_START_SECONDS", 0)
-    monkeypatch.setattr(chain, "SILENCE_SECONDS", 0)
+    monkeypatch.setattr(chain, "REMOTE_SECONDS", 1)
 
     def hang(asked):
         hang.released.wait()
@@ -85,23 +85,62 @@ async def test_a_switch_in_mid_turn_repeats_no_tool_and_the_ledger_says_who_answ
     assert set(rows) == {(FIRST, "chat", 1), (FIRST, FAILED, 1), (SECOND, "chat", 2)}
 
 
-async def test_a_silent_model_is_overtaken_and_then_passed_over(world, hang):
+async def test_a_slow_model_is_waited_for_in_sight_of_the_user_and_no_other_is_asked(world, me, monkeypatch):
+    monkeypatch.setattr(deadline, "NOTICE_SECONDS", 0.1)
+    world.gemini.will(Reply("Slow but sure.", wait=1))
+    assert await me.say("Hi") == "Slow but sure."
+    assert asked(world) == [FIRST]
+    assert "Still waiting for the model…" in [draft.get("text") for draft in world.telegram.called("sendMessageDraft")]
+
+
+@pytest.mark.parametrize(("fallback", "next_asked"), [(FIRST, SECOND), (THIRD, THIRD)])
+async def test_silence_sends_the_next_message_to_another_model_only_if_that_is_not_scarce(
+    world, hang, fallback, next_asked
+):
+    world.gemini.models.append(THIRD)
+    world.env["CHAT_MODELS"] = f"{SECOND},{fallback}"
     ask, _alarms = await make_chain(world)
-    world.gemini.otherwise = lambda request: hang(request) if request.model == FIRST else "Here."
-    assert [await ask(), await ask()] == [SECOND, SECOND] and asked(world).count(FIRST) == 1
+    world.gemini.will(hang, "Here.")
+    assert await ask() is Trouble.SILENT
+    assert await ask() == next_asked
+    assert len(world.gemini.asked) == 2
 
 
-async def test_a_slow_model_can_still_win(world, hang):
+async def test_after_silence_the_user_is_told_and_retry_asks_another_model(world, me, hang):
+    world.gemini.will(hang, "Here.")
+    assert "in time" in await me.say("Hi")
+    assert await me.tap("Retry") == "Here."
+    assert asked(world) == [FIRST, SECOND]
+
+
+@pytest.mark.parametrize(("drip", "outcome"), [(30, Trouble.STALLED), (0.3, FIRST)])
+async def test_a_stalled_stream_is_given_up_and_one_that_keeps_coming_is_not(world, hang, monkeypatch, drip, outcome):
+    monkeypatch.setattr(deadline, "GAP_SECONDS", 1)
     ask, _alarms = await make_chain(world)
-    world.gemini.will(hang, lambda request: hang.released.set() or Reply("Later.", wait=5))
-    assert await ask() == FIRST
+    world.gemini.will(Reply("Word. " * 200, drip=drip))
+    assert await ask() == outcome
+    assert len(world.gemini.asked) == 1
 
 
-async def test_with_one_model_silent_and_one_down_the_user_is_told_and_retry_waits_longer(world, me, hang, monkeypatch):
-    monkeypatch.setattr(chain, "BUSY_PAUSES", ())
-    world.gemini.will(hang, failure(503), Reply("Slow but sure.", wait=1.2))
-    assert "cannot reach my model" in await me.say("Hi")
-    assert await me.tap("Retry") == "Slow but sure."
+@pytest.mark.parametrize("code", [402, 429])
+async def test_spent_credit_is_named_costs_one_request_and_alerts_the_owner_once(world, me, friend, code):
+    world.gemini.will(failure(code, "Your prepayment credits are depleted."), "Paid.", "Next.")
+    assert "prepaid credit" in await friend.say("One")
+    assert "prepaid credit" in await friend.say("Two")
+    await me.hears("Add credit")
+    assert len(me.messages) == 1
+    assert len(world.gemini.asked) == 1
+    assert await friend.tap("Retry") == "Paid."
+    assert await friend.say("Three") == "Next."
+
+
+async def test_background_work_never_falls_back_on_a_scarce_model(world):
+    world.env["CHAT_MODELS"] = f"{SECOND},{FIRST}"
+    ask, _alarms = await make_chain(world)
+    world.gemini.will(over_quota("Day", 5))
+    await ask(background=True)
+    assert await ask(background=True) is Trouble.DAY_QUOTA
+    assert asked(world) == [SECOND]
 
 
 async def test_the_owner_hears_once_that_the_chain_is_spent_and_retry_tries_at_once(world, me):

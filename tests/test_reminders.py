@@ -177,14 +177,71 @@ async def test_a_groups_reminder_calls_the_member_it_names(world, me, friend):
 
 
 async def test_a_ring_moved_past_the_next_leaves_the_series_ringing_even_on_a_double_tap(world, me):
-    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY;INTERVAL=2"))
     await me.say("/reminders")
     await me.tap("Move")
     for _tap in range(2):
         me.press(*me.button("+1 w"))
     await me.answer()
     dues = [(reminder["due"][:10], reminder["repeat"]) for reminder in await listed(me)]
-    assert dues == [("2031-05-02", "FREQ=DAILY"), ("2031-05-08", None)]
+    assert dues == [("2031-05-03", "FREQ=DAILY;INTERVAL=2"), ("2031-05-08", None)]
+
+
+@pytest.mark.parametrize("shift", ["+1 day", "+1 w"])
+async def test_a_ring_moved_onto_another_of_its_series_rings_once_even_on_a_double_tap(world, me, shift):
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
+    await me.say("/reminders")
+    await me.tap("Move")
+    for _tap in range(2):
+        me.press(*me.button(shift))
+    await me.answer()
+    assert any("it will ring once" in message.text for message in world.telegram.shown)
+    assert [reminder["due"] for reminder in await listed(me)] == ["2031-05-02T09:00"]
+
+
+async def test_a_ring_that_is_put_off_to_its_series_next_time_rings_once(world, me):
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
+    await make_due(world)
+    ring = await until(lambda: world.db.value(select(schedule.c.id).filter_by(kind="rang")))
+    await me.use(call("update_reminder", id=ring, when="2031-05-02T09:00"))
+    assert "it will ring once" in me.text
+    assert len(await listed(me)) == 1
+
+
+@pytest.mark.parametrize("who", ["Friend", "@ann_b", "everyone"])
+async def test_a_private_chat_reminds_nobody_else(me, who):
+    refusal = await me.use(call("create_reminder", task="bins", when=MAY, who=who))
+    assert "only you" in refusal["error"]
+    assert "only you" in await me.say("/remind @ann_b bins tomorrow 9am")
+    assert await listed(me) == []
+    assert "output" in await me.use(call("create_reminder", task="bins", when=MAY, who="me"))
+
+
+@pytest.mark.parametrize(
+    ("language", "phrase", "is_read"),
+    [
+        ("de", "Sport Mo 18:00", False),
+        ("de", "18:00 Di Sport", False),
+        ("de", "Sport Mi at 6pm", False),
+        ("de", "Zahnarzt 10 am", False),
+        ("de", "25.12.2031 14:00 monatlich Miete", False),
+        ("es", "gimnasio lun 18:00", False),
+        ("es", "gimnasio mar 5 18:00", False),
+        ("fr", "2h réunion", False),
+        ("nl", "sporten ma 18:00", False),
+        ("fi", "jumppa ke 18:00", False),
+        ("en", "gym Th 18:00", False),
+        ("en", "do the dishes 18:00", True),
+        ("de", "tomorrow 9am call mum", True),
+        ("de", "at 5pm call mum", True),
+        ("de", "in 20 min Tee", True),
+        ("de", "2031-05-01 09:00 Tee", True),
+    ],
+)
+async def test_the_english_grammar_does_not_guess_at_another_language(world, me, language, phrase, is_read):
+    world.gemini.otherwise = "The model has it."
+    answer = await world.person(FRIEND, language=language).say(f"/remind {phrase}")
+    assert answer.startswith("⏰" if is_read else "The model has it.")
 
 
 async def test_only_its_author_moves_a_groups_task(world, me):

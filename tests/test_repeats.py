@@ -13,6 +13,7 @@ from sqlalchemy import func, select
 from bot.app import App
 from bot.delivery.scheduler import Scheduler
 from bot.jobs import ringing
+from bot.jobs.clock import repair
 from bot.jobs.ringing import RINGS
 from bot.models.providers import Providers
 from bot.terminal import Terminal
@@ -25,8 +26,7 @@ START = datetime(2031, 1, 31, 9, tzinfo=BERLIN)
 # Clocks that change at midnight, by half an hour, by two hours, in the south, and for Ramadan.
 ODD_ZONES = ["America/Havana", "America/Santiago", "Australia/Lord_Howe", "Antarctica/Troll", "Africa/Casablanca"]
 STEPS = {
-    "FREQ=MINUTELY;INTERVAL=45": timedelta(minutes=45),
-    "FREQ=HOURLY": timedelta(hours=1),
+    "FREQ=HOURLY;INTERVAL=2": timedelta(hours=2),
     "FREQ=HOURLY;INTERVAL=8": timedelta(hours=8),
     "FREQ=DAILY": timedelta(days=1),
     "FREQ=WEEKLY": timedelta(weeks=1),
@@ -70,7 +70,7 @@ async def test_the_scheduler_rings_each_occurrence_once_in_every_zone(world, db,
     async with db.transaction() as tx:
         for name in [*ODD_ZONES, "Europe/Berlin", "America/New_York"]:
             for change in changes_of(zone := ZoneInfo(name)):
-                rule = chance.choice(["FREQ=DAILY", "FREQ=DAILY", "FREQ=WEEKLY", "FREQ=HOURLY"])
+                rule = chance.choice(["FREQ=DAILY", "FREQ=DAILY", "FREQ=WEEKLY", "FREQ=HOURLY;INTERVAL=2"])
                 near = change + timedelta(minutes=chance.choice([-60, -30, 0, 15]))
                 data = {"rule": f"{rule};COUNT=9", "start": (near - 4 * STEPS[rule]).isoformat(), "zone": name}
                 times = expected(near, STEPS[rule], zone)
@@ -83,11 +83,13 @@ async def test_the_scheduler_rings_each_occurrence_once_in_every_zone(world, db,
             rung.setdefault(row.id, []).append(now)
         await RINGS[row.kind](parts, tx, row)
 
+    sent = 0
     monkeypatch.setattr(ringing, "time", SimpleNamespace(time=lambda: now))
     while now := await db.value(select(func.min(schedule.c.due)).where(schedule.c.kind == "reminder")):
-        await Scheduler(db, ring).ring_due(now)  # A new one each time, as after a restart.
+        await Scheduler(db, ring, repair).ring_due(now)  # A new one each time, as after a restart.
+        sent += await db.execute(outbox.delete())
     assert rung == wanted
-    assert await db.value(select(func.count()).select_from(outbox)) == sum(map(len, wanted.values()))
+    assert sent == sum(map(len, wanted.values()))
 
 
 def local_times(rule, start, count=3):
@@ -147,3 +149,21 @@ def test_a_bad_rule_is_refused(rule, words):
 )
 def test_a_rule_is_shown_in_words(rule, words):
     assert show_rule(check_rule(rule, START), BERLIN) == words
+
+
+@pytest.mark.parametrize("night", [datetime(2031, 10, 26, tzinfo=BERLIN), datetime(2031, 3, 30, tzinfo=BERLIN)])
+@pytest.mark.parametrize(
+    ("rule", "minutes"),
+    [
+        ("FREQ=MINUTELY;INTERVAL=30", 30),
+        ("FREQ=MINUTELY;INTERVAL=45", 45),
+        ("FREQ=HOURLY", 60),
+        ("FREQ=MINUTELY;INTERVAL=30;BYDAY=SU", 30),
+        ("FREQ=HOURLY;BYMINUTE=0,20,40", 20),
+    ],
+)
+def test_a_short_repeat_keeps_its_rhythm_when_the_clocks_change(night, rule, minutes):
+    rings = [night.timestamp()]
+    while len(rings) < 16:
+        rings.append(next_occurrence(rule, night, rings[-1]))
+    assert {later - earlier for earlier, later in pairwise(rings)} == {minutes * 60}

@@ -1,10 +1,11 @@
 import asyncio
+import secrets
 import sys
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, insert, inspect, select, text
+from sqlalchemy import exc, func, insert, inspect, select, text
 
 from bot.config import StartError
 from bot.jobs.housekeeping import prune
@@ -12,8 +13,9 @@ from bot.storage import opened
 from memory.ledger import Ledger
 from memory.store import migrate as migrating
 from memory.store.lock import Lock
+from memory.store.outages import UNAVAILABLE
 from memory.store.scope import Viewer, visible
-from memory.store.tables import inbox, memories, metadata, receipts, schedule, usage
+from memory.store.tables import inbox, marks, memories, metadata, receipts, schedule, usage
 
 
 async def test_the_migrations_build_exactly_the_tables(db):
@@ -111,3 +113,22 @@ async def test_finished_rows_are_pruned_and_waiting_ones_never(db):
     await prune(db, 1e9)
     assert {row.key for row in await db.rows(select(inbox))} == {"None", "1000000000.0"}
     assert await db.value(select(func.count()).select_from(receipts)) == 0
+
+
+async def test_usage_is_kept_when_its_transaction_rolls_back(db):
+    ledger = Ledger(db)
+    ledger.record(7, "model", "chat", 10, 1)
+    with pytest.raises(ZeroDivisionError):
+        async with db.transaction() as tx:
+            await ledger.save(tx)
+            ledger.record(7, "model", "chat", 10, 1)
+            raise ZeroDivisionError
+    await ledger.flush()
+    assert [row[-3:] for row in await db.rows(select(usage))] == [(2, 20, 2)]
+
+
+async def test_a_statement_that_can_never_succeed_is_no_outage(db):
+    too_long_for_an_index = insert(marks).values(name=secrets.token_hex(9000), value="")
+    with pytest.raises(exc.DBAPIError) as raised:
+        await db.execute(text("SELECT * FROM nowhere") if db.is_sqlite else too_long_for_an_index)
+    assert not isinstance(raised.value, UNAVAILABLE)

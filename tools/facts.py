@@ -1,22 +1,18 @@
-"""What a user asks to have remembered, recalled or forgotten."""
+"""What a user asks to have remembered or recalled."""
 
 from datetime import UTC
 from typing import Any
 
 from memory.facts import LONGEST_FACT, described, facts_kept_here, gist
-from memory.forgetting import Target, find
 from memory.index import profile
 from memory.recall import Hit
-from memory.store.database import Record
 from memory.store.tables import memories
 
-from .kit.approvals import WAITING, show_card
 from .kit.changes import changing
 from .kit.clock import iso
 from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_, _
-from .kit.messages import Button
 from .kit.tool import tool
 
 MARK = "🧠"
@@ -66,31 +62,9 @@ async def recall(ctx: Context, query: str) -> list[dict[str, Any]]:
     ]
 
 
-@tool(example=N_("Forget my locker code."))
-async def forget(ctx: Context, words: str) -> str:
-    """Remove something from memory for good. The user sees the matches and confirms.
-
-    Args:
-        words: A few words that it contains.
-    """
-    if not (found := await find(ctx.db, ctx.viewer, words)):
-        found = await search(ctx, words, 1)
-    if not found:
-        raise ToolError(N_("I remember nothing like that."))
-    target = await Target.of(ctx.db, ctx.viewer, words, (hit.id for hit in found))
-    going: list[Hit | Record] = [*found, *await target.repeats(ctx.db, ctx.viewer)]
-    lines = [f"• {excerpt(each.text)}" for each in going[:MOST_SHOWN]]
-    lines += [_("More like these: {count}", count=len(going) - MOST_SHOWN)] if going[MOST_SHOWN:] else []
-    question = _("Forget this, and every message that repeats it? There is no Undo.")
-    async with changing(ctx, acts=False) as change:
-        arguments = {"words": words, "ids": [hit.id for hit in found]}
-        # Its button is a command's, since forgetting stops running turns and so cannot be a tool's work.
-        await show_card(change, "forget", arguments, "\n".join([question, "", *lines]), Button(_("Forget"), "forget"))
-        return change.done(WAITING)
-
-
-async def search(ctx: Context, words: str, limit: int = MOST_SHOWN) -> list[Hit]:
-    return await ctx.services.memory.search(ctx.viewer, words, ctx.now.astimezone(ctx.user.zone or UTC), limit)
+async def search(ctx: Context, words: str, limit: int = MOST_SHOWN, *, by_meaning: bool = True) -> list[Hit]:
+    now = ctx.now.astimezone(ctx.user.zone or UTC)
+    return await ctx.services.memory.search(ctx.viewer, words, now, limit, by_meaning=by_meaning)
 
 
 def excerpt(text: str, limit: int = 300) -> str:

@@ -3,15 +3,16 @@
 import asyncio
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from textwrap import shorten
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 
 from memory.store.columns import storable
-from memory.store.database import Reader, Record
-from memory.store.tables import files, receipts
+from memory.store.database import Database, Reader, Record
+from memory.store.tables import file_versions, files, receipts
 
 from .isolated import formats, grids, tables
 from .kit.changes import Change, changing
@@ -23,8 +24,8 @@ from .kit.messages import File, Outgoing
 from .kit.tool import tool
 
 LONGEST_NAME, LONGEST_NOTE, LONGEST_TEXT, FILES_IN_A_QUERY = 80, 1200, 1_000_000, 8
+VERSIONED = ("author", "tables", "content", "image")
 NOT_IN_A_NAME = re.compile(r"[/\\:\[\]<>\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|^\.+")
-SPACE_TAKEN = func.length(files.c.content) + func.coalesce(func.length(files.c.image), 0)
 
 
 @tool(example=N_("Save that as packing.md."))
@@ -78,6 +79,7 @@ async def delete_file(ctx: Context, name: str) -> str:
     """Delete a stored file."""
     async with changing(ctx) as change:
         await change.delete(files, row := await _whole(ctx, change.tx, name))
+        await change.delete(file_versions, *await _versions(change.tx, row.id))
         await _limit_undo(change)
         return change.done("Deleted.", f"🗑 {row.name}")
 
@@ -134,17 +136,50 @@ async def _store(change: Change, file: File, image: bytes | None, loaded: list[t
     if not earlier:
         await change.insert(files, **values)
     elif (before := await _whole(ctx, change.tx, file.name)).content != file.content or before.tables != described:
+        await _keep_version(change, before)
         # It now counts against, and is erased with, whoever wrote this version.
         await change.update(files, before, **values, author=ctx.user.id)
         await _limit_undo(change)
         receipt = "📄 " + _("{name}, in place of the earlier file", name=file.name)
     quota = ctx.settings.file_quota_mb
-    if (
-        change.steps
-        and await change.tx.value(select(func.sum(SPACE_TAKEN)).where(files.c.author == ctx.user.id)) > quota << 20
-    ):
+    if change.steps and await _space_taken(change.tx, ctx.user.id) > quota << 20:
         raise ToolError(N_("That would take your files over {size} MB. Ask me to delete some first."), size=quota)
     return change.done(f"Stored the file {file.name}. Use {_use(described)}", "\n".join([receipt, *lines]))
+
+
+async def _space_taken(db: Reader, user: int) -> int:
+    total = 0
+    for table in (files, file_versions):
+        size = func.length(table.c.content) + func.coalesce(func.length(table.c.image), 0)
+        total += await db.value(select(func.sum(size)).where(table.c.author == user)) or 0
+    return total
+
+
+async def _versions(db: Reader, file: int) -> Sequence[Record]:
+    return await db.rows(select(file_versions).where(file_versions.c.file == file))
+
+
+async def _keep_version(change: Change, file: Record) -> None:
+    """Before an overwrite. Each member has one version of a file, which is their last."""
+    user = change.ctx.user.id
+    if file.author != user:
+        await change.delete(
+            file_versions, *(each for each in await _versions(change.tx, file.id) if each.author == user)
+        )
+        fields = {name: getattr(file, name) for name in VERSIONED}
+        await change.insert(file_versions, file=file.id, **fields)
+
+
+async def restore_earlier_versions(db: Database, user: int) -> None:
+    """Before a user's files are erased: give each that they overwrote back to the member who wrote it last."""
+    overwritten = select(func.max(file_versions.c.id)).join(files, files.c.id == file_versions.c.file)
+    for (version,) in await db.rows(overwritten.where(files.c.author == user).group_by(files.c.id)):
+        async with db.transaction() as tx:
+            row = (
+                await tx.execute(delete(file_versions).where(file_versions.c.id == version).returning(file_versions))
+            ).one()
+            fields = {name: getattr(row, name) for name in VERSIONED}
+            await tx.execute(update(files).where(files.c.id == row.file).values(fields))
 
 
 def _use(described: dict[str, Any]) -> str:

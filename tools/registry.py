@@ -32,6 +32,7 @@ def make_toolbox(settings: Settings) -> Toolbox:
             continue
         for name, tool in found.items():
             if isinstance(tool, Tool):
+                tool.from_plugin = toolbox.tools.get(tool.name) is not tool or tool.from_plugin
                 toolbox.add(tool)
             else:
                 toolbox.leave_out(name, tool)

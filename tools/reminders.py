@@ -7,23 +7,42 @@ from typing import Annotated, Any
 
 from babel.units import format_unit
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from memory.store.database import Record
+from memory.store.database import Record, Transaction
 from memory.store.tables import schedule, turns, users
 
-from .kit import timetable
+from .kit import rewording, timetable
 from .kit.changes import Change, changing
-from .kit.clock import locale_for, reading
+from .kit.clock import locale_for, reading, show
 from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_, _
 from .kit.phrases import Reading
 from .kit.repeats import next_occurrence, occurrences, parts_of
+from .kit.rewording import Rewording
 from .kit.timetable import RANG, find, for_model, line, start_of, timing
 from .kit.tool import tool
 
 MOST_LISTED = 100
+ASKER = {
+    "",
+    "me",
+    "myself",
+    "i",
+    "self",
+    "user",
+    "the user",
+    "you",
+    "none",
+    "mich",
+    "ich",
+    "yo",
+    "mí",
+    "moi",
+    "меня",
+    "мне",
+}
 MOST_RUNS_A_DAY = 96  # Each run of a task spends the model's quota.
 
 
@@ -89,8 +108,12 @@ async def update_reminder(
             raise ToolError(N_("To change a price watch, cancel it and set another."))
         if row.kind == RANG and not start:
             raise ToolError("That one has rung, so give it a new time.")
-        values: dict[str, Any] = {"text": timetable.checked_text(task)} if task else {}
-        if start and next_only:
+        values: dict[str, Any] = {}
+        if task:
+            values["text"] = timetable.checked_text(task)
+            values |= rewording.noted(row, [Rewording(ctx.user.id, "text", row.text, values["text"])])
+        is_one_ring = "series" in (row.data or {}) and not (repeat or (start and start.rule))
+        if start and (next_only or is_one_ring):
             return await move_ring(change, row, timing(ctx, start)[0], **values)
         if start or repeat:
             values |= _retimed(ctx, row, start, repeat)
@@ -106,6 +129,9 @@ async def cancel(ctx: Context, id: int) -> str:
 
 
 async def remind(ctx: Context, task: str, when: Reading, repeat: str = "", who: str = "") -> dict[str, Any]:
+    if ctx.viewer.private and not _is_asker(ctx, who):
+        reason = N_("From a private chat I can remind only you. To remind {name}, ask me in a group that you share.")
+        raise ToolError(reason, name=who.strip()[:100], hint="Nothing was set. If the user meant themselves, omit who.")
     due, data = timing(ctx, when, repeat)
     data |= {} if ctx.viewer.private else await _member(ctx, who.strip(), task)
     async with changing(ctx) as change:
@@ -113,23 +139,62 @@ async def remind(ctx: Context, task: str, when: Reading, repeat: str = "", who: 
 
 
 async def move_ring(change: Change, row: Record, due: float, **values: Any) -> dict[str, Any]:
-    """Move the next ring, and leave the rest of a series where it is."""
-    if "rule" not in (data := row.data or {}):
-        return await _store(change, row, due=due, **values)
+    """Move the next ring, and leave the rest of a series where it is. Where the series rings anyway, it rings once."""
+    data = row.data or {}
+    text = values.get("text", row.text)
+    if "rule" not in data:
+        ours = select(schedule).where(change.ctx.sees(schedule), schedule.c.id == data.get("series", 0))
+        series = await change.tx.row(ours)
+        if not (series and _rings_anyway(series, due, text)):
+            return await _store(change, row, due=due, **values)
+        if row.kind != RANG:
+            await change.delete(schedule, row)
+        return _merged(change, series, due)
     following = next_occurrence(data["rule"], start_of(data), data.get("replaces", row.due))
-    if not following or due < following:
+    if not following or due // 60 < following // 60:
         return await _store(change, row, due=due, data={"replaces": row.due} | data, **values)
     # Past the ring after it, it has to become a row of its own.
-    own = {"author": row.author, "topic": row.topic, "kind": row.kind, "text": row.text, "due": due} | values
-    if not (ring := await change.tx.row(select(schedule).filter_by(scope=row.scope, **own))):  # Or it is a second tap.
-        await _store(change, row, due=following, data={name: v for name, v in data.items() if name != "replaces"})
-        ring = await change.insert(schedule, **own, data=timetable.addressee(row))
+    own = timetable.ring_of(row) | {"kind": row.kind, "due": due} | values
+    twin = {name: own[name] for name in ("author", "topic", "kind", "text", "due")}
+    ring = await change.tx.row(select(schedule).filter_by(scope=row.scope, **twin))
+    if not ring:  # Or else this is a second tap.
+        await _store(change, row, due=following, data=timetable.without(data, "replaces"))
+        series = await find(change.ctx, change.tx, row.id)
+        if _rings_anyway(series, due, text):
+            return _merged(change, series, due)
+        ring = await change.insert(schedule, **own)
     return change.done(for_model(change.ctx, ring), line(change.ctx, ring))
+
+
+async def take_back_words(tx: Transaction, user: int) -> None:
+    """For Erase: give other members' reminders the words that they had before this user changed them."""
+    for row in await tx.rows(select(schedule).where(schedule.c.rewordings.is_not(None))):
+        theirs, remaining = rewording.take_back(row, user)
+        values = {"text": rewording.reversed_text(theirs, "text", row.text), "rewordings": remaining or None}
+        await tx.execute(update(schedule).where(schedule.c.id == row.id).values(values))
+
+
+def _rings_anyway(series: Record, due: float, text: str) -> bool:
+    """Whether the series has a ring with these words within a minute of `due`."""
+    data = series.data or {}
+    if "rule" not in data or series.text != text:
+        return False
+    after = max(due - 60, data.get("replaces", series.due))
+    rings = (series.due, next_occurrence(data["rule"], start_of(data), after))
+    return any(ring and abs(ring - due) < 60 for ring in rings)
+
+
+def _merged(change: Change, series: Record, due: float) -> dict[str, Any]:
+    ctx = change.ctx
+    remark = _("It rings at {time} anyway, so it will ring once.", time=show(due, ctx.user.zone))
+    return change.done(for_model(ctx, series) | {"note": remark}, f"{line(ctx, series)}\n{remark}")
 
 
 async def _store(change: Change, row: Record, **values: Any) -> dict[str, Any]:
     if row.kind == "task" and row.author != change.ctx.user.id:
         raise ToolError(N_("Only the person who set a task can change it."))
+    if row.kind == RANG:
+        values = {"data": timetable.without(row.data or {}, "was"), "rang_at": None} | values
     row = await change.update(schedule, row, kind="reminder" if row.kind == RANG else row.kind, **values)
     return change.done(for_model(change.ctx, row), line(change.ctx, row))
 
@@ -167,6 +232,11 @@ def _check_pace(due: float, data: dict[str, Any]) -> None:
     runs = occurrences(data["rule"], start_of(data), due) if data else iter(())
     if any(run < due + 23 * 3600 for run in islice(runs, MOST_RUNS_A_DAY - 1, MOST_RUNS_A_DAY)):
         raise ToolError(N_("That repeats too often. A task can run once in 15 minutes."))
+
+
+def _is_asker(ctx: Context, who: str) -> bool:
+    name = who.strip().casefold()
+    return name in ASKER or f"{ctx.user.name} ".casefold().startswith(f"{name} ")
 
 
 async def _member(ctx: Context, who: str, task: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, insert, select
 
 from memory.store.database import Reader, Transaction
 from memory.store.tables import turns
+from memory.transcripts import NOTE, stock_phrase
 from tools.kit.toolbox import Result
 
 from ..messages import Chat
@@ -18,7 +19,9 @@ TURN = TypeAdapter(Turn)
 HISTORY_BYTES = 32_000  # about 8,000 tokens
 MOST_TURNS = 100
 TEXT_CHARACTERS, RESULT_CHARACTERS = 8000, 2500
-STUB = Result({"output": "No longer shown. Call the tool again if you need it."})
+STUB = Result({"output": stock_phrase("No longer shown. Call the tool again if you need it.")})
+STOPPED = Result({"error": stock_phrase("The turn was stopped. It is done only if a receipt was shown.")})
+UNANSWERED = stock_phrase("(This turn ended without an answer.)")
 INSERT = insert(turns)
 RECENT = (
     select(turns.c.source, turns.c.body)
@@ -56,7 +59,7 @@ async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int,
     steps = [Step(_shortened(step.text), [_kept(call) for call in step.calls]) for step in turn.steps]
     steps = [step for step in steps if step.calls or step.text.strip()]
     if not steps or steps[-1].calls:
-        steps.append(Step("(This turn ended without an answer.)"))
+        steps.append(Step(UNANSWERED))
     # Attachments are gone after their turn, but a quote stays, and with it the caution.
     body = Turn(_shortened(turn.text), heading, [], _shortened(turn.quoted), turn.outside and bool(turn.quoted), steps)
     trace = replace(turn, steps=[replace(step, native=None) for step in turn.steps])
@@ -66,12 +69,12 @@ async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int,
 
 async def note(tx: Transaction, chat: Chat, author: int, event: str) -> None:
     """Let the model know of something that happened without it, such as a reminder that rang."""
-    body = encode(Turn("", f"[Shown in the chat by the app: {_shortened(event)}]"))
+    body = encode(Turn("", NOTE.format(_shortened(event))))
     await tx.execute(INSERT, {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "body": body})
 
 
 def _kept(call: Call) -> Call:
-    result = call.result or Result({"error": "The turn was stopped. It is done only if a receipt was shown."})
+    result = call.result or STOPPED
     if result.outside or len(json.dumps(result.response, ensure_ascii=False)) > RESULT_CHARACTERS:
         result = STUB
     arguments = {

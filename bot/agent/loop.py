@@ -1,8 +1,8 @@
 """Model, tools, model again, until there is an answer."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
 from memory.store.columns import storable
 from tools.kit.context import Context
@@ -10,6 +10,7 @@ from tools.kit.language import _
 from tools.kit.toolbox import Toolbox
 
 from ..models.base import Model, Prompt, Step, Watcher
+from .calls import run_last_step
 
 MOST_STEPS = 10
 
@@ -25,8 +26,9 @@ async def run_turn(
 
     while not turn.steps or turn.steps[-1].calls:
         if turn.steps and not all(call.result for call in turn.steps[-1].calls):
-            show("", _status(toolbox, turn.steps[-1]))
-            await _run_calls(toolbox, _informed(ctx, prompt), turn.steps[-1], len(turn.steps))
+            show_status = partial(show, "", _status(toolbox, turn.steps[-1]))
+            show_status()
+            await run_last_step(toolbox, _informed(ctx, prompt), turn, show_status)
             await store()
         prompt.may_call = len(turn.steps) < MOST_STEPS
         step = await model.generate(prompt, show)
@@ -39,17 +41,6 @@ async def run_turn(
         turn.steps.append(step)
         if step.calls:
             await store()
-
-
-async def _run_calls(toolbox: Toolbox, ctx: Context, step: Step, number: int) -> None:
-    async def run(index: int) -> None:
-        call = step.calls[index]
-        call.result = await toolbox.call(replace(ctx, key=f"{ctx.source}:{number}:{index}"), call.name, call.arguments)
-
-    # Every call is seen to its end before an error is raised, so that none is still running when it is run again.
-    for outcome in await asyncio.gather(*map(run, range(len(step.calls))), return_exceptions=True):
-        if outcome:
-            raise outcome
 
 
 def _informed(ctx: Context, prompt: Prompt) -> Context:

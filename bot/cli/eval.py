@@ -14,6 +14,9 @@ from ..models.providers import Providers
 from .launch import launched
 
 STOPPED_BY = {
+    "CREDIT": "has no prepaid credit left",
+    "STALLED": "stops in mid-answer",
+    "SILENT": "does not answer in time",
     "BUSY": "is overloaded or out of reach",
     "MINUTE_QUOTA": "stays over its quota",
     "DAY_QUOTA": "has used up today's quota",

@@ -54,7 +54,8 @@ async def stop(request: Request) -> Reply:
     draft = int(request.text) if request.text.isdecimal() and not request.incoming.message else None
 
     def meant(entry: Entry) -> bool:
-        return entry.incoming.chat == request.ctx.chat and entry.id < request.entry.id and draft in (None, entry.id)
+        here = request.parts.reach(*entry.incoming.chat) == request.ctx.chat
+        return here and entry.id < request.entry.id and draft in (None, entry.id)
 
     stopped = await request.parts.dispatcher.stop(meant)
     return None if stopped or draft else _("I am not working on anything.")

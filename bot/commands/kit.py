@@ -36,7 +36,7 @@ class Request:
         return (text.partition(":")[2] if self.incoming.kind == "tap" else text).strip()
 
     def also_send(self, message: Outgoing) -> None:
-        self.with_reply.append(lambda tx: self.parts.outbox.put(tx, self.ctx.chat, self.ctx.user.id, message))
+        self.with_reply.append(lambda tx: self.parts.outbox.put(tx, self.ctx.origin, self.ctx.user.id, message))
 
     def tell_model(self, event: str) -> None:
         self.with_reply.append(lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event))

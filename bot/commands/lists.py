@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from sqlalchemy import select, update
 
 from memory.store.database import Record
 from memory.store.tables import list_items
-from tools.kit.changes import changing
+from tools.kit.changes import changing, digest_of
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
@@ -55,12 +56,21 @@ async def tick(request: Request) -> Reply:
 
 @button("clear")
 async def clear_ticked(request: Request) -> Reply:
-    ctx, name = request.ctx, (await _item(request.ctx, request.text)).name
+    """Someone else may have ticked more since this panel was drawn. Then it is only drawn again."""
+    ctx = request.ctx
+    item, _colon, shown = request.text.partition(":")
+    name = (await _item(ctx, item)).name
     async with changing(ctx) as change:
-        if ticked := [row for row in await items_of(ctx, change.tx, name) if row.ticked]:
+        ticked = [row for row in await items_of(ctx, change.tx, name) if row.ticked]
+        outdated = shown not in ("", _digest(ticked))
+        if ticked and not outdated:
             await apply(change, "remove", ticked)
     request.also_send(await _show(ctx, name, 0, request.incoming.message))
-    return None
+    return _("That list had changed, so I removed nothing. It now shows what is ticked.") if outdated else None
+
+
+def _digest(rows: Sequence[Record]) -> str:
+    return digest_of({"ticked": [row.id for row in rows if row.ticked]})
 
 
 def _name_and_items(text: str, known: set[str]) -> tuple[str, str]:
@@ -87,5 +97,9 @@ async def _show(ctx: Context, name: str, start: int, edit: int | None = None) ->
     page, arrows = page_of(rows, start, PAGE, f"list:{rows[0].id}:")
     lines = {number: f"{'✅' if row.ticked else '⬜'} {row.text}" for number, row in page.items()}
     buttons = [[Button(lines[n][:60], f"tick:{row.id}:{int(not row.ticked)}:{n - 1}")] for n, row in page.items()]
-    clear = [[Button("🗑 " + _("Clear ticked"), f"clear:{rows[0].id}")]] if any(row.ticked for row in rows) else []
+    clear = (
+        [[Button("🗑 " + _("Clear ticked"), f"clear:{rows[0].id}:{_digest(rows)}")]]
+        if any(row.ticked for row in rows)
+        else []
+    )
     return Outgoing("\n".join([f"📝 {name}", *lines.values()]), buttons + arrows + clear, edit=edit)

@@ -8,7 +8,8 @@ from sqlalchemy import func, select
 from memory.facts import current_facts
 from memory.recall import Hit
 from memory.store.tables import turns
-from tools.facts import MARK, excerpt, forget, remember, search
+from tools.facts import MARK, excerpt, remember, search
+from tools.forgetting import forget
 from tools.kit.clock import show_day
 from tools.kit.context import Context
 from tools.kit.language import N_, _

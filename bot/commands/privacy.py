@@ -11,10 +11,12 @@ from typing import Any
 from sqlalchemy import LargeBinary, select
 
 from memory.store.batches import pages
+from memory.store.erasing import scrub_disk
 from memory.store.scope import scoped_tables
 from memory.store.snapshots import snapshot
-from memory.store.tables import approvals, files, inbox, memories, outbox, receipts, turns, usage, users
-from tools.kit.approvals import settle, show_card
+from memory.store.tables import approvals, file_versions, files, inbox, memories, outbox, receipts, turns, usage, users
+from tools.forgetting import WITH_SIMILAR
+from tools.kit.approvals import card_buttons, settle, store_call
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.language import N_, _
@@ -29,20 +31,27 @@ PASSING = (inbox, outbox, approvals, receipts)  # Copies of what the other table
 
 @command("export", N_("Get a copy of all your data"), private=True)
 async def export(request: Request) -> Reply:
-    ctx, archives = request.ctx, [io.BytesIO()]
+    """Each zip goes straight to the chat, since the disk may have no room for a second copy of everything."""
+    ctx = request.ctx
+    archive = io.BytesIO()
+    number = 0
 
     def add(name: str, content: bytes) -> None:
-        if archives[-1].getbuffer().nbytes + len(content) > ZIP_BYTES:
-            archives.append(io.BytesIO())
-        with zipfile.ZipFile(archives[-1], "a", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(name, content)
+        with zipfile.ZipFile(archive, "a", zipfile.ZIP_DEFLATED) as opened:
+            opened.writestr(name, content)
+
+    async def send(suffix: str) -> None:
+        file = File(f"scrubjay-{ctx.now:%Y-%m-%d}{suffix}.zip", archive.getvalue())
+        message = Outgoing(_("Your data: one JSON Lines file for each kind, and your own files."), file=file)
+        await request.parts.outbox.send_unstored(ctx.chat, message)
 
     async for name, content in _exported(ctx):
+        if archive.tell() and archive.tell() + len(content) > ZIP_BYTES:
+            number += 1
+            await send(f"-{number}")
+            archive = io.BytesIO()
         await asyncio.to_thread(add, name, content)
-    for number, archive in enumerate(archives, 1):
-        file = File(f"scrubjay-{ctx.now:%Y-%m-%d}{f'-{number}' if archives[1:] else ''}.zip", archive.getvalue())
-        message = Outgoing(_("Your data: one JSON Lines file for each kind, and your own files."), file=file)
-        request.also_send(message)
+    await send(f"-{number + 1}" if number else "")
     return None
 
 
@@ -53,7 +62,8 @@ async def erase(request: Request) -> Reply:
         "groups? There is no Undo. /export gives you a copy first."
     )
     async with changing(request.ctx) as change:
-        await show_card(change, "erase", {"everything": True}, question, Button(_("Erase"), "erase"))
+        call = await store_call(change, "erase", {"everything": True})
+        await change.send(Outgoing(question, [card_buttons(call, Button(_("Erase"), "erase"))]))
     return None
 
 
@@ -66,18 +76,24 @@ async def confirm_erase(request: Request) -> Reply:
 
 @button("forget")
 async def confirm_forget(request: Request) -> Reply:
-    done = await _carry_out(request, "forget", lambda card, arguments: purge.forget(request, card, **arguments))
+    async def forget(card: int, arguments: dict[str, Any]) -> None:
+        await purge.forget(
+            request, card, purge.ForgetCard(**arguments), with_similar=request.text.endswith(WITH_SIMILAR)
+        )
+
+    done = await _carry_out(request, "forget", forget)
     return _("Forgotten. Telegram keeps its own copy of the messages until you delete them there.") if done else None
 
 
 async def _carry_out(request: Request, action: str, work: Callable[[int, dict[str, Any]], Awaitable[None]]) -> bool:
     ctx = request.ctx
-    if not (card := await settle(ctx, int(request.text))) or card.tool != action:
+    if not (card := await settle(ctx, int(request.text.partition(":")[0]))) or card.tool != action:
         return False
     if card.arguments:
         await work(card.id, card.arguments)
-    await purge.scrub_disk(ctx.db, rebuild=action == "erase")
-    ctx.user.question = None  # The request that it held is gone, and must not be queued again.
+    await scrub_disk(ctx.db)
+    # A request that it held may be gone, and must then not be queued again.
+    ctx.user.question = await ctx.db.value(select(users.c.question).where(users.c.id == ctx.user.id))
     blanked = Outgoing("🗑 " + _("Done"), edit=request.incoming.message)
     if blanked.edit:
         request.also_send(blanked)
@@ -90,10 +106,17 @@ async def _exported(ctx: Context) -> AsyncIterator[tuple[str, bytes]]:
 
     for table, owner in ((users, users.c.id), (usage, usage.c.author)):
         yield f"{table.name}.jsonl", b"".join(map(encode, await ctx.db.rows(select(table).where(owner == ctx.user.id))))
-    async for (row,) in pages(ctx.db, select(files).where(files.c.author == ctx.user.id), 1):
-        folder = "files" if row.scope == ctx.user.id else f"files/group{row.scope}"
-        yield f"{folder}/{row.name.replace('/', '_').replace(chr(92), '_')}", row.content
-    for table in (table for table in scoped_tables() if table not in (files, *PASSING)):
+    overwritten = select(*file_versions.c["id", "scope", "content"], files.c.name).join(
+        files, files.c.id == file_versions.c.file
+    )
+    for query, suffix in (
+        (select(files).where(files.c.author == ctx.user.id), ""),
+        (overwritten.where(file_versions.c.author == ctx.user.id), "-overwritten"),
+    ):
+        async for (row,) in pages(ctx.db, query, 1):
+            folder = "files" if row.scope == ctx.user.id else f"files/group{row.scope}{suffix}"
+            yield f"{folder}/{row.name.replace('/', '_').replace(chr(92), '_')}", row.content
+    for table in (table for table in scoped_tables() if table not in (files, file_versions, *PASSING)):
         # In a group, the bot's answers and their traces can hold other members' words.
         mine = ctx.sees(table) if table in (memories, turns) else table.c.author == ctx.user.id
         columns = [c for c in table.c if not (isinstance(c.type, LargeBinary) or c.info.get("secret"))]

@@ -9,8 +9,9 @@ from sqlalchemy import delete
 
 from memory.store.tables import schedule
 from tools import reminders
-from tools.kit.changes import changing
+from tools.kit.changes import CHANGED, changing
 from tools.kit.clock import locale_for, zone_of
+from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.phrases import Reading, read_reminder
 from tools.kit.timetable import RANG, find, line, listed, timing
@@ -31,9 +32,10 @@ USAGE = N_(
 async def remind(request: Request) -> Reply:
     ctx, text, who = request.ctx, request.text, ""
     members = "|".join([r"@\w+", *map(re.escape, ctx.mentioned)])
-    if not ctx.viewer.private and (named := re.match(rf"({members})[,:]?\s(?!and\b|@)", text)):
+    if named := re.match(rf"({members})[,:]?\s(?!and\b|@)", text):
         who, text = named[1], f"me {text[named.end() :]}"
-    if not (read := read_reminder(text, ctx.now, lambda: zone_of(ctx))):
+    languages = {ctx.user.language, request.incoming.language}
+    if not (read := read_reminder(text, ctx.now, lambda: zone_of(ctx), languages)):
         return Ask(f"Set a reminder: {request.text}")
     await reminders.remind(ctx, read.task, read, who=who)
     return None
@@ -68,7 +70,7 @@ async def offer_moves(request: Request) -> Reply:
         clock = UTC if unit in ("minute", "hour") else ctx.user.zone or UTC
         if (moved := due.astimezone(clock) + timedelta(**{f"{unit}s": count})) > ctx.now:
             label = ("+" if count > 0 else "") + _length(count, unit, ctx.user.zone)
-            buttons.append(Button(label, f"moveto:{row.id}:{moved.timestamp():.0f}"))
+            buttons.append(Button(label, f"moveto:{row.id}:{moved.timestamp():.0f}:{row.due:.0f}"))
     event = f"The user wants to move id {row.id}: {line(ctx, row)}"
     request.tell_model(event)
     how = _("Move its next ring with a button, or give it a new time: /reminders {id} tomorrow 9am", id=row.id)
@@ -77,10 +79,15 @@ async def offer_moves(request: Request) -> Reply:
 
 @button("moveto", spent=True)
 async def move_to(request: Request) -> Reply:
-    ctx, (row_id, due) = request.ctx, map(int, request.text.split(":"))
+    ctx = request.ctx
+    row_id, due, *shown = map(int, request.text.split(":"))
     async with changing(ctx) as change:
-        if (row := await find(ctx, change.tx, row_id)).due not in (due, None):
-            await reminders.move_ring(change, row, timing(ctx, Reading(datetime.fromtimestamp(due, UTC)))[0])
+        row = await find(ctx, change.tx, row_id)
+        if row.due in (due, None):
+            return None
+        if shown and abs(row.due - shown[0]) > 1:
+            raise ToolError(CHANGED)
+        await reminders.move_ring(change, row, timing(ctx, Reading(datetime.fromtimestamp(due, UTC)))[0])
     return None
 
 

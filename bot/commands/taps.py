@@ -39,7 +39,7 @@ async def retry(request: Request) -> Reply:
 async def approve(request: Request) -> Reply:
     if not (call := await approvals.settle(request.ctx, int(request.text))):
         return None
-    ctx = replace(request.ctx, approved=True, now=datetime.fromtimestamp(call.at, UTC))
+    ctx = replace(request.ctx, card=approvals.card_of(call), now=datetime.fromtimestamp(call.at, UTC))
     try:
         output = await request.parts.toolbox.run_approved(ctx, call)
     except ToolError as error:

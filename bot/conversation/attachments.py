@@ -5,18 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from memory.store.database import UNAVAILABLE, is_full
-from tools.kit.changes import earlier_run
+from memory.store.outages import UNAVAILABLE, is_full
+from tools.kit.changes import NO_ROOM, earlier_run
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 
 from ..agent.prompt import TRANSCRIBE
 from ..commands.kit import RECEIVERS, Receiver, Request
-from ..messages import DOWNLOAD_LIMIT, File, Later, Media, Refused
+from ..messages import DOWNLOAD_LIMIT, File, Later, Media, Preview, Refused
 from ..models.base import Blob, ModelError, Prompt, Turn
 
 FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
-NO_ROOM = N_("My disk is too full to store that. Send it again once my owner has made room.")
 ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
 
 
@@ -64,12 +63,13 @@ async def fetch(request: Request) -> Attachments:
     return attached
 
 
-async def transcribe(request: Request, blobs: list[Blob]) -> str:
+async def transcribe(request: Request, blobs: list[Blob], preview: Preview) -> str:
     """The words of a voice note, for recall, the history and memory. Without them the model still hears it."""
     if any(media.kind == "voice" for media in request.incoming.media) and blobs:
         prompt = Prompt(request.ctx.user.id, TRANSCRIBE, Turn(TRANSCRIBE), media=blobs, purpose="transcription")
         with suppress(ModelError):
-            return (await request.parts.model.generate(prompt)).text.strip()
+            step = await request.parts.model.generate(prompt, lambda text, status="": preview.show("", status))
+            return step.text.strip()
     return ""
 
 

@@ -29,11 +29,14 @@ async def finish(
 ) -> None:
     """`acted` is false when no tool can have run, which saves looking for receipts."""
     parts, ctx, entry = request.parts, request.ctx, request.entry
-    async with parts.db.transaction() as tx:
+    async with parts.db.transaction(ctx.chat.id) as tx:
         confirmed = sorted(await tx.rows(SHOW, {"entry": entry.id})) if acted else []
         message = _with_receipts(replace(message, edit=message.edit or entry.preview), confirmed)
         if message.text or message.markdown or message.file or message.edit:
-            await parts.outbox.put(tx, ctx.chat, ctx.user.id, message, bulk=entry.incoming.kind == "task")
+            incoming = entry.incoming
+            await parts.outbox.put(
+                tx, ctx.origin, ctx.user.id, message, bulk=incoming.kind == "task", series=incoming.series
+            )
         if confirmed and not by_agent:
             events = ("A change whose words came from outside" if each.outside else each.text for each in confirmed)
             await history.note(tx, ctx.chat, ctx.user.id, "\n".join(events))

@@ -3,8 +3,9 @@
 import asyncio
 from functools import partial
 
-from memory.ledger import next_quota_day
+from memory.ledger import next_quota_day, quota_day
 from memory.store.database import Transaction
+from memory.transcripts import stock_phrase
 from tools.kit.clock import ZoneUnknown, show
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
@@ -20,7 +21,13 @@ from ..models.base import ModelError, Prompt, Trouble, Turn
 from . import attachments
 from .replies import finish
 
+TOO_SLOW = N_("My model did not finish its answer in time. Reminders and commands still work.")
 TROUBLES = {
+    Trouble.CREDIT: N_(
+        "My model's prepaid credit is spent, which the bot's owner has to fix. Reminders and commands still work."
+    ),
+    Trouble.STALLED: TOO_SLOW,
+    Trouble.SILENT: TOO_SLOW,
     Trouble.BUSY: N_("I cannot reach my model, or it is overloaded. Reminders and commands still work."),
     Trouble.MINUTE_QUOTA: N_("My model's quota is used up for a few minutes. Reminders and commands still work."),
     Trouble.DAY_QUOTA: N_("My model's quota is used up until {reset}. Reminders and commands still work."),
@@ -30,10 +37,13 @@ TROUBLES = {
     Trouble.MEDIA: N_("My model cannot take that kind of file. Please put it in words."),
     Trouble.REQUEST: N_("My model refused that request. Try other words, or /new."),
 }
+EDITED = stock_phrase("This is an edit of an earlier message.")
+TASK_DUE = stock_phrase("The user scheduled this task earlier and it is due. Do it now and give the result.")
 SHORTFALLS = {
     "cut": N_("The answer was cut off at the model's length limit."),
     "withheld": N_("The model's provider withheld this answer, or the rest of it."),
 }
+_told_of_speech_quota: dict[int, str] = {}  # The day on which each user last heard that it is used up.
 
 
 class Conversation:
@@ -102,11 +112,12 @@ class Conversation:
                 raise ToolError("\n".join(self._attached.problems))
         past = await history.load(ctx.db, ctx.chat, request.since, self._parts.model.sure_history())
         if not self._entry.progress:
-            await self._prepare(past)
+            await self._prepare(past, preview)
         asking = Prompt(ctx.user.id, prompt.system(ctx, request.persona), turn, past.turns, self._attached.blobs)
         await self._parts.toolbox.ready()
         asking.tools, asking.insist = self._parts.toolbox.offered(ctx), self._entry.retried
-        run = partial(run_turn, self._parts.model, self._parts.toolbox, ctx, asking, self._store, preview.show)
+        watch = partial(self._show, preview)
+        run = partial(run_turn, self._parts.model, self._parts.toolbox, ctx, asking, self._store, watch)
         try:
             await run()
         except ModelError as error:
@@ -118,10 +129,17 @@ class Conversation:
             await run()
         self._entry.progress = history.encode(turn)  # If the commit fails, the answer need not be paid for again.
 
-    async def _prepare(self, past: history.History) -> None:
+    def _show(self, preview: Preview, text: str, status: str = "") -> None:
+        """Only a message ends a draft, and after a tool's own answer no message need follow."""
+        if not text and any(map(has_answered, self._turn.results)):
+            preview.pause()
+        else:
+            preview.show(text, status)
+
+    async def _prepare(self, past: history.History, preview: Preview) -> None:
         incoming, ctx, turn = self._request.incoming, self._ctx, self._turn
         quote = incoming.quote
-        if heard := await attachments.transcribe(self._request, self._attached.blobs):
+        if heard := await attachments.transcribe(self._request, self._attached.blobs, preview):
             if incoming.quoted_media:
                 quote = f"{quote}\n{heard}".strip()
             else:
@@ -143,9 +161,9 @@ class Conversation:
         if incoming.location:
             notes.append("Shares the location {:.3f}, {:.3f}".format(*incoming.location))
         if incoming.edited:
-            notes.append("This is an edit of an earlier message.")
+            notes.append(EDITED)
         if incoming.kind == "task":
-            notes.append("The user scheduled this task earlier and it is due. Do it now and give the result.")
+            notes.append(TASK_DUE)
         return [note for note in notes if note]
 
     async def _store(self) -> None:
@@ -187,6 +205,8 @@ class Conversation:
             self._parts.ledger.record_turn(ctx.user.id)
             outside = turn.outside or any(result.outside for result in turn.results)
             said, answer = "" if ctx.scheduled else turn.text, "" if outside else turn.answer
+            if self._request.incoming.off_record:
+                return
             await ctx.services.memory.keep_exchange(
                 tx, ctx.viewer, source, ctx.now.timestamp(), ctx.user.name, said, answer
             )
@@ -198,10 +218,14 @@ class Conversation:
         if not (answer and speaker and ctx.user.speak and spoke):
             return
         try:
-            message = Outgoing(
-                file=File("answer.ogg", await asyncio.wait_for(speaker(ctx.user.id, answer), 45), "voice")
-            )
-        except (ModelError, TimeoutError):
+            message = Outgoing(file=File("answer.ogg", await speaker(ctx.user.id, answer), "voice"))
+        except ModelError as error:
             message = Outgoing(_("I could not speak that answer."))
+            if error.trouble is Trouble.DAY_QUOTA:
+                if _told_of_speech_quota.get(ctx.user.id) == quota_day():
+                    return
+                _told_of_speech_quota[ctx.user.id] = quota_day()
+                reset = show(next_quota_day().timestamp(), ctx.user.zone)
+                message.text = _("My quota for speech is used up, so I answer in writing until {reset}.", reset=reset)
         async with ctx.db.transaction() as tx:
             await self._parts.outbox.put(tx, ctx.chat, ctx.user.id, message)

@@ -6,8 +6,8 @@ import logging
 import time
 from bisect import insort
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from enum import Enum, auto
 
 from memory.store.database import UNAVAILABLE
@@ -51,6 +51,7 @@ class Dispatcher:
         self._one_suspect, self._settled = asyncio.Lock(), asyncio.Event()
         self._people, self._schedule = Gate(), Gate()  # A crowd of tasks that fall due does not hold people up.
         self._handle: Callable[[Entry], Awaitable[None]] | None = None
+        self._held: Counter[int] = Counter()
         self.waiting_from: Counter[int] = Counter()
         inbox.on_arrival = self._add
 
@@ -80,11 +81,30 @@ class Dispatcher:
     async def stop(self, matches: Callable[[Entry], bool]) -> bool:
         """End the running turns that match, and wait until each has stored how it ended."""
         turns = [entry for entry in self.turns() if matches(entry)]
-        for entry in turns:
-            entry.stopping.set()
-        for entry in turns:
-            await entry.finished.wait()
+        await self.end(turns)
         return bool(turns)
+
+    async def end(self, entries: list[Entry]) -> None:
+        """Stop these, running or waiting, and wait until each has stored how it ended."""
+        for entry in entries:
+            entry.stopping.set()
+            self._advance(entry.incoming.chat)
+        for entry in entries:
+            await entry.finished.wait()
+
+    @contextmanager
+    def holding(self, scopes: set[int]) -> Iterator[None]:
+        """Start no turn in these chats meanwhile, other than to end it."""
+        self._held.update(scopes)
+        try:
+            yield
+        finally:
+            self._held -= Counter(scopes)
+            for chat in list(self._waiting):
+                self._advance(chat)
+
+    def is_held(self, entry: Entry) -> bool:
+        return self._inbox.scope_of(entry) in self._held
 
     def turns(self) -> list[Entry]:
         return [entry for (_chat, lane), entry in self._running.items() if lane is Lane.TURN]
@@ -113,7 +133,8 @@ class Dispatcher:
         first = True
         for entry in self._waiting.get(chat, []):
             lane = lane_of(entry.incoming)
-            ready = (chat, lane) not in self._running and (lane is not Lane.TURN or first)
+            its_turn = entry.stopping.is_set() or (first and not self.is_held(entry))
+            ready = (chat, lane) not in self._running and (lane is not Lane.TURN or its_turn)
             first &= lane is Lane.ACT
             if ready and entry not in (self._running.get((chat, other)) for other in Lane):
                 self._running[chat, lane] = entry

@@ -3,10 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Table, bindparam, select, update
 
 from memory.store.database import Database, Record, Transaction
@@ -35,6 +35,7 @@ class Entry:
     progress: str | None = None  # The agent's stored steps.
     preview: int | None = None
     starts: int = 1
+    outages: int = 0  # Attempts that ended with the database unavailable.
     resumed: bool = False  # An earlier attempt may have done some of the work.
     retried: bool = False
     arrived: float = field(default_factory=time.monotonic)
@@ -51,11 +52,16 @@ class Inbox:
 
     async def put(self, tx: Transaction, key: str, incoming: Incoming) -> None:
         """Queue a message, unless one with this key has been queued before."""
+        if new_id := self._db.moved.get(incoming.chat.id):
+            incoming = replace(incoming, chat=Chat(new_id, incoming.chat.topic), message=0)
         values = {"scope": incoming.chat.id, "topic": incoming.chat.topic, "author": incoming.user, "key": key}
         if entry_id := await tx.value(
             self._insert, values | {"message": incoming.message, "incoming": encode(incoming)}
         ):
             tx.after(lambda: self.on_arrival(Entry(entry_id, incoming)))
+
+    def scope_of(self, entry: Entry) -> int:
+        return self._db.scope_now(entry.incoming.chat.id)
 
     async def unfinished(self) -> list[Entry]:
         query = select(inbox).where(inbox.c.done.is_(None), served(inbox, self._terminal)).order_by(inbox.c.id)
@@ -91,6 +97,15 @@ class Inbox:
 
 
 def _entry(row: Record) -> Entry:
-    incoming = INCOMING.validate_json(row.incoming)
-    incoming.chat, incoming.user = Chat(row.scope, row.topic), row.author  # Either id may have moved since.
-    return Entry(row.id, incoming, row.progress, row.preview, row.starts, resumed=True)
+    chat = Chat(row.scope, row.topic)
+    try:
+        incoming = INCOMING.validate_json(row.incoming)
+    except ValidationError:
+        incoming = Incoming(chat, row.author, time.time(), kind="other")
+    entry = Entry(row.id, incoming, row.progress, row.preview, row.starts, resumed=True)
+    if incoming.chat.id != chat.id:  # The group has a new id, under which its old messages have none.
+        incoming.message = 0
+        entry.preview = None
+    incoming.chat = chat
+    incoming.user = row.author
+    return entry

@@ -3,21 +3,24 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
 
 from memory.store.database import Database, Record, Transaction
-from memory.store.scope import move_scope
+from memory.store.moving import move_group
 from memory.store.tables import outbox
+from tools.kit.language import _, language
 
-from ..messages import Banned, Blocked, Channel, Chat, Later, Moved, Outgoing, Refused
+from ..locales import use_language
+from ..messages import Banned, Blocked, Channel, Chat, Later, Moved, Outgoing
 from .inbox import served
 from .patience import first_of, pauses, persevere
+from .sending import Part, Send
 from .traffic import SingleFile
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,9 @@ NEXT = (
 )
 UPDATE = update(outbox).where(outbox.c.id == bindparam("row"))
 DELETE = delete(outbox).where(outbox.c.id == bindparam("row"))
+DELETE_SERIES = delete(outbox).where(outbox.c.series == bindparam("name"))
+HELD = select(outbox.c.id).where(outbox.c.series == bindparam("name"), outbox.c.at > bindparam("since")).limit(1)
+Check = Callable[[], Awaitable[object]]
 Unrecorded = dict[int, tuple[Executable, dict[str, int]]]  # By row: the write that is owed for a part that was sent.
 
 
@@ -55,11 +61,38 @@ class Outbox:
         self.banned_from: set[int] = set()
         self.unrecorded: Unrecorded = {}
 
-    async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None:
+    async def put(
+        self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False, series: str = ""
+    ) -> None:
+        """Queue a message. It takes the place of any earlier one of its `series` that is still waiting."""
         body = OUTGOING.dump_json(message, exclude_defaults=True, exclude={"file": {"content"}}).decode()
-        values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "bulk": bulk}
-        await tx.execute(INSERT, values | {"outgoing": body, "content": message.file and message.file.content})
-        tx.after(lambda: self.wake(chat, bulk=bulk))
+        target = Chat(self._db.scope_now(chat.id), chat.topic)
+        if series:
+            await tx.execute(DELETE_SERIES, {"name": series})
+        values = {
+            "scope": target.id,
+            "topic": target.topic,
+            "author": author,
+            "at": time.time(),
+            "bulk": bulk,
+            "outgoing": body,
+            "content": message.file and message.file.content,
+            "language": language.get(),
+            "made_in": chat.id,
+            "series": series or None,
+        }
+        await tx.execute(INSERT, values)
+        tx.after(lambda: self.wake(target, bulk=bulk))
+
+    async def holds(self, tx: Transaction, series: str) -> bool:
+        """Whether a message of this series has still not gone out."""
+        return bool(await tx.row(HELD, {"name": series, "since": time.time() - HOLD_SECONDS}))
+
+    async def send_unstored(self, chat: Chat, message: Outgoing) -> None:
+        """For a file that is too large to store twice, and that a rerun can make again."""
+        with suppress(Blocked):
+            for part in await self._parts(chat, message):
+                await self._send(Line(), part, _yes, _yes)
 
     def wake(self, chat: Chat, *, bulk: bool = False) -> None:
         if not self._tasks:
@@ -124,33 +157,52 @@ class Outbox:
                 stale = (outbox.c.scope == chat.id) & (outbox.c.at < time.time() - HOLD_SECONDS)
                 await self._db.execute(delete(outbox).where(stale))
             except Moved as moved:
-                async with self._db.transaction() as tx:
-                    await move_scope(tx, chat.id, moved.new_id)
-                self.wake(Chat(moved.new_id, chat.topic))
+                await move_group(self._db, chat.id, moved.new_id)
+                await self.resume(moved.new_id)
         del self.lines[chat]
 
     async def _deliver(self, chat: Chat, line: Line, row: Record) -> None:
-        message = OUTGOING.validate_json(row.outgoing)
-        if message.file:
-            message.file.content = row.content
-        parts = [partial(self._ring, chat, message)] if message.late else await self._channel.parts(chat, message)
+        await use_language(row.language or "en")
+        parts = await self._parts(chat, _message_of(row))
         if row.bulk:
             await first_of(self._single_file.give_way(), line.answer_waiting.wait())
+        is_wanted = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
         for number in range(row.parts_sent, len(parts)):
             more = number + 1 < len(parts)
             noting = partial(self._record, UPDATE, parts_sent=number + 1) if more else partial(self._record, DELETE)
-            if not await self._send(line, parts[number], partial(noting, row=row.id)):
-                break  # It was erased meanwhile.
+            if not await self._send(line, parts[number], partial(noting, row=row.id), is_wanted):
+                break  # It was erased or replaced meanwhile.
         if row.parts_sent >= len(parts):  # This channel has nothing to show for it.
             await self._record(DELETE, row=row.id)
         line.backlog = max(0, line.backlog - 1)
+
+    async def _parts(self, chat: Chat, message: Outgoing) -> list[Part]:
+        sends: Sequence[Send]
+        try:
+            sends = [partial(self._ring, chat, message)] if message.late else await self._channel.parts(chat, message)
+        except Exception:
+            log.exception("A message could not be laid out, and goes as plain text")
+            sends = [partial(self._send_whole, chat, Outgoing(f"{message.markdown}\n\n{message.text}".strip()))]
+        parts: list[Part] = []
+        for send in sends:
+            notice = Outgoing("⚠️ " + _("One of my messages could not be delivered."))
+            file = None if parts else message.file
+            if file:
+                notice.text = "⚠️ " + _("I could not send {name}. This chat may not allow such files.", name=file.name)
+            if file and len(sends) == 1:  # Its caption is still worth having.
+                notice = replace(message, file=None, text=f"{message.text}\n\n{notice.text}".strip())
+            parts.append(Part(self._channel, send, partial(self._send_whole, chat, notice), is_file=bool(file)))
+        return parts
 
     async def _ring(self, chat: Chat, message: Outgoing) -> None:
         """Worded at each try, since an outage can make it late. A ring is short enough to count as one part."""
         if message.late and time.time() > message.late[0]:
             message = replace(message, text=f"{message.text}\n{message.late[1]}")
-        for part in await self._channel.parts(chat, message):
-            await part()
+        await self._send_whole(chat, message)
+
+    async def _send_whole(self, chat: Chat, message: Outgoing) -> None:
+        for send in await self._channel.parts(chat, message):
+            await send()
 
     async def _record(self, statement: Executable, **values: int) -> int:
         """Keep at it while the database is down, since starting over would send the part again."""
@@ -159,17 +211,37 @@ class Outbox:
         del self.unrecorded[values["row"]]
         return count
 
-    async def _send(self, line: Line, send: Callable[[], Awaitable[None]], record: Callable[[], Awaitable[int]]) -> int:
-        wait, waits = line.gap, pauses()
+    async def _send(self, line: Line, part: Part, record: Check, is_wanted: Check) -> bool:
+        """Keep at a part until it is dealt with. False if its message is gone from the queue."""
+        waits = pauses()
+        await asyncio.sleep(line.gap)
         while True:
-            await asyncio.sleep(wait)
             async with self._single_file.turn() as sent:
                 try:
-                    await send()
-                except Refused:
-                    log.error("A message was refused in every form, and is dropped")
+                    await part.attempt()
                 except Later as later:
-                    wait, line.gap = later.seconds or next(waits), 1 if later.seconds else line.gap
-                    continue
-                sent.set()
-                return await record()
+                    wait = later.seconds or next(waits)
+                    line.gap = 1 if later.seconds else line.gap
+                else:
+                    sent.set()
+                    return bool(await record())
+            await asyncio.sleep(wait)
+            if not await persevere("Sending", is_wanted):
+                return False
+
+
+def _message_of(row: Record) -> Outgoing:
+    try:
+        message = OUTGOING.validate_json(row.outgoing)
+    except ValidationError:
+        log.exception("A queued message cannot be read")
+        return Outgoing("⚠️ " + _("One of my messages could not be delivered."))
+    if message.file:
+        message.file.content = row.content
+    if row.made_in not in (None, row.scope):
+        message.edit = None  # In the supergroup, that id is another message's.
+    return message
+
+
+async def _yes() -> bool:
+    return True

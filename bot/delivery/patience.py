@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
-from memory.store.database import UNAVAILABLE, is_full
+from memory.store.outages import UNAVAILABLE, is_full
 from tools.kit.cancellation import raise_if_cancelled
 
 from ..config import StartError

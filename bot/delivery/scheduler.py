@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -18,13 +19,25 @@ from .patience import wait_for
 log = logging.getLogger(__name__)
 BATCH = 10  # Few enough that answers find the database free in between.
 RETRY_SECONDS = 60
+CLOCK_SLACK_SECONDS = 300  # After a smaller correction, ringing again would be ringing twice.
 LONGEST_SLEEP = 30  # The clock can jump, as when a laptop wakes.
 
 
 class Scheduler:
-    def __init__(self, db: Database, ring: Callable[[Transaction, Record], Awaitable[None]]) -> None:
-        """`ring` must move or delete the row, in the transaction that queues whatever the row brings about."""
-        self._db, self._ring = db, ring
+    def __init__(
+        self,
+        db: Database,
+        ring: Callable[[Transaction, Record], Awaitable[None]],
+        repair: Callable[[Database, float], Awaitable[None]],
+    ) -> None:
+        """`ring` must move or delete the row, in the transaction that queues whatever the row brings about.
+
+        `repair` is called at the start and whenever the clock has gone back.
+        """
+        self._db = db
+        self._ring = ring
+        self._repair = repair
+        self._latest = math.inf
         self._changed = asyncio.Event()
         self._failed: TTLCache[int, bool] = TTLCache(10_000, RETRY_SECONDS)
         db.listen(schedule, lambda _before, _after: self._changed.set())
@@ -32,6 +45,9 @@ class Scheduler:
     async def run(self) -> None:
         while True:
             self._changed.clear()
+            if time.time() < self._latest - CLOCK_SLACK_SECONDS:
+                await self._repair(self._db, time.time())
+            self._latest = time.time()
             due = await self._db.value(self._queue().with_only_columns(schedule.c.due).limit(1))
             health.beat("scheduler")
             if (wait := LONGEST_SLEEP if due is None else due - time.time()) > 0:

@@ -24,7 +24,7 @@ from ..agent.loop import run_turn
 from ..config import Settings
 from ..locales import use_language
 from ..models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
-from ..models.chain import Chain
+from ..models.chain import SLOW, Chain
 from ..models.providers import Providers
 from .cases import Case, Suite, judge, written
 
@@ -48,6 +48,9 @@ class FixedTools(Toolbox):
     def __init__(self, settings: Settings, suite: Suite, case: Case) -> None:
         super().__init__(settings, built_in())
         self._suite, self._results = suite, [*case.results, *suite.results]
+
+    async def has_acted(self, ctx: Context) -> bool:
+        return False
 
     async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Result:
         try:
@@ -94,7 +97,7 @@ class Examiner:
                 if error.trouble in MODELS_FAULT:
                     problems = [f"the request was refused: {error.trouble.name}"]
                     break
-                if pause is None or error.trouble not in (Trouble.BUSY, Trouble.MINUTE_QUOTA):
+                if pause is None or error.trouble not in (*SLOW, Trouble.BUSY, Trouble.MINUTE_QUOTA):
                     raise
                 watch("", f"Waiting {pause} s for the model")
                 await asyncio.sleep(pause)

@@ -13,7 +13,7 @@ from tools.kit.context import User
 from tools.kit.errors import ToolError
 
 from ..delivery.patience import wait_for
-from ..delivery.scheduler import LONGEST_SLEEP
+from ..delivery.scheduler import CLOCK_SLACK_SECONDS, LONGEST_SLEEP
 from ..locales import use_language
 from ..messages import Outgoing
 from ..parts import Parts
@@ -33,13 +33,15 @@ async def give_alerts(parts: Parts) -> None:
     now = max(float(await parts.db.mark(MARK) or 0), time.time() - MISSED_SECONDS)
     while True:
         changed.clear()
-        since, now = now, max(now, time.time())
+        since = time.time() if now > time.time() + CLOCK_SLACK_SECONDS else now
+        now = max(since, time.time())
         alerts = await _alerts(parts, since, now + LOOK_AHEAD_SECONDS)
         if due := [alert for alert in alerts if alert[0] <= now]:
             await _ring(parts, due, now)
         wake = min((alert[0] for alert in alerts if alert[0] > now), default=now + LOOK_AHEAD_SECONDS)
         while (wait := wake - time.time()) > 0 and not await wait_for(changed, min(wait, LONGEST_SLEEP)):
-            pass
+            if now > time.time() + CLOCK_SLACK_SECONDS:
+                break
 
 
 async def _alerts(parts: Parts, since: float, until: float) -> list[Alert]:
@@ -64,7 +66,9 @@ async def _ring(parts: Parts, alerts: list[Alert], now: float) -> None:
             await use_language(user.language)
             alert = Outgoing(f"🔔 {each.label}, {each.when()}", late=lateness(due, user))
             told = {name: each.for_model()[name] for name in ("id", "start", "id" if each.row.outside else "title")}
-            await announce(parts, tx, each.row, alert, f"The alert for this calendar event rang: {told}")
+            await announce(
+                parts, tx, each.row, alert, f"The alert for this calendar event rang: {told}", f"event:{each.row.id}"
+            )
         await tx.set_mark(MARK, now)
 
 

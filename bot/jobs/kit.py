@@ -42,8 +42,8 @@ def lateness(due: float, user: User, grace: float = LATE_SECONDS) -> tuple[float
     return due + grace, _("Late: this was due {time}.", time=show(due, user.zone))
 
 
-async def announce(parts: Parts, tx: Transaction, row: Record, message: Outgoing, event: str) -> None:
+async def announce(parts: Parts, tx: Transaction, row: Record, message: Outgoing, event: str, series: str = "") -> None:
     """Ring in the chat of this row, and let the model know."""
     chat = parts.reach(row.scope, row.topic)
-    await parts.outbox.put(tx, chat, row.author, message, bulk=True)
+    await parts.outbox.put(tx, chat, row.author, message, bulk=True, series=series)
     await history.note(tx, chat, row.author, event)

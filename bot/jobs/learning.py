@@ -16,9 +16,8 @@ from memory.index import profile
 from memory.ranking import best_matches
 from memory.store.batches import among
 from memory.store.database import Record, Transaction
-from memory.store.scope import Viewer, visible
-from memory.store.tables import memories, receipts, users
-from tools.facts import MARK
+from memory.store.scope import Viewer
+from memory.store.tables import memories, users
 from tools.kit.schema import plain_schema
 
 from ..models.base import ModelError, Prompt, Trouble, Turn
@@ -27,6 +26,7 @@ from .kit import job
 
 log = logging.getLogger(__name__)
 CHECK_SECONDS, QUIET_SECONDS, GAP_SECONDS = 60, 300, 3600
+GIVING_UP_SECONDS = 7 * 86400  # on messages for which the model writes nothing readable
 MOST_CHARACTERS, MOST_KNOWN, MOST_NEW = 16_000, 100, 30
 SYSTEM = """\
 You keep an assistant's notes about one person. From their messages, draw the facts that will still matter in a \
@@ -79,25 +79,29 @@ async def learn(parts: Parts, now: float) -> None:
 
 
 async def _study(parts: Parts, viewer: Viewer, said: Sequence[Record]) -> None:
-    # What the user had remembered and then took back with Undo must not return this way.
-    undone = select(receipts.c.source).where(visible(receipts, viewer), receipts.c.undo.is_(None))
-    taken_back = {row.source for row in await parts.db.rows(undone.where(receipts.c.text.startswith(MARK)))}
-    messages = {row.id: row for row in said if row.source not in taken_back}
+    if not said:
+        return
     known = await parts.db.rows(facts_kept_here(viewer).where(memories.c.author == viewer.user))
     try:
-        facts = await _ask(parts, viewer, list(messages.values()), known) if messages else []
+        facts = await _ask(parts, viewer, list(said), known)
     except ModelError as error:
         log.warning("Learning failed: %s", error)
         if error.trouble not in (Trouble.TOO_LONG, Trouble.REQUEST):
             return
         facts = []  # The same request would be refused again.
-    async with parts.db.transaction() as tx:
-        done = update(memories).where(among(memories, (row.id for row in said))).values(unstudied=False)
-        if (await tx.execute(done)).rowcount < len(said):  # Some of it has been forgotten meanwhile.
-            await tx.execute(done.values(unstudied=True))
+    except ValidationError:
+        log.warning("Learning failed: the model's reply is not the JSON that was asked for")
+        if time.time() - said[-1].at < GIVING_UP_SECONDS:
             return
+        facts = []
+    async with parts.db.transaction(viewer.scope) as tx:
+        waiting = among(memories, (row.id for row in said)) & memories.c.unstudied
+        current = {row.id: row for row in await tx.rows(select(memories).where(waiting).with_for_update())}
+        if len(current) < len(said):  # Some of it has been forgotten or undone meanwhile.
+            return
+        await tx.execute(update(memories).where(waiting).values(unstudied=False))
         for fact in facts[:MOST_NEW]:
-            await _keep(tx, viewer, fact, messages.get(fact.message, said[-1]))
+            await _keep(tx, fact, current.get(fact.message, current[said[-1].id]))
 
 
 async def _ask(parts: Parts, viewer: Viewer, said: list[Record], known: Sequence[Record]) -> list[Fact]:
@@ -112,13 +116,11 @@ async def _ask(parts: Parts, viewer: Viewer, said: list[Record], known: Sequence
     }
     turn, schema = Turn(json.dumps(notes, ensure_ascii=False)), plain_schema(Lesson.model_json_schema())
     prompt = Prompt(viewer.user, SYSTEM, turn, schema=schema, background=True, purpose="learning")
-    try:
-        return Lesson.model_validate_json((await parts.model.generate(prompt)).text).facts
-    except ValidationError:
-        raise ModelError(Trouble.REQUEST) from None
+    return Lesson.model_validate_json((await parts.model.generate(prompt)).text).facts
 
 
-async def _keep(tx: Transaction, viewer: Viewer, new: Fact, message: Record) -> None:
+async def _keep(tx: Transaction, new: Fact, message: Record) -> None:
+    viewer = Viewer(message.author, message.scope)
     if not 0 < len(text := new.fact.strip()) <= LONGEST_FACT:
         return
     known = await tx.rows(facts_kept_here(viewer).where(memories.c.author == viewer.user))

@@ -81,6 +81,9 @@ class Prompt:
 class Trouble(Enum):
     """When models fail in different ways, the user hears of the one that comes first here."""
 
+    CREDIT = auto()  # The key's prepaid credit is spent.
+    STALLED = auto()  # The reply stopped after its first words.
+    SILENT = auto()  # Nothing came in time.
     BUSY = auto()  # overloaded or out of reach
     MINUTE_QUOTA = auto()
     TOO_LONG = auto()

@@ -6,22 +6,49 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 from memory.ledger import Ledger, next_quota_day
 from tools.kit.language import _
 
 from ..health import MODEL_ERRORS
 from .base import LOCAL, Alarm, Model, ModelError, Prompt, Step, Trouble, Watcher, unwatched
+from .deadline import generate_within
 
 log = logging.getLogger(__name__)
-REST_SECONDS = {Trouble.BUSY: 30, Trouble.RETIRED: 6 * 3600, Trouble.KEY: 60}
+REST_SECONDS = {
+    Trouble.BUSY: 30,
+    Trouble.SILENT: 120,
+    Trouble.STALLED: 120,
+    Trouble.RETIRED: 6 * 3600,
+    Trouble.KEY: 60,
+    Trouble.CREDIT: 600,
+}
+SLOW = (Trouble.SILENT, Trouble.STALLED)
+OWNERS_TO_FIX = (Trouble.KEY, Trouble.CREDIT)
 BUSY_PAUSES = (1, 2, 4)  # between rounds, when no model has answered
 BUSY_PATIENCE_SECONDS = 12
 QUOTA_PATIENCE_SECONDS = 65
-HEAD_START_SECONDS, SLOW_HEAD_START_SECONDS = 7, 15  # of silence, before the next model is asked as well
-SILENCE_SECONDS = 18  # from every model, before the user is told
+REMOTE_SECONDS = 90  # for all of Gemini's models together
+LOCAL_SECONDS = 300  # A processor can take minutes to load a model and read a prompt.
+SHORTEST_TRY_SECONDS = 5
+
+
+@dataclass
+class Attempts:
+    """What has come of one prompt so far."""
+
+    remote_seconds: float  # that are left
+    failed: dict[str, Trouble] = field(default_factory=dict)
+
+
+def is_local(model: Model) -> bool:
+    return model.name.startswith(LOCAL)
+
+
+def is_scarce(model: Model) -> bool:
+    """Whether a free key has only a few requests a day for it: 20 for Flash, against 500 for Flash-Lite."""
+    return not is_local(model) and "lite" not in model.name
 
 
 class Chain:
@@ -31,28 +58,31 @@ class Chain:
         self.models, self._ledger, self._daily_quota, self._alarm = list(models), ledger, daily_quota, alarm
         self._resting: dict[str, tuple[float, Trouble]] = {}
         self._alarmed: set[Trouble] = set()
-        self._refused: set[str] = set()  # The models that refused a key, until one of them answers.
+        self._refused: set[str] = set()  # The models that refused the key or its credit, until one of them answers.
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
-        began, pauses = time.monotonic(), iter(BUSY_PAUSES)
+        began = time.monotonic()
+        pauses = iter(BUSY_PAUSES)
+        attempts = Attempts(REMOTE_SECONDS)
         models = self._spare_models() if prompt.background else list(self.models)
-        failed: dict[str, Trouble] = {}
-        candidates, deadline = models if prompt.insist else self._worth_trying(models), began + SILENCE_SECONDS
-        while not (step := await self._round(candidates, prompt, watch, failed, deadline)):
+        candidates = self._for_retry(models) if prompt.insist else self._worth_trying(models)
+        while True:
+            if step := await self._first_answer(candidates, prompt, watch, attempts):
+                return step
+            failed = attempts.failed
             # Those that refused this one request would refuse it again.
             models = [model for model in models if self._trouble(model) or model.name not in failed]
             if failed and (successor := await self.successor()):
                 models.append(successor)
                 self.models.append(successor)
             else:
-                wait, status = self._next_round(models, time.monotonic() - began, pause := next(pauses, None))
-                if wait is None or prompt.background:
+                wait, status = self._next_round(models, time.monotonic() - began, next(pauses, None))
+                too_slow = any(trouble in SLOW for trouble in failed.values())
+                if wait is None or too_slow or prompt.background:
                     raise self._give_up(models, failed, prompt.background)
                 watch("", status)
                 await asyncio.sleep(wait)
-                deadline += 0 if wait == pause else wait  # Waiting for a quota is not silence.
             candidates = self._worth_trying(models)
-        return step
 
     def sure_history(self) -> float:
         return (self._worth_trying(self.models) or self.models)[0].sure_history()
@@ -64,85 +94,76 @@ class Chain:
                 return found if found and all(found.name != model.name for model in self.models) else None
         return None
 
-    async def _round(
-        self, models: Sequence[Model], prompt: Prompt, watch: Watcher, failed: dict[str, Trouble], deadline: float
+    async def _first_answer(
+        self, models: Sequence[Model], prompt: Prompt, watch: Watcher, attempts: Attempts
     ) -> Step | None:
-        """Ask each in turn. Slow cannot be told from hung, so a silent model runs on while the next is asked."""
-        waiting = list(models)
-        running: dict[asyncio.Task[Step], Model] = {}
-        heard: list[Model] = []  # The user watches the first of these.
-
-        def relay(model: Model, text: str, status: str = "") -> None:
-            if model not in heard:
-                heard.append(model)
-            if model is heard[0]:
-                watch(text, status)
-
-        def fail(model: Model, error: ModelError) -> None:
-            failed[model.name] = error.trouble
-            self._rest(model, error)
-            if model in heard:
-                heard.remove(model)
+        """Ask one at a time, so that a slow day spends no more quota than a quick one."""
+        for model in models:
+            out_of_time = attempts.remote_seconds < min(SHORTEST_TRY_SECONDS, REMOTE_SECONDS)
+            if not is_local(model) and (out_of_time or Trouble.CREDIT in attempts.failed.values()):
+                continue
+            asked = time.monotonic()
+            try:
+                return await self._ask(
+                    model, prompt, watch, LOCAL_SECONDS if is_local(model) else attempts.remote_seconds
+                )
+            except ModelError as error:
+                attempts.failed[model.name] = error.trouble
+                self._rest(model, error)
                 watch("")
-
-        try:
-            while waiting or running:
-                if waiting and not heard:
-                    model = waiting.pop(0)
-                    running[asyncio.create_task(self._ask(model, prompt, partial(relay, model)))] = model
-                # A local server has shown that it is alive before it is asked, so its silence is work.
-                local = any(model.name.startswith(LOCAL) for model in running.values())
-                slow = bool(local or prompt.media or prompt.insist or prompt.background)
-                timeout = None if heard else _patience(slow, bool(waiting), deadline - time.monotonic())
-                done, _pending = await asyncio.wait(running, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-                for task in done:
-                    if not isinstance(error := task.exception(), ModelError):
-                        for overtaken in list(running.values())[: list(running).index(task)]:
-                            self._rest(overtaken, ModelError(Trouble.BUSY))
-                        return task.result()
-                    if running[task] in heard or time.monotonic() > deadline:  # Its time was not silence.
-                        deadline = time.monotonic() + SILENCE_SECONDS
-                    fail(running.pop(task), error)
-                if not (done or heard or waiting):
-                    for model in running.values():
-                        fail(model, ModelError(Trouble.BUSY))
+                if error.trouble is Trouble.STALLED:
                     break
-            return None
-        finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            if not is_local(model):
+                attempts.remote_seconds -= time.monotonic() - asked
+        return None
 
-    async def _ask(self, model: Model, prompt: Prompt, watch: Watcher) -> Step:
+    async def _ask(self, model: Model, prompt: Prompt, watch: Watcher, seconds: float) -> Step:
         try:
-            step = await model.generate(prompt, watch)
+            step = await generate_within(model, prompt, watch, seconds)
         except ModelError as error:
             if error.trouble is not Trouble.TOO_LONG or not (prompt.history or prompt.turn.recalled):
                 raise
             turn = replace(prompt.turn, recalled=prompt.turn.recalled[: len(prompt.turn.recalled) // 2])
-            step = await model.generate(replace(prompt, history=(), turn=turn), watch)
+            step = await generate_within(model, replace(prompt, history=(), turn=turn), watch, seconds)
+        self._note_answer(model)
+        return step
+
+    def _note_answer(self, model: Model) -> None:
         self._resting.pop(model.name, None)
         if model.name in self._refused:
             self._refused.clear()
-        self._alarmed &= {Trouble.KEY} if self._refused else set()
-        return step
+            self._resting = {name: rest for name, rest in self._resting.items() if rest[1] is not Trouble.CREDIT}
+        self._alarmed &= set(OWNERS_TO_FIX) if self._refused else set()
 
     def _spare_models(self) -> list[Model]:
-        """For background work. Fallbacks, whose quotas can be tiny, are kept whole until they are needed."""
+        """For background work: the local models, and one of Gemini's. Scarce fallbacks are kept for people."""
         spent = (Trouble.DAY_QUOTA, Trouble.RETIRED)
-        remote = [model for model in self.models if not model.name.startswith(LOCAL)]
-        first = next((model for model in remote if self._trouble(model) not in spent), None)
+        remote = [model for model in self.models if not is_local(model)]
+        offered = [model for model in remote if self._trouble(model) is not Trouble.RETIRED]
+        usable = offered[:1] + [model for model in offered[1:] if not is_scarce(model)]
+        first = next((model for model in usable if self._trouble(model) not in spent), None)
         spare = first if first and self._ledger.allows_background(first.name, self._daily_quota) else None
-        return [model for model in self.models if model is spare or model not in remote]
+        return [model for model in self.models if model is spare or is_local(model)]
 
     def _trouble(self, model: Model) -> Trouble | None:
         until, trouble = self._resting.get(model.name, (0, None))
         return trouble if until > time.monotonic() else None
 
     def _worth_trying(self, models: Sequence[Model]) -> list[Model]:
-        """The rested ones, and then as a last resort those that were merely busy."""
-        rested = [model for model in models if not self._trouble(model)]
-        return rested + [model for model in models if self._trouble(model) is Trouble.BUSY]
+        """The rested ones, and then as a last resort those that were merely busy.
+
+        One that was slow goes behind the others, but not behind a scarce one, since slowness is no error.
+        """
+        order = [model for model in models if not self._trouble(model)]
+        for slow in (model for model in models if self._trouble(model) in SLOW):
+            fallbacks = models[models.index(slow) + 1 :]
+            scarce = (place for place, model in enumerate(order) if model in fallbacks and is_scarce(model))
+            order.insert(next(scarce, len(order)), slow)
+        return order + [model for model in models if self._trouble(model) is Trouble.BUSY]
+
+    def _for_retry(self, models: Sequence[Model]) -> list[Model]:
+        """Even those that are resting. One that the user has just waited for in vain comes last."""
+        return sorted(models, key=lambda model: self._trouble(model) in SLOW)
 
     def _rest(self, model: Model, error: ModelError) -> None:
         log.warning("The model %s failed: %s", model.name, error.trouble.name)
@@ -152,10 +173,14 @@ class Chain:
             seconds = math.ceil(error.wait) or 1
         elif error.trouble is Trouble.DAY_QUOTA:
             seconds = math.ceil(next_quota_day().timestamp() - time.time())
-        self._resting[model.name] = (time.monotonic() + seconds, error.trouble)
-        if error.trouble is Trouble.KEY:
-            self._refused.add(model.name)
-            self._raise_alarm(Trouble.KEY)
+        resting = [model]
+        if error.trouble is Trouble.CREDIT:  # It belongs to the key, which all of Gemini's models share.
+            resting = [other for other in self.models if not is_local(other)]
+        for each in resting:
+            self._resting[each.name] = (time.monotonic() + seconds, error.trouble)
+        if error.trouble in OWNERS_TO_FIX:
+            self._refused.update(each.name for each in resting)
+            self._raise_alarm(error.trouble)
 
     def _next_round(self, models: Sequence[Model], spent: float, pause: int | None) -> tuple[float | None, str]:
         """How long to wait before trying again, if that is worth it, and what to show meanwhile."""
@@ -178,10 +203,3 @@ class Chain:
         if trouble not in self._alarmed:
             self._alarmed.add(trouble)
             self._alarm(trouble)
-
-
-def _patience(slow: bool, waiting: bool, left: float) -> float | None:
-    """How long silence is borne: until the next model is asked, or with none waiting, until the round is lost."""
-    if slow:
-        return SLOW_HEAD_START_SECONDS if waiting else None
-    return max(1, min(HEAD_START_SECONDS, left - 4) if waiting else left)

@@ -12,6 +12,7 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
+from memory.gemini_errors import is_credit_spent, is_day_spent, retry_seconds
 from memory.ledger import Ledger
 from tools.kit.http import ServiceError, tls_context
 
@@ -19,7 +20,7 @@ from .base import FAILED, Call, Model, ModelError, Prompt, Step, Trouble, Turn, 
 from .inline import fill_slots, slot_for
 
 UNSIGNED = "skip_thought_signature_validator"
-SILENCE_SECONDS = 90
+SILENCE_SECONDS = 150  # Beyond every caller's own deadline.
 WITHHELD = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR", "IMAGE_")
 
 # The SDK builds each type at its first use. Together, these would stall the event loop in the first turn.
@@ -220,11 +221,13 @@ def classified_errors() -> Iterator[None]:
 
 
 def _classify(code: int, body: str) -> ModelError:
+    if is_credit_spent(code, body):
+        return ModelError(Trouble.CREDIT)
     if code == 429:
-        if "PerDay" in body or re.search(r"limit: 0\b", body):
+        if is_day_spent(body):
             return ModelError(Trouble.DAY_QUOTA)
-        delay = re.search(r'"retryDelay": "([\d.]+)s"', body)
-        return ModelError(Trouble.MINUTE_QUOTA, float(delay[1])) if delay else ModelError(Trouble.BUSY)
+        delay = retry_seconds(body)
+        return ModelError(Trouble.BUSY) if delay is None else ModelError(Trouble.MINUTE_QUOTA, delay)
     if code in (401, 403) or "API_KEY_INVALID" in body or "FAILED_PRECONDITION" in body:
         return ModelError(Trouble.KEY)
     if code == 404:

@@ -2,29 +2,64 @@
 
 import asyncio
 import io
+import re
+
+from markdown_it import MarkdownIt
+
+from memory.ledger import quota_day
 
 from .base import ModelError, Trouble
 from .gemini import Gemini
 
 LONGEST = 3000
+SECONDS = 90
 VOICE = {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": "Aoede"}}}
 
 
 class Speech:
     def __init__(self, model: Gemini) -> None:
         self._model = model
+        self._spent_day = ""
 
-    async def say(self, user: int, text: str) -> bytes:
-        """Ogg Opus, which is what Telegram shows as a voice note."""
+    async def say(self, user: int, markdown: str) -> bytes:
+        """Ogg Opus, which is what Telegram shows as a voice note. Raises ModelError."""
+        if self._spent_day == quota_day():
+            raise ModelError(Trouble.DAY_QUOTA)
+        text = spoken_words(markdown)[:LONGEST]
+        if not text:
+            raise ModelError(Trouble.REQUEST)
         body = {
-            "contents": [{"role": "user", "parts": [{"text": text[:LONGEST]}]}],
+            "contents": [{"role": "user", "parts": [{"text": text}]}],
             "generationConfig": {"responseModalities": ["AUDIO"], "speechConfig": VOICE},
         }
-        reply = await self._model.request(user, "speech", body)
+        try:
+            reply = await asyncio.wait_for(self._model.request(user, "speech", body), SECONDS)
+        except TimeoutError:
+            raise ModelError(Trouble.SILENT) from None
+        except ModelError as error:
+            if error.trouble is Trouble.DAY_QUOTA:
+                self._spent_day = quota_day()
+            raise
         wav = next((part.inline_data.data for part in reply.parts or [] if part.inline_data), None)
         if not wav:
             raise ModelError(Trouble.REQUEST)
         return await asyncio.to_thread(_to_opus, wav)
+
+
+def spoken_words(markdown: str) -> str:
+    """The words without their markup, which the model would read aloud. Of a web address, only the site is kept."""
+    pieces = []
+    for block in MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).parse(markdown):
+        if block.type == "inline":
+            pieces += ["\n" if part.type.endswith("break") else part.content for part in block.children or []]
+        elif block.type in ("fence", "code_block"):
+            pieces.append(block.content)
+        elif block.type in ("td_close", "th_close"):
+            pieces.append(", ")
+        elif block.type in ("paragraph_close", "heading_close", "tr_close"):
+            pieces.append("\n")
+    text = "".join(pieces).replace(", \n", "\n")
+    return re.sub(r"https?://(?:www\.)?([^/\s]+)\S*", r"\1", text).strip()
 
 
 def _to_opus(wav: bytes) -> bytes:

@@ -29,6 +29,13 @@ class Telegram:
     def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
         return Draft(self.bot, chat, turn) if chat.id > 0 else Edits(self.bot, chat, message, keep)
 
+    async def is_reachable(self) -> bool:
+        try:
+            await self.bot.get_me()
+        except error.TelegramError:
+            return False
+        return True
+
     async def download(self, media: Media) -> bytes:
         try:
             file = await self.bot.get_file(media.id)

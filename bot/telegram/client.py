@@ -13,7 +13,7 @@ from telegram.warnings import PTBUserWarning
 from tools.kit.http import tls_context
 
 from ..config import StartError
-from ..messages import Banned, Blocked, Later, Moved
+from ..messages import Banned, Blocked, Later, Moved, Unanswered
 from .styled import Styled, units
 
 BAD_TOKEN = "TELEGRAM_BOT_TOKEN was refused by Telegram. Copy it again from @BotFather."
@@ -74,14 +74,16 @@ def translated_errors() -> Iterator[None]:
         raise Later(wait.total_seconds() if isinstance(wait, timedelta) else wait) from None
     except error.ChatMigrated as migrated:
         raise Moved(migrated.new_chat_id) from None
-    except error.Forbidden:
-        raise Banned from None
+    except error.Forbidden as refusal:
+        raise Blocked if says(refusal, "rights", "_forbidden") else Banned from None
     except error.BadRequest as refusal:
         if says(refusal, *GONE) and not says(refusal, "textdraft"):
             raise Blocked from None
         raise
-    except error.TelegramError:
-        raise Later from None
+    except error.TelegramError as failure:
+        if says(failure, "entity too large", "(413)"):
+            raise error.BadRequest("file is too big") from None
+        raise Unanswered if isinstance(failure.__cause__, httpx.ReadTimeout) else Later from None
 
 
 def says(refusal: error.TelegramError, *phrases: str) -> bool:

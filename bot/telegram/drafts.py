@@ -28,14 +28,19 @@ class Frames:
     def __init__(self, bot: Bot, chat: Chat) -> None:
         self._bot, self._chat = bot, chat
         self._markdown = self._status = ""
+        self._paused = False
         self._changed, self._grounded = asyncio.Event(), asyncio.Event()
         self._grounded.set()
         self._task = asyncio.create_task(self._run())
 
     def show(self, text: str, status: str = "") -> None:
-        if (text, status) != (self._markdown, self._status):
+        if self._paused or (text, status) != (self._markdown, self._status):
             self._markdown, self._status = text, status
+            self._paused = False
             self._changed.set()
+
+    def pause(self) -> None:
+        self._paused = True
 
     async def close(self) -> None:
         """Let a frame that is on its way land first, or it could show up after the answer."""
@@ -52,7 +57,8 @@ class Frames:
             self._grounded.clear()
             try:
                 with suppress(error.BadRequest), translated_errors():
-                    await self._send(self._frame())
+                    if not self._paused:
+                        await self._send(self._frame())
             except Later as later:
                 pause = max(pause, later.seconds or 0)
             except (Blocked, Moved):

@@ -1,6 +1,7 @@
 """Long polling. A batch is committed before the next poll tells Telegram that it arrived."""
 
 import asyncio
+import json
 import logging
 import time
 import zlib
@@ -11,8 +12,10 @@ from typing import Any
 from cachetools import TTLCache
 from telegram import Bot, Message, Update, error
 
+from memory.store.columns import storable
 from memory.store.database import Database
-from memory.store.scope import move_scope
+from memory.store.moving import move_group
+from memory.store.outages import UNAVAILABLE
 
 from ..config import StartError
 from ..delivery.gathering import continues, may_continue
@@ -21,7 +24,7 @@ from ..delivery.patience import pauses
 from ..health import health
 from ..messages import Chat, Incoming, Later
 from .client import BAD_TOKEN, says, translated_errors
-from .updates import read_message, read_tap
+from .updates import read_message, read_tap, words_of
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 30
@@ -42,7 +45,6 @@ class Intake:
         # In a group only one piece of an album or a paste names the bot, so the latest pieces are kept in mind.
         self._addressed: TTLCache[tuple[Chat, int], Incoming] = TTLCache(1000, 10)
         self._passed_over: TTLCache[str, list[Arrival]] = TTLCache(100, 10)
-        self._moved: dict[int, int] = {}
         self._acknowledging: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -50,8 +52,6 @@ class Intake:
         while True:
             updates = await self._poll(offset)
             arrivals = [arrival for update in updates for arrival in await self._read(update)]
-            for _key, incoming in arrivals:  # A group's data may have moved later in the same batch.
-                incoming.chat = Chat(self._moved.get(incoming.chat.id, incoming.chat.id), incoming.chat.topic)
             await self._receive(arrivals)
             health.beat("polling")
             # Not a running maximum: after a quiet week the ids can start lower.
@@ -88,7 +88,7 @@ class Intake:
             if stop := raw.get("stopped_message_generation"):
                 chat = Chat(stop["chat"]["id"], stop.get("message_thread_id", 0))
                 return [(key, Incoming(chat, chat.id, time.time(), str(stop["draft_id"]), "command", "stop"))]
-            update = self._parse(raw)
+            update = self._parse(json.loads(storable(json.dumps(raw, ensure_ascii=False))))
             message = update.message or update.edited_message
             if message and not (message.migrate_to_chat_id or message.migrate_from_chat_id):
                 return self._read_message(message, edited=not update.message)
@@ -97,10 +97,7 @@ class Intake:
             return []
         if message:
             old, new = message.migrate_from_chat_id or message.chat.id, message.migrate_to_chat_id or message.chat.id
-            async with self._db.transaction() as tx:
-                await move_scope(tx, old, new)
-            self._moved[old] = new
-            await self._resume(new)
+            await self._move(old, new)
         elif query := update.callback_query:
             self._acknowledging.add(task := asyncio.create_task(self._acknowledge(query.id)))
             task.add_done_callback(self._acknowledging.discard)
@@ -108,6 +105,15 @@ class Intake:
         elif update.my_chat_member and update.my_chat_member.new_chat_member.status not in ("kicked", "left"):
             await self._resume(update.my_chat_member.chat.id)
         return []
+
+    async def _move(self, old: int, new: int) -> None:
+        try:
+            await move_group(self._db, old, new)
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            log.exception("The data of the group %s could not be moved to %s", old, new)
+        await self._resume(new)
 
     def _parse(self, raw: dict[str, Any]) -> Update:
         try:
@@ -125,7 +131,7 @@ class Intake:
             return []
         incoming.edited = edited
         # By its words too, so that an edit which leaves them alone counts as a repeat.
-        words = zlib.crc32((message.text or message.caption or "").encode())
+        words = zlib.crc32(words_of(message).encode())
         arrival = (f"message:{self._bot.id}:{message.chat.id}:{message.message_id}:{words}", incoming)
         sender = (incoming.chat, incoming.user)
         last = self._addressed.pop(sender, None)

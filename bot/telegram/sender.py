@@ -15,13 +15,14 @@ from telegram import (
     error,
 )
 
-from ..messages import Chat, File, Outgoing, Refused
+from ..messages import Banned, Blocked, Chat, File, Outgoing, Refused
 from .client import entities, says, translated_errors
 from .markdown import render
 from .styled import Span, Styled, split, units
 
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 CAPTION = 1024
+CONFIRMING_SECONDS = 60  # A send that is given up has often arrived, and then comes twice.
 SLOW_TO_RENDER = 4000  # characters
 
 
@@ -84,7 +85,9 @@ async def _send_file(bot: Bot, chat: Chat, file: File, caption: Styled, keyboard
     send: Any = {"document": bot.send_document, "photo": bot.send_photo, "voice": bot.send_voice}[file.kind]
     try:
         await _in_any_form(partial(send, chat.id, file.content), **fields)
-    except Refused:
+    except Banned:
+        raise
+    except (Refused, Blocked):  # A group can forbid photos or voice notes alone.
         if file.kind == "document":
             raise
         await _in_any_form(partial(bot.send_document, chat.id, file.content), **fields)
@@ -95,7 +98,7 @@ async def _in_any_form(send: Callable[..., Awaitable[object]], **fields: Any) ->
     while True:
         try:
             with translated_errors():
-                await send(**fields)
+                await send(**fields, read_timeout=CONFIRMING_SECONDS)
             return
         except error.BadRequest as refusal:
             suspects = ["entities", "caption_entities", "reply_markup", "message_thread_id"]

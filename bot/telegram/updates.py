@@ -3,21 +3,27 @@
 import mimetypes
 import re
 import time
+from itertools import islice
 
 from telegram import (
     CallbackQuery,
+    ExternalReplyInfo,
     InlineKeyboardMarkup,
+    Location,
     MaybeInaccessibleMessage,
     Message,
     MessageEntity,
     MessageOrigin,
     User,
+    Venue,
 )
 
 from ..messages import NOBODY, Button, Chat, Incoming, Media
+from .rich import rich_files, rich_text
 
 COMMAND = re.compile(r"/([A-Za-z0-9_]{1,64})(?:@(\w+))?(?:\s+|$)")
 UNREAD_KINDS = ("contact", "dice", "game", "story", "checklist", "paid_media", "invoice", "giveaway")
+MOST_RICH_FILES = 10  # As many as an album has.
 PHOTO_SIDE = 1600  # Models scale a larger one down anyway.
 
 
@@ -41,8 +47,8 @@ def read_message(message: Message, me: User) -> tuple[Incoming, bool] | None:
     incoming = _from(message.from_user, message, (message.edit_date or message.date).timestamp())
     incoming.user = NOBODY if message.sender_chat else incoming.user
     incoming.media, incoming.album = _media(message), message.media_group_id or ""
-    if message.location:
-        incoming.location = (message.location.latitude, message.location.longitude)
+    if location := _location(message):
+        incoming.location = (location.latitude, location.longitude)
     text = _with_links(message)
     replied = message.reply_to_message
     replied = (
@@ -63,6 +69,7 @@ def read_message(message: Message, me: User) -> tuple[Incoming, bool] | None:
             incoming.kind, incoming.command = "command", command[1].lower()
         elif incoming.text:  # A caption goes to the agent, which needs the command to know what is wanted.
             incoming.text = f"/{command[1]} {incoming.text}"
+            incoming.off_record = command[1].lower() == "translate"
     else:
         addressed |= bool(mention.search(text))
         incoming.text = re.sub(rf"^\s*{mention.pattern}[,:]?\s*", "", text, flags=re.I)
@@ -90,25 +97,49 @@ def _from(user: User, message: MaybeInaccessibleMessage, at: float) -> Incoming:
     return Incoming(chat_of(message), user.id, at, name=user.full_name, language=language, message=message.message_id)
 
 
+def words_of(message: Message) -> str:
+    if rich := message.api_kwargs.get("rich_message"):
+        return rich_text(rich)
+    if message.venue:
+        return _venue(message.venue)
+    return message.text or message.caption or ""
+
+
+def _location(message: Message | ExternalReplyInfo) -> Location | None:
+    return message.venue.location if message.venue else message.location
+
+
+def _with_position(words: str, quoted: Message | ExternalReplyInfo) -> str:
+    if location := _location(quoted):
+        return f"{words or '📍'} ({location.latitude:.3f}, {location.longitude:.3f})"
+    return words
+
+
+def _venue(venue: Venue) -> str:
+    return "📍 " + ", ".join(filter(None, [venue.title, venue.address]))
+
+
 def _with_links(message: Message) -> str:
     """Its words, with the address of any link that hides behind them."""
     entities = message.entities or message.caption_entities
-    return "\n".join([message.text or message.caption or "", *(entity.url for entity in entities if entity.url)])
+    return "\n".join([words_of(message), *(entity.url for entity in entities if entity.url)])
 
 
 def _add_quote(incoming: Incoming, message: Message, replied: Message | None, me: User) -> None:
     if replied:
         author = replied.from_user
         own = bool(author and author.id in (incoming.user, me.id)) and not replied.forward_origin
-        incoming.quote = message.quote.text if message.quote else _with_links(replied)
+        incoming.quote = message.quote.text if message.quote else _with_position(_with_links(replied), replied)
         incoming.quoted_from = "you" if author and author.id == me.id else author.full_name if author else "a channel"
         incoming.outside |= not own
         # Asking about an earlier photo or recording brings it back for this turn.
-        if not incoming.media and replied.effective_attachment and not (replied.sticker or replied.animation):
+        if not incoming.media and not (replied.sticker or replied.animation):
             incoming.media = [m for m in _media(replied) if m.kind != "document" or m.mime == "application/pdf"]
             incoming.quoted_media = bool(incoming.media)
     elif message.external_reply:
-        incoming.quote = message.quote.text if message.quote else ""
+        venue = message.external_reply.venue
+        place = _with_position(_venue(venue) if venue else "", message.external_reply)
+        incoming.quote = message.quote.text if message.quote else place
         incoming.quoted_from, incoming.outside = _origin(message.external_reply.origin), True
 
 
@@ -126,6 +157,10 @@ def _mentioned(message: Message, replied: Message | None, me: User) -> dict[str,
 
 
 def _media(message: Message) -> list[Media]:
+    if rich := message.api_kwargs.get("rich_message"):
+        envelope = {"message_id": 0, "date": 0, "chat": message.chat.to_dict()}
+        alone = (Message.de_json(envelope | {field: file}) for field, file in islice(rich_files(rich), MOST_RICH_FILES))
+        return [media for each in alone for media in _media(each)]
     if message.photo:
         fitting = [size for size in message.photo if max(size.width, size.height) <= PHOTO_SIDE] or message.photo
         photo = max(fitting, key=lambda size: size.width * size.height)

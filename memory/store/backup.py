@@ -5,6 +5,7 @@ is then migrated.
 """
 
 import json
+import secrets
 import zipfile
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -16,10 +17,11 @@ from sqlalchemy import JSON, Connection, MetaData, Table, func, select, text
 from .columns import Json
 from .migrate import REVISIONS, revision_of, take_schema_lock, upgrade
 from .snapshots import revive, snapshot
-from .tables import metadata
+from .tables import ON_BUTTONS, metadata
 
 MANIFEST = "scrubjay-backup.json"
 BATCH = 500
+SKIPPED_IDS = range(10**6, 10**7)
 NOT_DATA = ("marks", "invitations", "usage")  # A start that nobody has written to, or doctor, can leave rows in these.
 POSTGRES_LAST_IDS = (
     "SELECT replace(sequencename, '_id_seq', ''), last_value FROM pg_sequences WHERE schemaname = current_schema()"
@@ -87,7 +89,11 @@ def restore_backup(
         while rows := [revive(table, json.loads(line)) for line in islice(lines, _batch(table))]:
             connection.execute(table.insert(), rows)
             progress(len(rows))
-        if last := manifest["last_ids"].get(table.name):
+        last = manifest["last_ids"].get(table.name, 0)
+        if table.name in (each.name for each in ON_BUTTONS):
+            # The chats still hold buttons from after the backup, and from after any earlier restore of it.
+            last += secrets.choice(SKIPPED_IDS)
+        if last:
             _continue_ids(connection, table.name, last)
     upgrade(connection, REVISIONS[-1])
 

@@ -2,19 +2,23 @@
 
 import asyncio
 import json
-import re
 import secrets
+import shutil
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
-from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, bindparam, event, exc, select
+from sqlalchemy import URL, CursorResult, ExceptionContext, Executable, Row, Table, bindparam, event, exc, select, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from .columns import storable
+from .outages import UNAVAILABLE as UNAVAILABLE
+from .outages import is_statements_fault
 from .sqlite import connect
 from .tables import marks
 
@@ -23,17 +27,12 @@ Values: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 # Told of a row before and after a committed change. With both missing, any row may have changed.
 Listener: TypeAlias = Callable[[Record | None, Record | None], None]
 
-# The database is down, locked or full: the same work will succeed later.
-UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
-
 VERSION_CHECK_SECONDS = 0.5
 WORKER = "scrubjay worker"  # What PostgreSQL knows its connections by.
 READ_ONLY = "25006"
+LARGE_BYTES = 100_000
+RESERVE_BYTES = 5_000_000  # For what the write-ahead log already holds, and for the chats to go on.
 MARK = select(marks.c.value).where(marks.c.name == bindparam("name"))
-
-
-def is_full(error: BaseException) -> bool:
-    return isinstance(error, UNAVAILABLE) and bool(re.search("is full|no space|disk i/o", str(error), re.I))
 
 
 class Reader:
@@ -59,6 +58,8 @@ class Transaction(Reader):
     def __init__(self, db: "Database", connection: AsyncConnection) -> None:
         self.db, self.connection = db, connection
         self.on_commit: list[Callable[[], object]] = []
+        self.on_rollback: list[Callable[[], object]] = []
+        self._added_bytes = 0
 
     async def execute(self, statement: Executable, values: Values = None) -> CursorResult[*tuple[Any, ...]]:
         return await self.connection.execute(statement, values)
@@ -70,6 +71,20 @@ class Transaction(Reader):
         row = (await self.execute(table.insert().returning(table), values)).one()
         self.changed(table, None, row)
         return row
+
+    async def has_room_for(self, size: int) -> bool:
+        """Whether so many more bytes fit, first in SQLite's log and then in its file.
+
+        A write that fitted only in the log could never leave it, and would end all writing.
+        """
+        self._added_bytes += size
+        if not self.db.is_sqlite or self._added_bytes < LARGE_BYTES or not size:
+            return True
+        reusable = await self.value(
+            text("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
+        )
+        needed = size + max(0, self._added_bytes - reusable) + RESERVE_BYTES
+        return bool(needed <= shutil.disk_usage(Path(str(self.db.url.database)).parent).free)
 
     async def set_mark(self, name: str, value: object) -> None:
         await self.execute(self.db.put(marks, {"name": name}, {"value": str(value)}))
@@ -91,6 +106,8 @@ class Database(Reader):
         self._listeners: defaultdict[Table, list[Listener]] = defaultdict(list)
         # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
         self._writing, self._queueing = (asyncio.Lock() if self.is_sqlite else nullcontext() for _lock in range(2))
+        self._scope_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self.moved: dict[int, int] = {}  # The new id of each group that has become a supergroup.
         self.lost_a_connection = asyncio.Event()
         self.engine = self._engine(is_worker, pool_size=4 if self.is_sqlite else 8)
         self._express = self._engine(is_worker, pool_size=1, isolation_level="AUTOCOMMIT")
@@ -118,20 +135,41 @@ class Database(Reader):
             return (await connection.execute(query, values)).all()
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
-        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database."""
-        async with self._queueing, self._writing, self.engine.connect() as connection:
+    async def transaction(self, scope: int | None = None) -> AsyncIterator[Transaction]:
+        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database.
+
+        Those that name one `scope` run one after another, so each sees what the one before did.
+        """
+        async with self._queue_for(scope), self._writing, self.engine.connect() as connection:
             tx = Transaction(self, connection)
-            yield tx
-            if self._announce:
-                await tx.set_mark("version", secrets.token_hex(8))
+            committing = False
             try:
+                yield tx
+                if self._announce:
+                    await tx.set_mark("version", secrets.token_hex(8))
+                committing = True
                 await connection.commit()
-            except asyncio.CancelledError:
-                self.tell_all()  # It may have gone through.
+            except BaseException as error:
+                if committing and isinstance(error, asyncio.CancelledError):
+                    self.tell_all()  # It may have gone through.
+                else:
+                    for callback in tx.on_rollback:
+                        callback()
                 raise
             for callback in tx.on_commit:
                 callback()
+
+    def _queue_for(self, scope: int | None) -> AbstractAsyncContextManager[None]:
+        if self.is_sqlite or scope is None:
+            return self._queueing
+        return self._scope_locks.setdefault(scope, asyncio.Lock())
+
+    def no_writes(self) -> AbstractAsyncContextManager[None]:
+        """Hold this process's writes to SQLite back, while another process needs the file."""
+        return self._writing
+
+    def scope_now(self, scope: int) -> int:
+        return self.moved.get(scope, scope)
 
     async def execute(self, statement: Executable, values: Values = None) -> int:
         """Run one write by itself, and count the rows that it touched."""
@@ -183,7 +221,12 @@ class Database(Reader):
         # SQLAlchemy also calls it a disconnect when a task is cancelled in mid-query.
         if context.is_disconnect and isinstance(error, Exception):
             self.lost_a_connection.set()
-        return exc.OperationalError(None, None, error, connection_invalidated=True) if read_only else None
+        if read_only:
+            return exc.OperationalError(None, None, error, connection_invalidated=True)
+        never_succeeds = context.statement and not context.is_disconnect and is_statements_fault(error)
+        if never_succeeds and isinstance(context.sqlalchemy_exception, UNAVAILABLE):
+            return exc.DatabaseError(None, None, error)
+        return None
 
     async def aclose(self) -> None:
         await self.engine.dispose()

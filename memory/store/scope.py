@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Table, delete, select, update
+from sqlalchemy import ColumnElement, Table
 
-from .database import Transaction
-from .tables import chats, memories, metadata
+from .tables import memories, metadata
 
 
 class Viewer(NamedTuple):
@@ -33,14 +32,3 @@ def visible(table: Table, viewer: Viewer) -> ColumnElement[bool]:
 
 def scoped_tables() -> list[Table]:
     return [table for table in metadata.sorted_tables if "scope" in table.c]
-
-
-async def move_scope(tx: Transaction, old: int, new: int) -> None:
-    """Give a scope a new id, as when a group becomes a supergroup. A user's id moves with their private scope."""
-    known = chats.alias()
-    clashing = chats.c.topic.in_(select(known.c.topic).where(known.c.scope == old))
-    await tx.execute(delete(chats).where(chats.c.scope == new, clashing))
-    for table in scoped_tables():
-        await tx.execute(update(table).where(table.c.scope == old).values(scope=new))
-        await tx.execute(update(table).where(table.c.author == old).values(author=new))
-    tx.after(tx.db.tell_all)

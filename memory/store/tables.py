@@ -77,6 +77,9 @@ outbox = scoped_table(
     Column("content", LargeBinary),
     required("parts_sent", Integer, 0),
     required("bulk", Boolean, False),  # gives way to answers
+    Column("language", Text),  # of any notice that has to go in its place
+    Column("made_in", BigInteger),  # the chat whose message it edits, since a group's id can change
+    Column("series", Text, index=True),  # the repeat that it is a ring of
     Index(None, "scope", "topic"),
 )
 
@@ -111,6 +114,7 @@ approvals = scoped_table(
     required("arguments", Json),
     required("text", Words),
     Column("tap", BigInteger),  # the inbox id of the tap that settled it
+    Column("basis", Text),  # a digest of the rows that it would change, as they were when it was shown
 )
 
 # --- Facts and episodes.
@@ -150,6 +154,8 @@ schedule = scoped_table(
     Column("due", Instant),
     Column("data", Json),  # whatever else its kind needs
     required("paused", Boolean, False, info=VOLATILE),  # while its author has no access
+    Column("rang_at", Instant, info=VOLATILE),  # by the host's clock, which may have been wrong
+    Column("rewordings", Json, info=VOLATILE),  # what other members wrote into it
     Index(None, "paused", "due"),
     Index(None, "scope", "due"),
 )
@@ -172,6 +178,7 @@ events = scoped_table(
     Column("feed", BigInteger, index=True),
     Column("href", Text),  # its place on the CalDAV server,
     Column("etag", Text),  # and its version there
+    Column("rewordings", Json, info=VOLATILE),  # what other members wrote into it
     Index(None, "scope", "ends", "starts", "month"),
 )
 
@@ -195,3 +202,15 @@ files = scoped_table(
     Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
     UniqueConstraint("scope", "name"),
 )
+
+# In a group, each member's last version of a file that another has overwritten. It returns if that other is erased.
+file_versions = scoped_table(
+    "file_versions",
+    required("file", BigInteger, index=True),
+    required("tables", Json),
+    required("content", LargeBinary),
+    Column("image", LargeBinary),
+)
+
+# The tables whose ids stand in buttons.
+ON_BUTTONS = (approvals, feeds, inbox, list_items, receipts, schedule)

@@ -19,10 +19,12 @@ from ..isolated.series import (
     parse,
     repeated,
     row_of,
+    text_of,
     time_of,
 )
 from ..kit.errors import ToolError
 from ..kit.repeats import check_rule, next_occurrence
+from ..kit.rewording import Rewording, reversed_text
 from .occurrences import LAST_YEAR
 
 Wishes = dict[str, Any]  # What to set: any of title, place, notes, start, end, repeat and alert. None clears one.
@@ -79,6 +81,32 @@ def merge(stored: str, row: dict[str, Any]) -> dict[str, Any]:
     events = [*parse(stored), *arriving]
     master = master_of(events)
     return row_of(list({entry_of(event, master)["key"]: event for event in events}.values()))
+
+
+def rewordings(old: str, new: str, user: int) -> list[Rewording]:
+    """How the title, place and notes of each VEVENT differ. A new exception is compared with its series."""
+    before = _texts_by_key(parse(old))
+    found = []
+    for key, texts in _texts_by_key(parse(new)).items():
+        earlier = before.get(key) or next(iter(before.values()))
+        found += [Rewording(user, name, earlier[name], text) for name, text in texts.items()]
+    return found
+
+
+def reverse_rewordings(ical: str, undone: list[Rewording]) -> dict[str, Any]:
+    events = parse(ical)
+    for event in events:
+        _apply(event, {name: reversed_text(undone, name, text_of(event, field)) for name, field in TEXTS.items()})
+    return row_of(events)
+
+
+def _texts_by_key(events: list[Component]) -> dict[str, dict[str, str]]:
+    """The series itself comes first."""
+    master = master_of(events)
+    return {
+        entry_of(event, master)["key"]: {name: text_of(event, field) for name, field in TEXTS.items()}
+        for event in (master, *events)
+    }
 
 
 def _slot(key: str, master: Component) -> date:

@@ -16,13 +16,13 @@ from memory.store.database import Reader, Record
 from memory.store.tables import events
 
 from ..isolated.ics import Row
-from ..kit.changes import CHANGED, changing
+from ..kit.changes import CHANGED, changing, digest_of
 from ..kit.context import Context
 from ..kit.errors import ToolError
 from ..kit.language import N_, _
 from ..kit.timetable import refuse_in_scheduled_run
 from ..kit.tool import tool
-from . import dav, feeds
+from . import dav, feeds, rewording
 from .occurrences import DAY, Occurrence, between, day_or_time, expand
 
 Title = Annotated[str, Field(max_length=500)]
@@ -100,7 +100,7 @@ async def delete_calendar_event(ctx: Context, id: str, series: bool = False) -> 
         values, entry = await _edit(lambda editing: editing.remove(row, "" if series else key))
         ctx.returns_outside_text |= row.outside
         receipt = f"🗑 {Occurrence(row, entry, ctx.user.zone).line()}"
-        return str(await _write(ctx, feed, row, values, receipt, lambda _id: "Deleted."))
+        return str(await _write(ctx, feed, row, values, entry["key"], receipt, lambda _id: "Deleted."))
 
 
 def _wishes(ctx: Context, alert: int | None, **given: str) -> dict[str, Any]:
@@ -155,7 +155,7 @@ async def _save(ctx: Context, feed: Record | None, row: Record | None, values: R
         draft.id = event_id
         return meant.for_model() | ({"clashes": [clash.for_model(0) for clash in clashes]} if clashes else {})
 
-    return dict(await _write(ctx, feed, row, values, "\n".join(lines), output))
+    return dict(await _write(ctx, feed, row, values, entry["key"], "\n".join(lines), output))
 
 
 async def _clashes(ctx: Context, meant: Occurrence) -> list[Occurrence]:
@@ -177,13 +177,14 @@ async def _write(
     feed: Record | None,
     row: Record | None,
     values: Row | None,
+    key: str,
     receipt: str,
     output: Callable[[int], Any],
 ) -> Any:
     """With no row it creates, and with no values it deletes. What goes to the server has no Undo."""
     if feed:
         if row:
-            ctx.guard(receipt)
+            ctx.guard(receipt, _basis(row, key))
         href = row.href if row else await dav.ask(ctx.settings, lambda server: f"{server.folder}{_call_name(ctx)}.ics")
         old, ical = row.etag if row else None, values["ical"] if values else None
         etag = await dav.ask(ctx.settings, lambda server: server.write(href, old, ical))
@@ -191,8 +192,11 @@ async def _write(
             rows = {href: values | {"href": href, "etag": etag}} if values else {}
             ids = await feeds.store(change.tx, feed, rows, set() if values else {href}, version=None)
             return change.done(output(ids.get(href, 0)), receipt)
+    columns = (values or {}) | {"written": ctx.now.timestamp()}
+    if row and values:
+        columns |= await asyncio.to_thread(rewording.noted, row, values["ical"], ctx.user.id)
+    basis = _basis(row, key) if row else ""
     async with changing(ctx) as change:
-        columns = (values or {}) | {"written": ctx.now.timestamp()}
         if not row:
             row = await change.insert(events, **columns, topic=ctx.chat.topic)
         elif await _row(ctx, change.tx, row.id) != row:
@@ -201,4 +205,13 @@ async def _write(
             await change.update(events, row, **columns)
         else:
             await change.delete(events, row)
+        change.basis = [basis]
         return change.done(output(row.id), receipt)
+
+
+def _basis(row: Record, key: str) -> str:
+    """What a card rests on. One for a single occurrence still holds after a change to another."""
+    if not key:
+        return digest_of({"ical": row.ical})
+    own = [entry for entry in row.outline["fixed"] if entry["key"] == key]
+    return digest_of({"series": row.outline.get("series"), "own": own})

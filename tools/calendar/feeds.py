@@ -12,7 +12,7 @@ from memory.store.database import Database, Record, Transaction
 from memory.store.tables import events, feeds
 
 from ..isolated.ics import MOST_BYTES, Row, read_calendar, read_each
-from ..kit.changes import changing
+from ..kit.changes import changing, require_room
 from ..kit.child import in_child
 from ..kit.clock import show
 from ..kit.context import Context, Services
@@ -148,6 +148,7 @@ async def store(
         if name in stored and (stored[name].ical, stored[name].etag) != (row["ical"], row.get("etag")):
             await tx.execute(update(events).where(events.c.id == ids[name]).values(row | common))
     for batch in batches([row for name, row in rows.items() if name not in stored], BATCH):
+        await require_room(tx, (row["ical"] for row in batch))
         added = await tx.rows(insert(events).returning(key, events.c.id), [row | common for row in batch])
         ids |= {row[0]: row.id for row in added}
     leaving = (ids[name] for name in stored if (name not in rows if gone is None else name in gone))

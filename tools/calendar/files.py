@@ -14,6 +14,7 @@ from ..kit.context import Context
 from ..kit.errors import ToolError
 from ..kit.language import N_, _
 from ..kit.messages import File
+from . import rewording
 from .events import one_at_a_time
 from .feeds import BATCH, CALDAV, READ_SECONDS, synced
 
@@ -38,7 +39,9 @@ async def import_calendar(ctx: Context, content: bytes) -> str:
                 await change.insert_many(events, [row | common for row in batch])
             for uids in batches(list(changed), BATCH):
                 for row in await change.tx.rows(select(events).where(mine, events.c.uid.in_(uids))):
-                    await change.update(events, row, **changed[row.uid], **common)
+                    values = changed[row.uid]
+                    noted = await asyncio.to_thread(rewording.noted, row, values["ical"], ctx.user.id)
+                    await change.update(events, row, **values, **common, **noted)
             counts = {"new": len(new), "changed": len(changed), "same": len(rows) - len(new) - len(changed)}
             receipt = _("Calendar import. New events: {new}. Changed: {changed}. Already there: {same}.", **counts)
             return change.done(

@@ -7,9 +7,10 @@ from sqlalchemy import select, update
 
 from memory.store.database import Record
 from memory.store.tables import approvals
+from memory.transcripts import stock_phrase
 
 from .changes import Change, changing
-from .context import Context
+from .context import Card, Context
 from .errors import ToolError
 from .language import N_, _
 from .messages import Button, Outgoing
@@ -17,7 +18,10 @@ from .tool import Tool
 
 LIFETIME_SECONDS = 24 * 3600
 ACT = "act"  # The action of a card that acts outside the chat, which may take long.
-WAITING = "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
+OUTSIDE_TEXT = N_("Text from outside is in this conversation, so this waits for your tap:")
+WAITING = stock_phrase(
+    "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
+)
 
 
 class Unconfirmed(ToolError):
@@ -27,23 +31,35 @@ class Unconfirmed(ToolError):
         super().__init__(N_("I was interrupted and cannot tell whether this happened, so I am not repeating it."))
 
 
-async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], summary: str) -> str:
+async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], card: Card) -> str:
     """Store the call, show its card, and return what the model should know."""
+    text = card.text
+    if not tool.approval:
+        text = f"{_(OUTSIDE_TEXT)}\n{text}"
     async with changing(ctx) as change:
         approve = Button(_(tool.confirm or N_("Confirm")), ACT if tool.approval else "approve")
-        await show_card(change, tool.name, arguments, summary, approve, kept=summary)
+        row = await store_call(change, tool.name, arguments, card)
+        await change.send(Outgoing(text, [card_buttons(row, approve)]))
         return change.done(WAITING)
 
 
-async def show_card(
-    change: Change, name: str, arguments: dict[str, Any], text: str, approve: Button, kept: str = ""
-) -> None:
-    """Its id is added to the button's action. Of its words only `kept` is stored, to be quoted after a failure."""
+async def store_call(change: Change, name: str, arguments: dict[str, Any], card: Card | None = None) -> Record:
+    """The card is kept to hold the call to it, and to be quoted after a failure."""
     ctx = change.ctx
+    card = card or Card("")
     asker = {"scope": ctx.chat.id, "author": ctx.user.id, "at": ctx.now.timestamp()}
-    row = await change.tx.insert(approvals, **asker, tool=name, arguments=arguments, text=kept)
-    buttons = [Button(approve.label, f"{approve.action}:{row.id}"), Button(_("Cancel"), f"decline:{row.id}")]
-    await change.send(Outgoing(text, [buttons]))
+    return await change.tx.insert(approvals, **asker, tool=name, arguments=arguments, text=card.text, basis=card.basis)
+
+
+def card_buttons(call: Record, approve: Button) -> list[Button]:
+    return [Button(approve.label, f"{approve.action}:{call.id}"), Button(_("Cancel"), f"decline:{call.id}")]
+
+
+def card_of(call: Record) -> Card:
+    """What a stored call showed. In schema 0001 a change's card has no basis, and its text begins with the reason."""
+    if call.basis is None and call.text.startswith(_(OUTSIDE_TEXT)):
+        return Card(call.text.partition("\n")[2])
+    return Card(call.text, call.basis)
 
 
 async def settle(ctx: Context, approval_id: int) -> Record | None:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 import zlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import groupby
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from sqlalchemy.exc import IntegrityError
 
 from memory.store.batches import BATCH, among, batches
 from memory.store.database import Record, Transaction
-from memory.store.tables import metadata, receipts
+from memory.store.tables import memories, metadata, receipts
 
 from .context import Context
 from .errors import ToolError
@@ -24,6 +24,7 @@ from .messages import Outgoing
 
 Output = TypeVar("Output")
 CHANGED = N_("That has changed since, so I left it as it is.")
+NO_ROOM = N_("My disk is too full to store that. Send it again once my owner has made room.")
 
 
 class Change:
@@ -33,16 +34,19 @@ class Change:
         self.ctx, self.tx = ctx, tx
         self.steps: list[tuple[str, int, dict[str, Any] | None, str | None]] = []
         self.old_bytes = bytearray()
+        self.basis: list[object] = []  # What it overwrites or deletes, as that was.
         self.receipt = ""
         self.output: object = None
         self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
 
     async def insert(self, table: Table, **values: Any) -> Record:
+        await require_room(self.tx, values.values())
         row = await self.tx.insert(table, **self._mine(values))
         self._note(table, row.id, None, row)
         return row
 
     async def insert_many(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> Sequence[Record]:
+        await require_room(self.tx, (value for row in rows for value in row.values()))
         stored = await self.tx.rows(insert(table).returning(table), list(map(self._mine, rows))) if rows else []
         self.tx.changed(table)  # With no row named, or an import would hold every one until its commit.
         for row in stored:
@@ -50,12 +54,14 @@ class Change:
         return stored
 
     async def update(self, table: Table, row: Record, /, **values: Any) -> Record:
+        await require_room(self.tx, [*row, *values.values()])
         after = (await self.tx.execute(update(table).where(table.c.id == row.id).values(values).returning(table))).one()
         self._note(table, row.id, row, after)
         self.tx.changed(table, row, after)
         return after
 
     async def delete(self, table: Table, *rows: Record) -> None:
+        await require_room(self.tx, (value for row in rows for value in row))  # For the copy that Undo keeps.
         await self.tx.execute(delete(table).where(among(table, (row.id for row in rows))))
         for row in rows:
             self._note(table, row.id, row, None)
@@ -63,6 +69,7 @@ class Change:
 
     async def send(self, message: Outgoing) -> None:
         """Send something of the tool's own, such as a file, ahead of the answer."""
+        await require_room(self.tx, [message.file and message.file.content])
         await self.ctx.services.outbox.put(self.tx, self.ctx.chat, self.ctx.user.id, message)
 
     def done(self, output: Output, receipt: str = "") -> Output:
@@ -83,7 +90,16 @@ class Change:
     def _note(self, table: Table, row_id: int, before: Record | None, after: Record | None) -> None:
         fields = {name: self._set_aside(value) for name, value in before._asdict().items()} if before else None
         self.steps.append((table.name, row_id, fields, _digest(table, after)))
-        self.guarded |= before is not None
+        if before:
+            self.guarded = True
+            lasting = _lasting(table, before._asdict())
+            lost = {name: value for name, value in lasting.items() if not after or value != getattr(after, name)}
+            self.basis.append([table.name, row_id, digest_of(lost)])
+
+
+async def require_room(tx: Transaction, values: Iterable[object]) -> None:
+    if not await tx.has_room_for(sum(len(value) for value in values if isinstance(value, str | bytes))):
+        raise ToolError(NO_ROOM)
 
 
 @asynccontextmanager
@@ -92,11 +108,11 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
 
     `acts` is false for a call that only shows something, which an edited message may then ask for again.
     """
-    async with ctx.db.transaction() as tx:
+    async with ctx.db.transaction(ctx.chat.id) as tx:
         change = Change(ctx, tx)
         yield change
-        if change.guarded:
-            ctx.guard(change.receipt)  # Raising here rolls the writes back.
+        if change.guarded or (ctx.card and change.steps):
+            ctx.guard(change.receipt, digest_of({"rows": change.basis}))  # Raising here rolls the writes back.
         await tx.execute(
             insert(receipts).values(
                 scope=ctx.chat.id,
@@ -129,12 +145,16 @@ async def undo(ctx: Context, receipt_id: int) -> str:
             raise ToolError(N_("Only the person who asked for that can undo it."))
         if not receipt or not receipt.undo:
             raise ToolError(N_("There is nothing left to undo there."))
+        await require_room(change.tx, [receipt.undo_bytes])
         try:
             for name, steps in groupby(reversed(receipt.undo), lambda step: step[0]):
                 await _reverse(change.tx, metadata.tables[name], list(steps), receipt)
         except IntegrityError:  # Such as a deleted file whose name has been used again.
             raise ToolError(CHANGED) from None
         await change.tx.execute(update(receipts).where(receipts.c.id == receipt.id).values(undo=None, undo_bytes=None))
+        if any(step[0] == memories.name for step in receipt.undo):  # Or learning would bring the fact back.
+            unlearned = update(memories).where(memories.c.unstudied, memories.c.source == receipt.source)
+            await change.tx.execute(unlearned.values(unstudied=False))
         ctx.returns_outside_text = receipt.outside
         return change.done(str(receipt.text), "↩️ " + _("Undone: {receipt}", receipt=receipt.text))
 
@@ -178,8 +198,10 @@ def _lasting(table: Table, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _digest(table: Table, row: Record | None) -> str | None:
-    if row is None:
-        return None
+    return None if row is None else digest_of(_lasting(table, row._asdict()))
+
+
+def digest_of(fields: Mapping[str, Any]) -> str:
     # SQLite hands a whole float back as an int from RETURNING, and as a float from SELECT.
-    fields = {name: float(v) if isinstance(v, int) else v for name, v in _lasting(table, row._asdict()).items()}
-    return hashlib.blake2b(json.dumps(fields, sort_keys=True, default=zlib.crc32).encode(), digest_size=8).hexdigest()
+    plain = {name: float(value) if isinstance(value, int) else value for name, value in fields.items()}
+    return hashlib.blake2b(json.dumps(plain, sort_keys=True, default=zlib.crc32).encode(), digest_size=8).hexdigest()

@@ -10,12 +10,12 @@ from pydantic import SecretStr
 from sqlalchemy import ColumnElement, Table
 
 from memory.recall import Memory
+from memory.store.columns import storable
 from memory.store.database import Database, Transaction
 from memory.store.scope import Viewer, visible
 
-from .errors import NeedsTap
+from .errors import CardOutdated, NeedsTap
 from .http import Http
-from .language import _
 from .messages import Chat, Outgoing
 
 
@@ -79,11 +79,22 @@ class User:
     question: dict[str, Any] | None = None
 
 
+@dataclass(frozen=True)
+class Card:
+    """What a user is shown before a call that waits for their tap."""
+
+    text: str
+    basis: str | None = None  # A digest of the rows that the call would change.
+
+    def describes(self, call: "Card") -> bool:
+        return storable(call.text) == self.text and self.basis in (None, call.basis)
+
+
 @dataclass
 class Context:
     services: Services
     user: User
-    chat: Chat
+    origin: Chat  # Where the message was written. Use `chat`.
     now: datetime  # The date of the user's message, which may be long before it is handled.
     source: int  # The inbox id of that message.
     key: str  # Names this call, and is the same when it is run again after a kill.
@@ -91,8 +102,15 @@ class Context:
     supplied: str = ""  # All that users have written or quoted in the prompt.
     scheduled: bool = False  # The turn was begun by the schedule.
     holds_outside_text: bool = False
-    approved: bool = False
+    card: Card | None = None  # The one whose tap this call carries out.
     returns_outside_text: bool = False  # Set by a tool whose result, this time, holds text from outside.
+
+    @property
+    def chat(self) -> Chat:
+        """It follows a group that becomes a supergroup in the middle of a turn."""
+        if self.origin.id >= 0:
+            return self.origin
+        return Chat(self.db.scope_now(self.origin.id), self.origin.topic)
 
     @property
     def db(self) -> Database:
@@ -113,7 +131,10 @@ class Context:
     def sees(self, table: Table) -> ColumnElement[bool]:
         return visible(table, self.viewer)
 
-    def guard(self, summary: str) -> None:
-        """Stop here for a tap if outside text could be what asked for this."""
-        if self.holds_outside_text and not self.approved:
-            raise NeedsTap(_("Text from outside is in this conversation, so this waits for your tap:") + "\n" + summary)
+    def guard(self, summary: str, basis: str) -> None:
+        """Stop here for a tap if outside text could be what asked for this. After the tap, stop if it has changed."""
+        if self.card:
+            if not self.card.describes(Card(summary, basis)):
+                raise CardOutdated
+        elif self.holds_outside_text:
+            raise NeedsTap(summary, basis)

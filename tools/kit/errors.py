@@ -1,6 +1,6 @@
 from typing import Any
 
-from .language import _
+from .language import N_, _
 
 
 class ToolError(Exception):
@@ -21,8 +21,14 @@ class ToolError(Exception):
         return _(self._message, **self._values)
 
 
-class NeedsTap(Exception):
-    """The call must wait for its user's approval of `summary`."""
+class CardOutdated(ToolError):
+    def __init__(self) -> None:
+        super().__init__(N_("Things have changed since that card was shown, so nothing was done. Ask me again."))
 
-    def __init__(self, summary: str) -> None:
+
+class NeedsTap(Exception):
+    """The call must wait for its user's approval of `summary`. With a `basis`, that is because of outside text."""
+
+    def __init__(self, summary: str, basis: str | None = None) -> None:
         self.summary = summary
+        self.basis = basis

@@ -1,9 +1,12 @@
 """Repeats: an RRULE is counted on the wall clock, and only then placed in its zone."""
 
+import math
 import re
 from calendar import weekday
+from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 from babel.dates import get_day_names, get_month_names
@@ -34,6 +37,8 @@ DATE_PARTS = {"BYMONTH", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS"}
 # These combinations mean little, and take dateutil seconds to search.
 UNSUITED = {"MINUTELY": DATE_PARTS | {"BYMINUTE"}, "HOURLY": DATE_PARTS, "DAILY": {"BYSETPOS"}}
 LONGEST_CLOCK_CHANGE = timedelta(hours=3)
+STEP_SECONDS = {"MINUTELY": 60, "HOURLY": 3600}
+LONGEST_RHYTHM_SECONDS = 2 * 3600
 
 
 def check_rule(rule: str, start: datetime) -> str:
@@ -68,9 +73,36 @@ def occurrences(rule: str, start: datetime, after: float) -> Iterator[float]:
     """The instants of a checked rule that are later than `after`, in order. `start` gives the zone.
 
     A time that the clocks skip comes as much later as they jumped, and one that they repeat comes the first time.
+    A repeat of under two hours is a rhythm and not a time of day, so it goes on through the hour that comes twice.
     """
-    parts, wall = parts_of(rule), start.replace(tzinfo=None)
+    parts = parts_of(rule)
     until = datetime.fromisoformat(parts.get("UNTIL", "99990101T000000Z")).timestamp()
+    step = STEP_SECONDS.get(parts["FREQ"], math.inf) * int(parts.get("INTERVAL", 1))
+    if step >= LONGEST_RHYTHM_SECONDS:
+        instants = _by_wall_clock(parts, start, after)
+    elif any(name.startswith("BY") for name in parts):
+        instants = _with_second_passes(_by_wall_clock(parts, start, after - LONGEST_CLOCK_CHANGE.seconds), start)
+    else:
+        first = max(0, int((after - start.timestamp()) // step))
+        instants = (start.timestamp() + step * number for number in range(first, int(parts.get("COUNT", 10**9))))
+    return takewhile(lambda due: due <= until, (due for due in instants if due > after))
+
+
+def _with_second_passes(instants: Iterator[float], start: datetime) -> Iterator[float]:
+    second_passes: deque[float] = deque()
+    for instant in instants:
+        while second_passes and second_passes[0] < instant:
+            yield second_passes.popleft()
+        yield instant
+        again = datetime.fromtimestamp(instant, start.tzinfo).replace(fold=1).timestamp()
+        if again > instant:
+            second_passes.append(again)
+    yield from second_passes
+
+
+def _by_wall_clock(parts: dict[str, str], start: datetime, after: float) -> Iterator[float]:
+    """From shortly before `after` on."""
+    wall = start.replace(tzinfo=None)
     near = datetime.fromtimestamp(after, start.tzinfo).replace(tzinfo=None) - LONGEST_CLOCK_CHANGE
     if parts["FREQ"] not in ("MONTHLY", "YEARLY") and "COUNT" not in parts:
         step = timedelta(**{f"{UNITS[parts['FREQ']]}s": int(parts.get("INTERVAL", 1))})
@@ -82,13 +114,9 @@ def occurrences(rule: str, start: datetime, after: float) -> Iterator[float]:
         if instant > placed.replace(fold=1).timestamp():
             skipped.append(instant)
             continue
-        for due in sorted({instant, *(each for each in skipped if each < instant)}):
-            if due > until:
-                return
-            if due > after:
-                yield due
+        yield from sorted({instant, *(each for each in skipped if each < instant)})
         skipped = [each for each in skipped if each > instant]
-    yield from (due for due in skipped if after < due <= until)
+    yield from skipped
 
 
 def next_occurrence(rule: str, start: datetime, after: float) -> float | None:

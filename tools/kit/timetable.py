@@ -1,7 +1,8 @@
 """What users put on the schedule: reminders, tasks, price watches and the briefing.
 
 A repeat's `data` holds its `rule`, its wall-clock `start` and its `zone`. While its next ring is moved by itself,
-`replaces` is the instant that the rule gave for that ring.
+`replaces` is the instant that the rule gave for that ring. A ring that has become a row of its own names its `series`.
+A row that is over holds what it `was`.
 """
 
 import re
@@ -49,16 +50,29 @@ def timing(ctx: Context, when: Reading, repeat: str = "") -> tuple[float, dict[s
     start = when.start.astimezone(zone := zone_of(ctx))
     if (due := next_occurrence(rule := check_rule(rule, start), start, now)) is None:
         raise ToolError(N_("That repeat would never happen."))
-    return due, {"rule": rule, "start": f"{start:%Y-%m-%dT%H:%M:%S}", "zone": zone.key}
+    data: dict[str, Any] = {"rule": rule, "start": f"{start:%Y-%m-%dT%H:%M:%S}", "zone": zone.key}
+    if start.fold:
+        data["fold"] = start.fold
+    return due, data
 
 
 def start_of(data: dict[str, Any]) -> datetime:
-    return datetime.fromisoformat(data["start"]).replace(tzinfo=ZoneInfo(data["zone"]))
+    return datetime.fromisoformat(data["start"]).replace(tzinfo=ZoneInfo(data["zone"]), fold=data.get("fold", 0))
 
 
 def addressee(row: Record) -> dict[str, Any]:
     """The part of a group's reminder that says whom it calls: `who` as it is shown, and a `mention`'s id and name."""
     return {name: value for name, value in (row.data or {}).items() if name in ("who", "mention")}
+
+
+def ring_of(series: Record) -> dict[str, Any]:
+    """The columns of one ring of a series, as a row of its own."""
+    own = {name: getattr(series, name) for name in ("author", "topic", "text", "rewordings")}
+    return own | {"data": addressee(series) | {"series": series.id}}
+
+
+def without(data: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if name not in names}
 
 
 def checked_text(text: str) -> str:

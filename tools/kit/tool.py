@@ -35,6 +35,7 @@ class Tool:
     outside: bool = False  # Its result is text that a stranger may have written.
     gives_links: bool = False  # The model cannot shape the links in its result, so read_page may always open them.
     timeout: float = 20
+    from_plugin: bool = False  # Then it may change something and leave no receipt.
     server: str = ""  # The MCP server that it belongs to.
 
 

@@ -8,19 +8,20 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
 from memory.store.columns import storable
 from memory.store.database import UNAVAILABLE, Record
+from memory.transcripts import stock_phrase
 
 from . import approvals, links
 from .cancellation import raise_if_cancelled
 from .changes import earlier_run
-from .context import Context, Settings
-from .errors import NeedsTap, ToolError
+from .context import Card, Context, Settings
+from .errors import CardOutdated, NeedsTap, ToolError
 from .language import N_
 from .tool import Tool
 
@@ -29,7 +30,9 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 MOST_TOOLS = 128
 CONNECTING_SECONDS = 10
 RESULT_CHARACTERS = 24_000
-CUT_NOTE = "This result was too long and is cut. To get the rest, ask for a narrower range or the next part."
+CUT_NOTE = stock_phrase(
+    "This result was too long and is cut. To get the rest, ask for a narrower range or the next part."
+)
 
 
 @dataclass
@@ -90,6 +93,14 @@ class Toolbox:
         # A group reads every result, so there the owner has only the tools that act after a tap and fetch nothing.
         return ctx.user.is_owner and (ctx.viewer.private or (bool(tool.approval) and not tool.outside))
 
+    def fingerprint(self, name: str, arguments: dict[str, Any]) -> str:
+        """The same for two calls that ask for the same, however their arguments are ordered, spaced or left out."""
+        with suppress(Exception):  # The call itself will say what is wrong.
+            arguments = self.tools[name].check(arguments)
+        plain = to_jsonable_python(arguments, fallback=str, inf_nan_mode="null")
+        stripped = {key: value.strip() if isinstance(value, str) else value for key, value in plain.items()}
+        return json.dumps([name, stripped], sort_keys=True)
+
     async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Result:
         """Run a model's call. Whatever goes wrong, short of the database, comes back as words for the model."""
         written = json.dumps(arguments, ensure_ascii=False)
@@ -115,6 +126,10 @@ class Toolbox:
         if len(text) > RESULT_CHARACTERS:
             return Result({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, outside)
         return Result({"output": output}, outside)
+
+    async def has_acted(self, ctx: Context) -> bool:
+        """Whether the call with this context's key has changed or shown something."""
+        return bool(await earlier_run(replace(ctx)))
 
     async def run_approved(self, ctx: Context, call: Record) -> Any:
         """Run a call that `approvals.settle` has claimed. A failure is a ToolError that is fit for the user."""
@@ -146,18 +161,30 @@ async def _run(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> Any:
     if earlier := await earlier_run(ctx):
         return earlier.output
     checked = tool.check(arguments)
+    acting = False
     try:
         async with asyncio.timeout(tool.timeout):
-            if tool.approval and not ctx.approved:
-                raise NeedsTap(await _card(ctx, tool, checked))
+            if tool.approval:
+                await _require_tap(ctx, tool, checked)
+                acting = True
             return await tool.run(ctx, **checked)
     except NeedsTap as waiting:
-        return await approvals.ask(ctx, tool, arguments, waiting.summary)
+        return await approvals.ask(ctx, tool, arguments, Card(waiting.summary, waiting.basis))
     except TimeoutError:
-        if tool.approval and ctx.approved:
+        if acting:
             raise approvals.Unconfirmed from None
         reason = N_("{tool} gave no result within {seconds} s.")
         raise ToolError(reason, tool=tool.name, seconds=tool.timeout) from None
+
+
+async def _require_tap(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> None:
+    """Pass only if the user has tapped the very card that this call would show now."""
+    text = await _card(ctx, tool, arguments)
+    if not ctx.card:
+        raise NeedsTap(text)
+    if not ctx.card.describes(Card(text)):
+        raise CardOutdated
+    ctx.card = None
 
 
 async def _card(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> str:

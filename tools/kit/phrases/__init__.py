@@ -1,11 +1,12 @@
 """A strict grammar for times in English. It reads a phrase wholly or not at all."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from .doubts import ABOUT_A_DAY, EVENING, holds_time, leans_back, leans_forward
+from .foreign import may_be_foreign
 from .meaning import Doubt, Reading, interpret
 from .pieces import Piece, scan
 
@@ -26,8 +27,13 @@ def read_time(text: str, now: datetime, zone: Callable[[], ZoneInfo]) -> Reading
     return _read(pieces, "", now, zone) if end == len(text) else None
 
 
-def read_reminder(text: str, now: datetime, zone: Callable[[], ZoneInfo]) -> Reading | None:
-    """A task with its time before it, after it, or as in "tomorrow call mum at 5pm" around it."""
+def read_reminder(
+    text: str, now: datetime, zone: Callable[[], ZoneInfo], languages: Collection[str] = ()
+) -> Reading | None:
+    """A task with its time before it, after it, or as in "tomorrow call mum at 5pm" around it.
+
+    `languages` are those that its writer may have used.
+    """
     text = re.sub(r"[^\S\n]+", " ", text.strip())
     if len(text) > LONGEST_TEXT or not (opening := OPENING.match(text)):
         return None
@@ -41,6 +47,8 @@ def read_reminder(text: str, now: datetime, zone: Callable[[], ZoneInfo]) -> Rea
         return None
     task = re.sub(r"^(to|about|that)\s+" if opening["me"] else r"^to\s+", "", task, flags=re.I)
     if not any(map(str.isalpha, task)) or holds_time(task, before + after):
+        return None
+    if may_be_foreign(task, before + after, languages):
         return None
     return _read(before + after, task, now, zone)
 

@@ -1,0 +1,67 @@
+"""Running the calls of a step, so that one which changes something acts once in a turn, however often it is made."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from memory.transcripts import stock_phrase
+from tools.kit.context import Context
+from tools.kit.toolbox import Result, Toolbox
+
+from ..models.base import Call, Turn
+
+REPEATED = stock_phrase(
+    "You already made this very call in this turn, so it was not done again. Do not repeat it: answer the user. "
+    "If they do want a second one, word it differently."
+)
+
+
+@dataclass
+class Placed:
+    """A call, and where it stands in its turn."""
+
+    call: Call
+    step: int
+    index: int
+    fingerprint: str
+
+
+async def run_last_step(toolbox: Toolbox, ctx: Context, turn: Turn, on_result: Callable[[], None]) -> None:
+    """Give each call of the step its result. Different calls run side by side, and copies of one wait for it."""
+    placed = [
+        Placed(call, number, index, toolbox.fingerprint(call.name, call.arguments))
+        for number, step in enumerate(turn.steps, 1)
+        for index, call in enumerate(step.calls)
+    ]
+
+    async def run_copies(fingerprint: str) -> None:
+        copies = [each for each in placed if each.fingerprint == fingerprint]
+        # All of them get the first one's key, under which a change is stored only once.
+        keyed = replace(ctx, key=f"{ctx.source}:{copies[0].step}:{copies[0].index}")
+        for before, copy in zip([None, *copies], copies, strict=False):
+            if copy.step == len(turn.steps):
+                repeated = before and await _as_repeat(toolbox, keyed, before, placed)
+                copy.call.result = repeated or await toolbox.call(replace(keyed), copy.call.name, copy.call.arguments)
+                on_result()
+
+    fingerprints = dict.fromkeys(each.fingerprint for each in placed if each.step == len(turn.steps))
+    # Every call is seen to its end before an error is raised, so that none is still running when it is run again.
+    for outcome in await asyncio.gather(*map(run_copies, fingerprints), return_exceptions=True):
+        if outcome:
+            raise outcome
+
+
+async def _as_repeat(toolbox: Toolbox, ctx: Context, before: Placed, placed: list[Placed]) -> Result | None:
+    """The result for a call that repeats `before`, or None if it is to be run: that one only read, or it failed."""
+    result = before.call.result
+    if not result:
+        return None
+    same_step = before.step == placed[-1].step
+    if "error" in result.response:
+        return result if same_step else None
+    tool = toolbox.tools.get(before.call.name)
+    # Whether a plugin changes anything is not known. With no other call in between, reading again is no use either.
+    others_ran = any(each.fingerprint != before.fingerprint for each in placed if each.step > before.step)
+    if (tool and tool.from_plugin and not others_ran) or await toolbox.has_acted(ctx):
+        return Result(result.response | {"note": REPEATED}, result.outside)
+    return result if same_step else None

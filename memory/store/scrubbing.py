@@ -1,0 +1,91 @@
+"""Zeroing every byte of a SQLite file that holds no row, in place.
+
+Deleted words can outlive `secure_delete` in the write-ahead log, and in the unused middle of a page from which a row
+was once moved. VACUUM removes them too, but needs room for two more copies of the database. The layout is that of
+https://sqlite.org/fileformat.html.
+
+This runs as a process of its own, since closing a file drops every lock that its process has on that file.
+"""
+
+import os
+import sqlite3
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import BinaryIO
+
+BUSY = 75  # The exit code for "try again".
+FILE_HEADER = 100
+INTERIOR_KINDS = (2, 5)
+Span = tuple[int, int, int]  # A page's number, and where its unused bytes start and end.
+
+
+class Pages:
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self._file = file
+        self.size = size
+
+    def read(self, number: int) -> bytes:
+        self._file.seek((number - 1) * self.size)
+        return self._file.read(self.size)
+
+    def zero(self, number: int, start: int, end: int) -> None:
+        if self.read(number).count(0, start, end) < end - start:
+            self._file.seek((number - 1) * self.size + start)
+            self._file.write(bytes(end - start))
+
+
+def scrub(path: Path) -> bool:
+    """False if a reader or a writer was in the way."""
+    with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as db, path.open("r+b", buffering=0) as file:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.execute("BEGIN IMMEDIATE")
+        # With the write lock held and the log empty, the file is the whole database and nobody else writes to it.
+        if Path(f"{path}-wal").stat().st_size:
+            return False
+        pages = Pages(file, db.execute("PRAGMA page_size").fetchone()[0])
+        roots = [1, *(root for (root,) in db.execute("SELECT rootpage FROM sqlite_master WHERE rootpage"))]
+        for spans in (_gaps(pages, roots), _free_pages(pages)):
+            for span in spans:
+                pages.zero(*span)
+        os.fsync(file.fileno())
+        # Any commit empties the other connections' caches, from which they could write the old bytes back.
+        db.execute("PRAGMA user_version = 0")
+        db.execute("COMMIT")
+    return True
+
+
+def _gaps(pages: Pages, roots: list[int]) -> Iterator[Span]:
+    """In each page of every table and index, what lies between the pointers to its cells and the cells."""
+    waiting = list(roots)
+    while waiting:
+        number = waiting.pop()
+        page = pages.read(number)
+        header = FILE_HEADER if number == 1 else 0
+        kind, _freeblock, cells, first_cell = struct.unpack_from(">BHHH", page, header)
+        pointers = header + (12 if kind in INTERIOR_KINDS else 8)
+        yield number, pointers + 2 * cells, first_cell or pages.size
+        if kind in INTERIOR_KINDS:
+            places = [header + 8, *struct.unpack_from(f">{cells}H", page, pointers)]
+            waiting += [struct.unpack_from(">I", page, place)[0] for place in places]
+
+
+def _free_pages(pages: Pages) -> Iterator[Span]:
+    """They hang on a chain of trunk pages, each of which lists some."""
+    (trunk,) = struct.unpack_from(">I", pages.read(1), 32)
+    while trunk:
+        page = pages.read(trunk)
+        following, leaves = struct.unpack_from(">II", page)
+        yield trunk, 8 + 4 * leaves, pages.size
+        for leaf in struct.unpack_from(f">{leaves}I", page, 8):
+            yield leaf, 0, pages.size
+        trunk = following
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if scrub(Path(sys.argv[1])) else BUSY)
+    except sqlite3.OperationalError as error:
+        sys.exit(BUSY if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY else 1)

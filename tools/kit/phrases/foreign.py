@@ -1,0 +1,54 @@
+"""Signs that a phrase is in another language, whose words for the day the grammar would take for the task."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from babel import Locale, UnknownLocaleError
+
+from .pieces import Piece
+
+# What no other language has in a time. "am", "mon", "mar", "min" and "h" are not among them.
+ENGLISH = (
+    r"\b(?:at|every\w*|each|\w+ly|tonight|\w+days?|tues?|wed|thur?s?|fri|sat|sun|this|noon|midnight|hours?|minutes)\b"
+    r"|\d(?: ?pm|am)\b|^in |^\+?\d+m$"
+)
+ENGLISH_DAYS = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"}
+# Short for a day in English, German, Spanish or French.
+SHORT_DAY = r"mo|tu|th|fr|sa|su|di|mi|lun|mar|mi[eé]|jue|vie|s[aá]b|mer|jeu|ven"
+BESIDE_A_DAY = rf"^(?:{SHORT_DAY})\b(?![-'’])|\b(?:{SHORT_DAY}|we|do|so)\.?$"
+REPEATS = (
+    r"\b(?:(?:w[öo]chent|monat|j[äa]hr|st[üu]nd)lich|diari[ao]\w*|semanal\w*|mensu[ae]l\w*|anual\w*|annuel\w*"
+    r"|quotidien\w*|hebdo\w*|еже\w+)\b"
+)
+
+
+def may_be_foreign(task: str, pieces: list[Piece], languages: Collection[str]) -> bool:
+    """`pieces` are what was read as the time, and `languages` those that the writer may have used."""
+    time = " ".join(piece.text for piece in pieces).casefold()
+    task = task.casefold()
+    slots = {piece.slot for piece in pieces}
+    names_no_day = slots <= {"clock", "daypart"}
+    is_english = bool(re.search(ENGLISH, time))
+    other_languages = set(languages) - {"en", ""}
+    if not other_languages:
+        return names_no_day and not is_english and bool(re.search(BESIDE_A_DAY, task))
+    day_names = set().union(*map(_day_names, other_languages))
+    if _words(time) & (day_names - ENGLISH_DAYS) or re.search(REPEATS, task):
+        return True
+    if names_no_day and _words(task) & day_names:
+        return True
+    return not (is_english or "date" in slots)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+@cache
+def _day_names(language: str) -> set[str]:
+    try:
+        forms = Locale.parse(language).days["format"]
+    except (UnknownLocaleError, ValueError):
+        return set()
+    return {name.casefold().rstrip(".") for width in ("wide", "abbreviated", "short") for name in forms[width].values()}

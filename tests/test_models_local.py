@@ -90,7 +90,9 @@ async def test_a_template_without_tools_gets_them_in_writing(world, local, refus
 )
 async def test_the_context_size_comes_from_the_server(world, local, path, page, size):
     world.server.routes[path] = lambda request: page
-    assert await Providers(world.settings).local.describe("small") == (size, True)
+    description = await Providers(world.settings).local.describe("small")
+    assert description.context == size
+    assert description.takes_tools
 
 
 async def test_history_recall_tools_and_results_are_cut_to_the_context(world, local):

@@ -23,7 +23,7 @@ def fit(prompt: Prompt, context: int, *, few_tools: bool) -> tuple[Prompt, int]:
 
     Tools are chosen by the message alone, so they stay the same all turn. Then come the turn, recall and history.
     """
-    reserve = min(REPLY_TOKENS, context // 4)
+    reserve = reply_reserve(context)
     room = context - reserve - tokens(prompt.system) - IMAGE_TOKENS * len(prompt.media)
     turn = replace(prompt.turn, recalled=[])
     share = (room - _size(replace(turn, steps=[]))) * 3 // 4
@@ -47,6 +47,11 @@ def fit(prompt: Prompt, context: int, *, few_tools: bool) -> tuple[Prompt, int]:
     turn.recalled = prompt.turn.recalled[:recalled]
     fitted = replace(prompt, turn=turn, tools=tools, history=prompt.history[len(past) - kept :])
     return fitted, reserve + room - sum(past[:kept])
+
+
+def reply_reserve(context: int) -> int:
+    """The tokens that no prompt may take from the reply."""
+    return min(REPLY_TOKENS, context // 4)
 
 
 def tokens(value: object) -> int:

@@ -1,5 +1,6 @@
 """A local model's streamed reply, parted into words for the user, reasoning, and calls."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ CALL = rf"{START}|<tool_call>|\bcall:[\w.-]+\{{|\b\w+\{{\w+:{ESCAPE}|<(?:start_|
 THOUGHT_OR_CALLS = re.compile(rf"<think>.*?(?:</think>|\Z)|((?:{CALL}).*)", re.DOTALL | re.MULTILINE)
 OPENED = re.compile(rf"<think>|{START}|{ESCAPE}|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL)
 ENDING = re.compile("|".join([*STOPS, "<tool_response>"]))  # A model that writes a result is making it up.
+FENCE = re.compile(r"\A```\w*|```\Z")
 UNFINISHED_MARK = re.compile(r"(?:</?\w*|^(?:c|ca|cal|call)|\bcall:[\w.-]*)\Z", re.MULTILINE)
 
 
@@ -32,6 +34,8 @@ class Stream:
         self.usage: dict[str, int] = {}
         self.began_in_thought = False  # Some templates write the opening <think> themselves.
         self._expects_calls, self._content = expects_calls, ""
+        self.deltas = 0  # Each holds at least one token.
+        self._reasoning = ""
         self._calls: list[_Fragments] = []
         self._open: dict[int | None, _Fragments] = {}
 
@@ -39,7 +43,9 @@ class Stream:
         self.usage = chunk.get("usage") or self.usage
         for choice in chunk.get("choices") or []:
             self.finish, delta = choice.get("finish_reason") or self.finish, choice.get("delta") or {}
+            self.deltas += 1
             self._content += delta.get("content") or ""
+            self._reasoning += str(delta.get("reasoning_content") or delta.get("reasoning") or "")
             for piece in delta.get("tool_calls") or []:
                 self._add_to_call(piece.get("index"), piece.get("id"), piece.get("function") or {})
         before, closing, after = self._content.partition("</think>")
@@ -73,6 +79,14 @@ class Stream:
             step.finish = "cut" if self.finish == "length" else "withheld"
         return step
 
+    def json_text(self) -> str:
+        """The answer to a request with a schema. It may be taken from the reasoning, so it is not for users' eyes."""
+        words = self._parted()[0].strip()
+        if words or self.finish != "stop":
+            return FENCE.sub("", words).strip()  # A server that cannot enforce a schema tends to fence the JSON.
+        # Held to a schema, a model cannot close the thought that its template opened.
+        return _last_object(self._reasoning + self._content)
+
     def _add_to_call(self, index: int | None, id: str | None, function: dict[str, Any]) -> None:
         call, name, arguments = self._open.get(index), function.get("name"), function.get("arguments") or ""
         if not call or (name and (id != call.id or index is None)):  # Some servers give every call one index.
@@ -88,6 +102,20 @@ class Stream:
         if not self._expects_calls:
             words, written = words + written, ""
         return ENDING.split(words)[0], written
+
+
+def _last_object(text: str) -> str:
+    """The last JSON object that stands in the text, or nothing."""
+    found = ""
+    start = text.find("{")
+    while start >= 0:
+        try:
+            _value, end = json.JSONDecoder().raw_decode(text, start)
+            found = text[start:end]
+        except (ValueError, RecursionError):
+            end = start + 1
+        start = text.find("{", end)
+    return found
 
 
 def _written_calls(text: str) -> list[Call]:

@@ -17,6 +17,10 @@ from .config import Settings, StartError
 # A variable that each host sets. Their containers' own disks are wiped at every deploy.
 HOSTS = {"DYNO": "Heroku", "RAILWAY_ENVIRONMENT_ID": "Railway", "RAILWAY_ENVIRONMENT": "Railway"}
 HOSTS |= {"RAILWAY_PROJECT_ID": "Railway", "RENDER": "Render", "FLY_APP_NAME": "Fly", "FLY_MACHINE_ID": "Fly"}
+POOLED = (
+    "DATABASE_URL leads to a pooler in transaction or statement mode, where the worker's lock cannot work. "
+    "Use the direct address, or session mode: on Neon, the host without -pooler; on Supabase, port 5432."
+)
 
 
 def database_url(settings: Settings) -> URL:
@@ -65,11 +69,22 @@ def _refuse_wiped_disk(folder: Path) -> None:
         )
 
 
+async def _refuse_shared_sessions(db: Database) -> None:
+    """There a lock outlives its process, so the next worker would stand by for ever."""
+    if db.is_sqlite:
+        return
+    from memory.store.pooler import shares_sessions
+
+    if await shares_sessions(db.url):
+        raise StartError(POOLED)
+
+
 @asynccontextmanager
 async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator[Database]:
     """The database, migrated. `as_found` is for those who may meet an older worker that is still using it."""
     async with aclosing(Database(database_url(settings))) as db:
         try:
+            await _refuse_shared_sessions(db)
             async with Lock(db, "opening") as lock:
                 if db.is_sqlite:
                     await lock.wait()  # Of two that switch a new file to its write-ahead log at once, one fails.

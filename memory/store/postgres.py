@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from psycopg import AsyncCursor
 
+CONNECT_SECONDS = 10
 RECYCLE_SECONDS = 240  # Hosts' proxies drop connections that stay idle.
 
 
@@ -16,5 +17,5 @@ class BinaryCursor(AsyncCursor[Any]):
 
 
 def engine_options(name: str | None) -> dict[str, Any]:
-    arguments = {"connect_timeout": 10, "client_encoding": "utf8", "application_name": name}
+    arguments = {"connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8", "application_name": name}
     return {"connect_args": arguments | {"cursor_factory": BinaryCursor}, "pool_recycle": RECYCLE_SECONDS}

@@ -1,9 +1,15 @@
 services:
   scrubjay:
-    build: .
+    build:
+      context: .
+      args:
+        EXTRAS: ${EXTRAS:-}
     env_file: .env
     environment:
       DATA_DIR: /data
+    # On Linux the host has this name only if it is asked for.
+    extra_hosts:
+      - host.docker.internal:host-gateway
     volumes:
       - data:/data
     init: true

@@ -98,7 +98,7 @@ class Settings(BaseSettings):
     local_embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     """The Hugging Face model of `EMBEDDER=local`. The default knows only English."""
     daily_embedding_quota: PositiveInt = 1000
-    """Embedding requests that your key allows each day. Background work stops at 70% of it."""
+    """Texts that your key may embed each day. A tenth of it, and at least 100, is the quota for a minute. Background work stops at 70% of each."""  # noqa: E501
 
     finnhub_api_key: Key | None = None
     """A free key from finnhub.io, for United States prices when Yahoo refuses."""

@@ -1,5 +1,6 @@
 """Every setting, read once from the environment and from .env in the current folder."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -18,6 +19,10 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 ENV_FILE = Path(".env")
+# Neither allows a space, a bracket or a line break, which would end the contact's place in a header.
+EMAIL_ADDRESS = re.compile(r"[\w.%+-]+@[\w-]+(\.[\w-]+)+", re.ASCII)
+WEB_ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)+(:\d+)?([/?#][\w.~:/?#@!&*+,=%-]*)?", re.ASCII)
+LONGEST_CONTACT = 200
 
 
 class StartError(Exception):
@@ -38,6 +43,13 @@ def _one_word(value: SecretStr) -> SecretStr:
     if not (word.isascii() and word.isprintable()) or " " in word:
         raise ValueError("it should be one word, with no spaces or special characters")
     return SecretStr(word)
+
+
+def _contact(value: str) -> str:
+    contact = value.strip().removeprefix("mailto:")
+    if len(contact) > LONGEST_CONTACT or not (EMAIL_ADDRESS.fullmatch(contact) or WEB_ADDRESS.fullmatch(contact)):
+        raise ValueError("it should be an email address or an https:// address, in ASCII, with no spaces or brackets")
+    return contact
 
 
 Address = Annotated[str, AfterValidator(_address)]
@@ -106,6 +118,8 @@ class Settings(BaseSettings):
     """How often watched prices are fetched."""
     file_quota_mb: PositiveInt = 50
     """How much each user may store in files."""
+    contact: Annotated[str, AfterValidator(_contact)] | None = None
+    """Your email address or a URL. Wikipedia may refuse requests without it, and only Wikimedia's sites get it."""
     searxng_url: Address | None = None
     """A SearXNG server with JSON output on, for web search where Gemini's is not to be had."""
     caldav_url: SecretStr | None = None

@@ -19,6 +19,7 @@ from tests.support.terminal import Screen
         ("GEMINI_API_KEY", "wrong-secret"),
         ("GEMINI_API_KEY", None),
         ("OWNER_ID", "@wrong-secret"),
+        ("CONTACT", "wrong-secret"),
         ("DEFAULT_TIMEZONE", "Europe"),
         ("DATA_DIR", "/dev/null/data"),
         ("DATABASE_URL", "mysql://user:wrong-secret@localhost/db"),
@@ -36,6 +37,7 @@ async def test_the_first_run_asks_checks_writes_a_private_file_and_prints_the_cl
     screen = Screen(world)
     for question, line in [("Bot token", "1:wrong"), ("Bot token", TOKEN), ("Gemini key:", f" {KEY} ")]:
         await screen.answer(question, line, hidden=True)
+    await screen.answer("Contact (Enter skips)", "")
     await screen.shows("https://t.me/scrubjay_test_bot?start=")
     assert all(words in screen.text for words in ("was refused", "BotFather", "aistudio", "18 or older", "EEA"))
     assert TOKEN not in screen.text and KEY not in screen.text

@@ -1,4 +1,4 @@
-"""Asking for the token and the model, and checking each answer."""
+"""Asking for the token, the model and a contact, and checking each answer."""
 
 import asyncio
 import logging
@@ -31,6 +31,10 @@ KEY_HELP = """\
 LOCAL_HELP = """\
    Start an OpenAI-compatible server and give its address. The usual ones are http://localhost:PORT/v1,
    with port 11434 for Ollama, 1234 for LM Studio, 8080 for llama.cpp and mlx-lm, and 8000 for vLLM."""
+CONTACT_HELP = """\
+3. A contact for Wikipedia (optional)
+   Wikipedia may refuse searches from a program that does not say how to reach whoever runs it.
+   Give an email address or the URL of a page of yours. Only Wikipedia and its sister sites get it."""
 
 
 def setup() -> None:
@@ -45,6 +49,8 @@ def setup() -> None:
         print(f"\n{KEY_HELP}")
         key = _ask("gemini_api_key", "Gemini key", settings, _check_key)
         _write({"TELEGRAM_BOT_TOKEN": token} | (_ask_local(settings) if key == "local" else {"GEMINI_API_KEY": key}))
+        print(f"\n{CONTACT_HELP}")
+        _write({"CONTACT": _ask_contact(settings)})
         print(f"\nSaved in {ENV_FILE.absolute()}, which only you can read.")
         if not settings.database_url:
             print(f"Your data will be kept in {settings.folder}.")
@@ -105,6 +111,22 @@ def _ask_local(settings: Settings) -> dict[str, str]:
     if embedder == "none":
         print(f"   Memory is searched by keyword until you set EMBEDDER=local, which needs an extra.\n   {INSTALL}")
     return {"CHAT_MODELS": f"local:{name}", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": key, "EMBEDDER": embedder}
+
+
+def _ask_contact(settings: Settings) -> str:
+    """Ask until the answer is valid or empty. The end of the input skips it too."""
+    question = "   Contact (Enter keeps the present one): " if settings.contact else "   Contact (Enter skips): "
+    while True:
+        try:
+            answer = input(question).strip().strip("'\"")
+        except EOFError:
+            return ""
+        if not answer:
+            return ""
+        try:
+            return load_settings(contact=answer).contact or ""
+        except StartError as error:
+            print(f"   {error}")
 
 
 async def _check_token(settings: Settings) -> str:

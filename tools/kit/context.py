@@ -30,6 +30,7 @@ class Settings(Protocol):
     frankfurter_url: str
     news_url: str
     wikipedia_url: str
+    contact: str | None
     searxng_url: str | None
     file_quota_mb: int
     caldav_url: SecretStr | None

@@ -21,7 +21,7 @@ from tools.kit.http import Http, ServiceError
 from tools.mail import check_mail
 from tools.mcp_servers import check_mcp
 from tools.registry import check_plugins
-from tools.search import check_searxng
+from tools.search import check_searxng, check_wikipedia
 from tools.thermostat import check_thermostat
 
 from .config import Settings, StartError
@@ -66,6 +66,7 @@ async def check_everything(settings: Settings) -> AsyncIterator[tuple[str, str, 
         "Plugins": check_plugins(settings),
     }
     checks |= {name: _data_service(settings, http, name, *request) for name, request in DATA_SERVICES.items()}
+    checks["Wikipedia"] = check_wikipedia(settings)
     if settings.health_port:
         checks["Health port"] = _health_port(settings, settings.health_port)
     if key := settings.finnhub_api_key:

@@ -76,6 +76,15 @@ async def test_a_busy_search_is_asked_again_and_its_answer_needs_no_words_from_t
     assert (await me.say("What do jays eat?")).endswith("Sources: birds.example")
 
 
+async def test_a_slow_search_is_not_taken_for_a_refusal(world, me, monkeypatch):
+    assert search.web_search.tool.timeout > search.GROUNDING_SECONDS == 90
+    with monkeypatch.context() as patch:
+        patch.setattr(search, "GROUNDING_SECONDS", 0.5)
+        slow = await me.use(SEARCH, Reply("Late.", wait=3))
+    assert "Wikipedia" in slow["output"]["results"]
+    assert (await me.use(SEARCH, GROUNDED))["output"]["answered_by"] == "Google Search"
+
+
 async def test_a_group_gets_searxng_then_whatever_else_answers(world, web):
     await world.start(SEARXNG_URL=world.server.url)
     member = world.person(chat=GROUP)
@@ -97,6 +106,31 @@ async def test_news_gives_links_that_can_be_opened(web, me):
         {"title": f"Jays & acorns {n}", "url": f"{web.url}/story{n}", "date": "2027-01-01T10:00"} for n in range(2)
     ]
     assert (await me.use(read(f"{web.url}/story1")))["output"]["text"] == PROSE
+
+
+async def test_a_google_news_story_has_its_publisher_and_a_link_for_the_user(web, me):
+    link = "https://news.google.com/rss/articles/CBMi?oc=5"
+    item = f'<item><title>Jays</title><link>{link}</link><source url="https://daily.example">The Daily</source></item>'
+    web.serve("/rss/search", f'<rss version="2.0"><channel>{item}</channel></rss>', "text/xml")
+    story = {"title": "Jays", "date": None, "publisher": "The Daily", "browser_only_link": link}
+    assert (await me.use(call("get_news", topic="jays")))["output"] == [story]
+    assert (await me.use(SEARCH, failure(429)))["output"]["results"]["Google News"] == [story]
+    assert "Search for the headline" in (await me.use(read(link)))["error"]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "news.google.com/articles/CBMi",
+        "https://News.Google.co.uk/read/CBMi",
+        "http://news.google.com/__i/rss/rd/articles/C",
+    ],
+)
+async def test_a_google_news_link_from_the_user_is_explained_also_after_a_redirect(web, me, link):
+    short = web.serve("/short", "", status=302, Location="https://" + link.rpartition("://")[2])
+    assert "only a browser" in (await me.use(read(link), saying=link))["error"]
+    assert "only a browser" in (await me.use(read(short), saying=short))["error"]
+    assert "only a browser" in (await me.use(call("get_news", topic=short)))["error"]
 
 
 async def test_a_feed_of_the_users_own_is_read_and_a_page_is_no_feed(web, me):

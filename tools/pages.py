@@ -3,12 +3,11 @@
 from typing import Any
 
 from .isolated.web import page_part
-from .kit import links
 from .kit.child import in_child
 from .kit.context import Context
-from .kit.fetch import fetch_public
 from .kit.language import N_
 from .kit.tool import tool
+from .news import open_link
 
 PAGE_BYTES = 5 << 20
 
@@ -22,5 +21,5 @@ PAGE_BYTES = 5 << 20
 )
 async def read_page(ctx: Context, url: str, page: int = 1, find: str = "") -> dict[str, Any]:
     """Main text at a URL, given exactly as the user or a tool gave it. page and find are as in read_file."""
-    found = await fetch_public(links.supplied(ctx, url), PAGE_BYTES)
+    found = await open_link(ctx, url, PAGE_BYTES)
     return {"url": found.url} | await in_child(page_part, found.content, found.content_type, found.url, page, find)

@@ -4,12 +4,13 @@ import asyncio
 import html
 import re
 import time
-from contextlib import suppress
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from string import punctuation
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from .kit import wikimedia
 from .kit.changes import changing
 from .kit.context import Context, Settings
 from .kit.errors import ToolError
@@ -21,12 +22,16 @@ from .kit.toolbox import Result
 from .news import SERVICE as NEWS
 from .news import search_news
 
-GROUNDING_SECONDS = 30
+GROUNDING_SECONDS = 90
+FALLBACK_SECONDS = 40
 FIRST_REST, LONGEST_REST = 600, 6 * 3600
+SOURCES = ("SearXNG", "Wikipedia", NEWS)
+TIMED_OUT = (408, 499)
 MOST_RESULTS, MOST_BUTTONS = 6, 40
 INSTRUCTION = "Search the web, then answer briefly, in the language of the question, as plain text without Markdown."
 SHOWN = "Google's answer and its sources have been sent to the user. Do not repeat or reword it."
 SUGGESTION = re.compile(r'<a\b[^>]*\bhref="([^"]+)"[^>]*>([^<]+)</a>')
+Results = list[dict[str, Any]]
 
 
 @dataclass
@@ -41,7 +46,11 @@ _rest = Rest()
 
 
 @tool(
-    example=N_("Who won the last Tour de France?"), status=N_("Searching"), outside=True, gives_links=True, timeout=70
+    example=N_("Who won the last Tour de France?"),
+    status=N_("Searching"),
+    outside=True,
+    gives_links=True,
+    timeout=GROUNDING_SECONDS + FALLBACK_SECONDS,
 )
 async def web_search(ctx: Context, query: str) -> dict[str, Any]:
     """Search the web for current or little-known facts."""
@@ -51,11 +60,15 @@ async def web_search(ctx: Context, query: str) -> dict[str, Any]:
         async with changing(ctx, acts=False) as change:
             await change.send(answer)
             return change.done({"answered_by": "Google Search", "note": SHOWN}) | {"answer": answer.text}
-    found = await _ungrounded(ctx, query)
+    found, failures = await _ungrounded(ctx, query)
     sources = ", ".join(found)
+    output: dict[str, Any] = {"answered_by": sources, "results": found}
+    lines = ["🔎 " + _("“{query}”: results from {sources}", query=query, sources=sources)]
+    if failures:
+        output["not_searched"] = {source: str(error) for source, error in failures.items()}
+        lines += [f"⚠️ {error.for_user()}" for error in failures.values()]
     async with changing(ctx, acts=False) as change:
-        receipt = "🔎 " + _("“{query}”: results from {sources}", query=query, sources=sources)
-        return change.done({"answered_by": sources, "results": found}, receipt)
+        return change.done(output, "\n".join(lines))
 
 
 def has_answered(result: Result) -> bool:
@@ -74,9 +87,12 @@ async def _grounded(ctx: Context, query: str) -> Outgoing | None:
     }
     try:
         reply = await asyncio.wait_for(ctx.services.research(ctx.user.id, "search", body), GROUNDING_SECONDS)
-    except (ToolError, TimeoutError) as error:
-        if not isinstance(error, ServiceError) or (error.status or 500) < 500:  # Being busy is no refusal.
-            _rest.until, _rest.seconds = time.monotonic() + _rest.seconds, min(2 * _rest.seconds, LONGEST_REST)
+    except TimeoutError:
+        return None
+    except ToolError as error:
+        if _is_refusal(error):
+            _rest.until = time.monotonic() + _rest.seconds
+            _rest.seconds = min(2 * _rest.seconds, LONGEST_REST)
         return None
     _rest.seconds = FIRST_REST
     candidate = (reply.get("candidates") or [{}])[0]
@@ -94,6 +110,13 @@ async def _grounded(ctx: Context, query: str) -> Outgoing | None:
     return Outgoing(f"{answer}\n\n{credit}", rows)
 
 
+def _is_refusal(error: ToolError) -> bool:
+    """Being busy, slow or out of reach is no refusal."""
+    if not isinstance(error, ServiceError):
+        return True
+    return error.status is not None and error.status < 500 and error.status not in TIMED_OUT
+
+
 def _suggestions(grounding: dict[str, Any]) -> list[tuple[str, str]]:
     chips = SUGGESTION.findall(grounding.get("searchEntryPoint", {}).get("renderedContent", ""))
     searched = filter(None, grounding.get("webSearchQueries", []))
@@ -106,25 +129,41 @@ def _link(label: str, url: str) -> Button:
     return Button(label, url=quote(url, safe=punctuation))  # Some hold spaces, for which Telegram drops every button.
 
 
-async def _ungrounded(ctx: Context, query: str) -> dict[str, list[dict[str, Any]]]:
-    """The results of each source that has any."""
+async def _ungrounded(ctx: Context, query: str) -> tuple[dict[str, Results], dict[str, ToolError]]:
+    """The results of each source that has any, and the error of each that could not be searched."""
+    found: dict[str, Results] = {}
+    failures: dict[str, ToolError] = {}
+    empty: list[str] = []
+
+    async def ask(source: str, search: Awaitable[Results]) -> None:
+        try:
+            results = await search
+        except ToolError as error:
+            failures[source] = error
+            return
+        except (LookupError, TypeError, AttributeError):  # Its reply is not in the usual shape.
+            failures[source] = ServiceError(source)
+            return
+        if results:
+            found[source] = results
+        else:
+            empty.append(source)
+
     if ctx.settings.searxng_url:
-        with suppress(ToolError):
-            if results := await _searxng(ctx.http, ctx.settings, query):
-                return {"SearXNG": results}
-    found, failure = {}, None
-    replies = await asyncio.gather(_wikipedia(ctx, query), search_news(ctx, query, 4), return_exceptions=True)
-    for source, reply in zip(("Wikipedia", NEWS), replies, strict=True):
-        if isinstance(reply, BaseException):
-            failure = reply
-        elif reply:
-            found[source] = reply
+        await ask("SearXNG", _searxng(ctx.http, ctx.settings, query))
     if not found:
-        raise failure or ToolError("Only Wikipedia and the news could be searched. Nothing came up: try fewer words.")
-    return found
+        wikipedia = ask("Wikipedia", _wikipedia(ctx.http, ctx.settings, query))
+        news = ask(NEWS, search_news(ctx, query, 4))
+        await asyncio.gather(wikipedia, news)
+    if not found:
+        reasons = [f"{source} was not searched: {error}" for source, error in failures.items()]
+        if empty:
+            reasons.append(f"Only {' and '.join(empty)} could be searched. Nothing came up: try fewer words.")
+        raise ToolError(" ".join(reasons))
+    return {source: found[source] for source in SOURCES if source in found}, failures
 
 
-async def _searxng(http: Http, settings: Settings, query: str) -> list[dict[str, Any]]:
+async def _searxng(http: Http, settings: Settings, query: str) -> Results:
     words = re.sub(r"!{2,}", "", query)  # With "!!", SearXNG redirects to another site.
     reply = await http.json("SearXNG", f"{settings.searxng_url}/search", {"q": words, "format": "json"})
     if not isinstance(reply, dict) or "results" not in reply:
@@ -135,13 +174,33 @@ async def _searxng(http: Http, settings: Settings, query: str) -> list[dict[str,
     ]
 
 
-async def _wikipedia(ctx: Context, query: str) -> list[dict[str, Any]]:
+async def _wikipedia(http: Http, settings: Settings, query: str) -> Results:
     search = {"action": "query", "generator": "search", "gsrsearch": query, "gsrlimit": 4, "format": "json"}
     shape = {"prop": "extracts|info", "inprop": "url", "exintro": 1, "explaintext": 1, "exchars": 900}
-    url = f"{ctx.settings.wikipedia_url}/w/api.php"
-    reply = await ctx.http.json("Wikipedia", url, search | shape | {"formatversion": 2}, max_age=300)
+    url = f"{settings.wikipedia_url}/w/api.php"
+    params = search | shape | {"formatversion": 2}
+    try:
+        reply = await http.json(
+            "Wikipedia", url, params, max_age=300, user_agent=wikimedia.user_agent(settings.contact)
+        )
+    except ServiceError as error:
+        if error.status in wikimedia.REFUSALS:
+            raise wikimedia.refusal(settings.contact) from None
+        raise
+    if not isinstance(reply, dict) or "error" in reply:  # Its API reports errors with the status 200.
+        raise ServiceError("Wikipedia")
     pages = sorted(reply.get("query", {}).get("pages", []), key=lambda page: page["index"])
     return [{"title": page["title"], "url": page["fullurl"], "text": page.get("extract", "")} for page in pages]
+
+
+async def check_wikipedia(settings: Settings) -> str:
+    http = Http()
+    try:
+        async with http.client:
+            await _wikipedia(http, settings, "scrub jay")
+    except ServiceError:
+        raise ToolError("The service at WIKIPEDIA_URL gives no results. Only web search is affected.") from None
+    return "it answers" if settings.contact else "it answers, though it may stop unless CONTACT is set"
 
 
 async def check_searxng(settings: Settings) -> str:

@@ -17,6 +17,13 @@ from tools.kit import fetch
 
 from .server import Status
 
+HOSTS = {
+    "site.example": ["127.0.0.1"],
+    "inner.example": ["127.0.0.1", "::1"],
+    "de.wikipedia.org": ["127.0.0.1"],
+    "de.wikipedia.org.example": ["127.0.0.1"],
+}
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -102,16 +109,16 @@ class HomeAssistant:
 
 
 class Web:
-    """Pages on the test's own server, which stands in for the public host site.example. Nothing else resolves."""
+    """Pages on the test's own server, which stands in for the public hosts in HOSTS. Nothing else resolves."""
 
     def __init__(self, server, monkeypatch):
         self._server, self.url = server, f"http://site.example:{server.server_port}"
         really_public = fetch.is_public
 
         async def resolve(host):
-            if host not in (hosts := {"site.example": ["127.0.0.1"], "inner.example": ["127.0.0.1", "::1"]}):
+            if host not in HOSTS:
                 raise socket.gaierror
-            return hosts[host]
+            return HOSTS[host]
 
         monkeypatch.setattr(fetch, "resolve", resolve)
         monkeypatch.setattr(fetch, "is_public", lambda address: str(address) == "127.0.0.1" or really_public(address))

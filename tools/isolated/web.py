@@ -34,5 +34,8 @@ def stories(content: bytes, limit: int) -> list[dict[str, Any]]:
     found = []
     for entry in feed.entries[:limit]:
         date = entry.get("published_parsed") or entry.get("updated_parsed")
-        found.append({"title": entry.get("title", "")[:300], "url": entry.get("link"), "date": date and timegm(date)})
+        story = {"title": entry.get("title", "")[:300], "url": entry.get("link"), "date": date and timegm(date)}
+        if publisher := entry.get("source", {}).get("title"):
+            story["publisher"] = publisher[:100]
+        found.append(story)
     return found

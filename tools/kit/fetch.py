@@ -2,11 +2,13 @@
 
 import asyncio
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
+from . import wikimedia
 from .errors import ToolError
 from .http import USER_AGENT, tls_context
 from .language import N_
@@ -24,13 +26,21 @@ class Fetched:
     content: bytes
 
 
-async def fetch_public(address: str, most_bytes: int) -> Fetched:
-    """No error names the address, which may be a secret."""
+async def fetch_public(
+    address: str, most_bytes: int, *, contact: str | None = None, check: Callable[[str], None] | None = None
+) -> Fetched:
+    """No error names the address, which may be a secret.
+
+    Only Wikimedia's sites are told the `contact`. `check` sees each address before it is opened, and may refuse it.
+    """
     try:
         async with asyncio.timeout(SECONDS):
             url = httpx.URL(address)
             for _hop in range(MOST_REDIRECTS + 1):
-                if isinstance(found := await _get(url, most_bytes), Fetched):
+                if check:
+                    check(str(url))
+                found = await _get(url, most_bytes, contact)
+                if isinstance(found, Fetched):
                     return found
                 url = url.join(found)
     except (httpx.InvalidURL, UnicodeError):
@@ -53,7 +63,7 @@ async def resolve(host: str) -> list[str]:
     return [str(entry[4][0]) for entry in found]
 
 
-async def _get(url: httpx.URL, most_bytes: int) -> Fetched | str:
+async def _get(url: httpx.URL, most_bytes: int, contact: str | None) -> Fetched | str:
     """The reply, or where it redirects to."""
     if url.scheme not in ("http", "https") or not url.host:
         raise ToolError(NOT_AN_ADDRESS)
@@ -62,13 +72,17 @@ async def _get(url: httpx.URL, most_bytes: int) -> Fetched | str:
         raise ToolError(N_("That address is on a private network, which I do not open."))
     # To the very address that was checked, since a second look-up could give another.
     pinned = url.copy_with(host=min(addresses, key=lambda address: ":" in address))
-    headers = {"Host": url.netloc.decode(), "User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
+    wants_contact = wikimedia.is_host(name)
+    user_agent = wikimedia.user_agent(contact) if wants_contact else USER_AGENT
+    headers = {"Host": url.netloc.decode(), "User-Agent": user_agent, "Accept-Encoding": "gzip"}
     async with (
         httpx.AsyncClient(verify=tls_context(), trust_env=False, timeout=None) as client,
         client.stream("GET", pinned, headers=headers, extensions={"sni_hostname": name}) as response,
     ):
         if response.has_redirect_location:
             return response.headers["location"]
+        if wants_contact and response.status_code in wikimedia.REFUSALS:
+            raise wikimedia.refusal(contact)
         if not response.is_success:
             raise ToolError(N_("That address answered with error {status}."), status=response.status_code)
         too_large = ToolError(N_("What is at that address is larger than {size} MB."), size=most_bytes >> 20)

@@ -14,7 +14,9 @@ from .errors import ToolError
 from .language import N_
 
 TIMEOUT_SECONDS = 8
-USER_AGENT = "Mozilla/5.0 (compatible; scrubjay/0.1)"
+PRODUCT = "scrubjay/0.1"
+USER_AGENT = f"Mozilla/5.0 (compatible; {PRODUCT})"
+LARGEST_CACHED_BYTES = 300_000
 
 
 @cache
@@ -45,32 +47,38 @@ class Http:
     def client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(verify=tls_context(), headers={"User-Agent": USER_AGENT}, follow_redirects=True)
 
-    async def get(self, service: str, url: str, params: Mapping[str, Any], *, max_age: float = 60) -> httpx.Response:
+    async def get(
+        self, service: str, url: str, params: Mapping[str, Any], *, max_age: float = 60, user_agent: str = USER_AGENT
+    ) -> httpx.Response:
         """A reply at most `max_age` seconds old. Callers who ask at the same time share one request."""
         address = str(httpx.URL(url, params=params))
         asked, request = self._recent.get(address, (0, None))
         if not request or (request.done() and (_failed(request) or time.monotonic() - asked >= max_age)):
-            request = asyncio.create_task(self._fetch(service, address))
+            request = asyncio.create_task(self._fetch(service, address, user_agent))
             request.add_done_callback(_failed)  # Marks the error as seen, even if every caller was cancelled.
             self._recent[address] = (time.monotonic(), request)
         return await asyncio.shield(request)
 
-    async def json(self, service: str, url: str, params: Mapping[str, Any], *, max_age: float = 60) -> Any:
-        response = await self.get(service, url, params, max_age=max_age)
+    async def json(
+        self, service: str, url: str, params: Mapping[str, Any], *, max_age: float = 60, user_agent: str = USER_AGENT
+    ) -> Any:
+        response = await self.get(service, url, params, max_age=max_age, user_agent=user_agent)
         try:
             return response.json()
         except ValueError:
             self._recent.pop(str(httpx.URL(url, params=params)), None)
             raise ServiceError(service) from None
 
-    async def _fetch(self, service: str, address: str) -> httpx.Response:
+    async def _fetch(self, service: str, address: str, user_agent: str) -> httpx.Response:
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                response = await self.client.get(address, timeout=None)
+                response = await self.client.get(address, headers={"User-Agent": user_agent}, timeout=None)
         except (httpx.HTTPError, TimeoutError):
             raise ServiceError(service) from None
         if not response.is_success:
             raise ServiceError(service, response.status_code)
+        if len(response.content) > LARGEST_CACHED_BYTES:  # Decades of daily prices take megabytes.
+            self._recent.pop(address, None)
         return response
 
 

@@ -8,7 +8,7 @@ from tests.support.gemini import call
 from tests.support.outside import HomeAssistant, Mailbox, certificate, free_port
 from tests.support.server import Hangup, Status
 from tests.support.world import FRIEND, GROUP, until
-from tools import ToolError, mail
+from tools import ToolError, mail, thermostat
 from tools.thermostat import check_thermostat
 
 
@@ -200,8 +200,46 @@ async def test_the_devices_unit_range_and_step_apply(home, me):
     assert "from 45 °F to 95 °F" in (await me.use(call("set_thermostat", temperature=20)))["error"]
     await me.use(call("set_thermostat", temperature=21, unit="C"))
     assert "to 70 °F?\nIt is switched off" in me.text
-    await me.tap("Confirm")
+    assert "set to 70 °F.\nIt is switched off" in await me.tap("Confirm")
     assert [order["temperature"] for order in home.orders] == [70]
+
+
+@pytest.mark.parametrize(
+    ("mode", "attributes", "words"),
+    [
+        ("heat_cool", {"temperature": None, "target_temp_low": 18, "target_temp_high": 24}, "no single temperature"),
+        ("heat_cool", {"target_temp_low": 18, "target_temp_high": 24}, "no single temperature"),
+        ("fan_only", {"temperature": None}, "no single temperature"),
+        ("heat", {"preset_mode": "eco"}, "eco mode"),
+        ("off", {"temperature": None}, "switched off"),
+    ],
+)
+async def test_a_mode_that_drops_the_target_is_refused_before_the_card_and_at_the_tap(
+    home, me, mode, attributes, words
+):
+    await me.use(call("set_thermostat", temperature=21))
+    home.state = mode
+    home.attributes |= attributes
+    assert words in await me.tap("Confirm")
+    assert words in (await me.use(call("set_thermostat", temperature=21)))["error"]
+    assert not home.orders
+
+
+async def test_a_slow_thermostat_with_one_target_for_heating_and_cooling_is_waited_for(home, me):
+    home.state, home.lag = "heat_cool", 1
+    await me.use(call("set_thermostat", temperature=21))
+    assert await me.tap("Confirm") == "✅ Hall is set to 21 °C."
+
+
+@pytest.mark.parametrize(("shown", "words"), [(20.5, "but it shows 20.5 °C"), (None, "cannot see whether")])
+async def test_a_thermostat_that_ignores_the_call_is_not_said_to_be_set(home, me, monkeypatch, shown, words):
+    monkeypatch.setattr(thermostat, "READ_BACK_SECONDS", 0.1)
+    home.obeys = False
+    home.attributes["temperature"] = shown
+    await me.use(call("set_thermostat", temperature=21))
+    assert words in await me.tap("Confirm")
+    assert "✅" not in me.text
+    assert len(home.orders) == 1
 
 
 async def test_the_thermostats_failures_are_told_apart(home, me):

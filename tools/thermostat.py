@@ -1,6 +1,8 @@
 """A thermostat, through Home Assistant's REST API."""
 
 import asyncio
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +17,16 @@ from .kit.tool import tool
 
 SERVICE = "Home Assistant"
 ONE_TARGET = 1  # The bit of `supported_features` for a single target temperature.
+READ_BACK_SECONDS = 10  # A device that is reached through its maker's cloud shows a change late.
+READ_BACK_PAUSE = 0.5
+STAYS_OFF = N_("It is switched off, and this does not switch it on.")
+
+
+class NotShown(Unconfirmed):
+    """Home Assistant took the call, but the device does not show the new target."""
+
+    def __init__(self, message: str, **values: str) -> None:
+        ToolError.__init__(self, message, **values)
 
 
 @dataclass
@@ -24,7 +36,25 @@ class Thermostat:
     low: float
     high: float
     step: float
-    off: bool
+    mode: str
+    preset: str
+    setpoint: float | None  # The single target that it shows.
+    shows_range: bool
+
+    @property
+    def off(self) -> bool:
+        return self.mode == "off"
+
+    def check_mode(self) -> None:
+        """Refuse in the modes in which Home Assistant reports success for a target that the device drops."""
+        if self.off and self.setpoint is None:
+            raise ToolError(N_("{name} is switched off, and takes no temperature. Switch it on first."), name=self.name)
+        if "eco" in self.preset.lower().split("_"):
+            raise ToolError(N_("{name} is in eco mode, which has its own temperature. End that first."), name=self.name)
+        keeps_range = self.mode in ("heat_cool", "auto") and self.shows_range
+        if keeps_range or (self.setpoint is None and self.mode not in ("heat", "cool")):
+            reason = N_("{name} takes no single temperature in the mode “{mode}”. Switch it to heat or cool first.")
+            raise ToolError(reason, name=self.name, mode=self.mode)
 
     def target(self, temperature: float, unit: str | None) -> float:
         """The nearest that the device can be set to, in its own unit."""
@@ -41,10 +71,11 @@ class Thermostat:
 
 async def _card(ctx: Context, temperature: float, unit: str | None) -> str:
     device = await _read(ctx.settings)
+    device.check_mode()
     card = _(
         "Set {name} to {temperature}?", name=device.name, temperature=device.show(device.target(temperature, unit))
     )
-    return f"🌡 {card}" + ("\n" + _("It is switched off, and this does not switch it on.") if device.off else "")
+    return f"🌡 {card}" + ("\n" + _(STAYS_OFF) if device.off else "")
 
 
 @tool(
@@ -52,7 +83,7 @@ async def _card(ctx: Context, temperature: float, unit: str | None) -> str:
     needs=("HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN", "THERMOSTAT_ENTITY"),
     owner_only=True,
     approval=_card,
-    timeout=30,
+    timeout=45,
 )
 async def set_thermostat(ctx: Context, temperature: float, unit: Literal["C", "F"] | None = None) -> str:
     """Set the home's thermostat. The app asks the user for approval.
@@ -61,10 +92,38 @@ async def set_thermostat(ctx: Context, temperature: float, unit: Literal["C", "F
         unit: Omit for the device's own.
     """
     device = await _read(ctx.settings)
+    device.check_mode()
     target = device.target(temperature, unit)
     order = {"entity_id": ctx.settings.thermostat_entity, "temperature": target}
     await _ask(ctx.settings, "services/climate/set_temperature", order)
-    return _("{name} is set to {temperature}.", name=device.name, temperature=device.show(target))
+    return await _read_back(ctx.settings, device, target)
+
+
+async def _read_back(settings: Settings, before: Thermostat, target: float) -> str:
+    """Wait for the device to show the target, and say what it shows. Raises NotShown if that is something else."""
+    deadline = time.monotonic() + READ_BACK_SECONDS
+    while True:
+        shown = None
+        with suppress(ToolError):  # The call was made, so a failure to read says nothing of it.
+            after = await _read(settings)
+            shown = after.setpoint
+        if shown is not None and _has_followed(shown, before, target):
+            done = _("{name} is set to {temperature}.", name=after.name, temperature=after.show(shown))
+            return f"{done}\n{_(STAYS_OFF)}" if after.off else done
+        if time.monotonic() >= deadline:
+            break
+        await asyncio.sleep(READ_BACK_PAUSE)
+    if shown is None:
+        reason = N_("I asked {name} for {temperature}, but cannot see whether it took that. Check the device.")
+        raise NotShown(reason, name=before.name, temperature=before.show(target))
+    reason = N_("I asked {name} for {temperature}, but it shows {shown}. It has ignored that, or is slow to follow.")
+    raise NotShown(reason, name=before.name, temperature=before.show(target), shown=before.show(shown))
+
+
+def _has_followed(shown: float, before: Thermostat, target: float) -> bool:
+    """A device may round more coarsely than it says, so a move to within a degree counts too."""
+    distance = abs(shown - target)
+    return distance < 0.05 or (shown != before.setpoint and distance < 1)
 
 
 async def check_thermostat(settings: Settings) -> str:
@@ -86,7 +145,17 @@ async def _read(settings: Settings) -> Thermostat:
     if "min_temp" not in about or not about.get("supported_features", ONE_TARGET) & ONE_TARGET:
         raise ToolError(N_("THERMOSTAT_ENTITY should name a climate entity with a single target temperature."))
     step = about.get("target_temp_step") or (1 if unit == "°F" else 0.5)
-    return Thermostat(name, unit, about["min_temp"], about["max_temp"], step, mode == "off")
+    return Thermostat(
+        name,
+        unit,
+        low=about["min_temp"],
+        high=about["max_temp"],
+        step=step,
+        mode=mode,
+        preset=about.get("preset_mode") or "",
+        setpoint=about.get("temperature"),
+        shows_range=about.get("target_temp_low") is not None,
+    )
 
 
 async def _ask(settings: Settings, path: str, order: dict[str, Any] | None = None) -> httpx.Response:

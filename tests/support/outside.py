@@ -3,6 +3,7 @@
 import socket
 import ssl
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 from email import message_from_bytes, policy
 from ipaddress import ip_address
@@ -88,9 +89,13 @@ def certificate(path, address="127.0.0.1"):
 
 
 class HomeAssistant:
+    """It takes every order with a 200. The device shows the new target after `lag` seconds, if it `obeys`."""
+
     def __init__(self, server):
         self.orders, self.unit, self.state, self.failure = [], "°C", "heat", None
         self.attributes = {"friendly_name": "Hall", "min_temp": 7, "max_temp": 30, "supported_features": 385}
+        self.attributes["temperature"] = 17
+        self.obeys, self.lag, self._coming = True, 0, None
         self.env = {"HOME_ASSISTANT_URL": server.url, "HOME_ASSISTANT_TOKEN": "house-key"}
         self.env["THERMOSTAT_ENTITY"] = "climate.hall"
         server.routes["/api/(config|states/climate.hall|services/climate/set_temperature)"] = self._answer
@@ -101,10 +106,14 @@ class HomeAssistant:
         if path == "config":
             return {"unit_system": {"temperature": self.unit}}
         if request.method == "GET":
+            if self._coming and time.monotonic() >= self._coming[0]:
+                self.attributes["temperature"], self._coming = self._coming[1], None
             return {"state": self.state, "attributes": self.attributes}
         self.orders.append(request.json)
         if self.failure:
             raise self.failure
+        if self.obeys:
+            self._coming = (time.monotonic() + self.lag, request.json["temperature"])
         return []
 
 

@@ -1,3 +1,7 @@
+from datetime import date, timedelta
+
+import pytest
+
 from tests.support.feeds import DAY
 from tests.support.gemini import call, calls
 from tests.support.server import Status
@@ -87,3 +91,58 @@ async def test_history_fails_in_words_and_keeps_its_figures_without_a_chart(worl
         assert words in (await me.use(call("get_stock_history", symbol=symbol, period=period)))["error"]
     found = (await me.use(call("get_stock_history", symbol="ACME")))["output"]
     assert found["latest"]["price"] == 110 and "could not be drawn" in found["chart"]
+
+
+async def test_all_of_a_history_has_every_day_back_to_before_1970(world, me):
+    closes = [50.0] * 30_000
+    closes[7], closes[-8] = 0.25, 900
+    world.feeds.shares["OLD"] = ("Old Mills", "USD", closes)
+    found = (await me.use(call("get_stock_history", symbol="OLD", period="max")))["output"]
+    first = date(1970, 1, 1) + timedelta(world.feeds.quoted_at // DAY - 29_999)
+    assert found["first_close"]["date"] == str(first)
+    assert found["lowest_close"] == {"date": str(first + timedelta(7)), "price": 0.25}
+    assert found["highest_close"]["price"] == 900
+    assert me.messages[0].method == "sendPhoto"
+
+
+def use_finnhub(world, prices):
+    def quote(request):
+        return {"c": prices.get(request.query["symbol"], 0), "t": world.feeds.quoted_at}
+
+    world.server.routes["/api/v1/quote"] = quote
+    world.server.routes["/api/v1/search"] = lambda request: {"result": [{"symbol": "BRK.B"}]}
+    world.env["FINNHUB_API_KEY"] = "k"
+    world.feeds.failure = Status(429)
+
+
+async def test_a_share_class_is_found_at_either_source_however_it_is_spelled(world, me):
+    world.feeds.shares["BRK-B"] = ("Berkshire", "USD", [400, 410])
+    spellings = ("BRK-B", "BRK.B", "brk.b", "$BRK/B", "Berkshire")
+    for symbol in spellings:
+        assert (await price(me, symbol))["price"] == 410
+    assert "output" in await me.use(call("get_stock_history", symbol="BRK.B"))
+    use_finnhub(world, {"BRK.B": 420, "BTC.USD": 1, "OCDO.L": 1, "OCDO-L": 1})
+    await world.start()
+    for symbol in spellings:
+        assert (await price(me, symbol))["price"] == 420
+    for symbol in ("BTC-USD", "OCDO.L"):
+        assert "Yahoo Finance is refusing" in (await price(me, symbol))["error"]
+        assert world.feeds.requests[-1].path.endswith(f"/{symbol}")
+
+
+@pytest.mark.parametrize("symbol", ["BRK-B", "BRK.B", "Berkshire"])
+@pytest.mark.parametrize("rung_by", ["Finnhub", "Yahoo"])
+async def test_a_watch_on_a_share_class_rings_from_the_other_source(world, symbol, rung_by):
+    prices = {"BRK.B": 410}
+    world.feeds.shares["BRK-B"] = ("Berkshire", "USD", [400, 410])
+    use_finnhub(world, prices)
+    world.feeds.failure = None if rung_by == "Finnhub" else Status(429)
+    await world.start()
+    me = world.person()
+    await me.use(call("watch_price", symbol=symbol, above=450))
+    await world.stop()
+    prices["BRK.B"] = 460
+    world.feeds.shares["BRK-B"][2][-1] = 460
+    world.feeds.failure = Status(429) if rung_by == "Finnhub" else None
+    await world.start()
+    assert await me.hears("460.00 USD")

@@ -3,7 +3,7 @@
 import re
 import time
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 from typing import Any
 from urllib.parse import quote
 
@@ -17,7 +17,12 @@ from .kit.tool import tool
 YAHOO = "Yahoo Finance"
 HUNDREDTHS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ILA": "ILS"}
 TICKER = re.compile(r"[A-Z0-9^][A-Z0-9.=-]{0,14}")
+# Berkshire's class B is BRK-B at Yahoo and BRK.B at Finnhub. Other endings name an exchange, as in OCDO.L.
+SHARE_CLASS = re.compile(r"([A-Z]{1,5})[./-]([ABC])")
 LIVE_SECONDS = 30 * 60
+DAY_SECONDS = 86400
+LONGEST_HISTORY_SECONDS = 99 * 365 * DAY_SECONDS  # Yahoo gives daily bars for less than a century at a time.
+EPOCH = date(1970, 1, 1)
 
 
 @dataclass
@@ -54,10 +59,19 @@ async def get_stock_price(ctx: Context, symbol: str) -> dict[str, Any]:
 
 
 async def fetch_quote(ctx: Context, symbol: str, *, max_age: float = 30) -> Quote:
+    """A ticker keeps the spelling that it was asked by, whichever source answers, so that a watch recognises it."""
+    symbol = symbol.strip().lstrip("$")
+    found = await _from_either_source(ctx, _respelled(symbol, "-"), max_age)
+    if found.symbol == _respelled(symbol, "-"):
+        found.symbol = symbol.upper()
+    return found
+
+
+async def _from_either_source(ctx: Context, symbol: str, max_age: float) -> Quote:
     try:
         chart = await fetch_chart(ctx, symbol, "5d", max_age=max_age)
     except ServiceError:
-        if fallback := await _from_finnhub(ctx, symbol.strip().lstrip("$"), max_age):
+        if fallback := await _from_finnhub(ctx, symbol, max_age):
             return fallback
         raise
     meta = chart["meta"]
@@ -70,14 +84,14 @@ async def fetch_quote(ctx: Context, symbol: str, *, max_age: float = 30) -> Quot
 
 async def fetch_chart(ctx: Context, symbol: str, period: str, *, max_age: float = 30) -> dict[str, Any]:
     """Daily bars for a ticker or a company's name."""
-    symbol = symbol.strip().lstrip("$")
+    symbol = _respelled(symbol.strip().lstrip("$"), "-")
 
     async def chart_of(ticker: str | None) -> Any:
         if not ticker:
             return None
         url = f"{ctx.settings.yahoo_finance_url}/v8/finance/chart/{quote(ticker, safe='')}"
         try:
-            reply = await ctx.http.json(YAHOO, url, {"range": period, "interval": "1d"}, max_age=max_age)
+            reply = await ctx.http.json(YAHOO, url, _span(period) | {"interval": "1d"}, max_age=max_age)
         except ServiceError as error:
             if error.status == 404:
                 return None
@@ -93,6 +107,20 @@ async def fetch_chart(ctx: Context, symbol: str, period: str, *, max_age: float 
     return dict(chart)
 
 
+def _span(period: str) -> dict[str, Any]:
+    """All of a history is asked for by dates, since `range=max` gives monthly bars whatever the interval."""
+    if period != "max":
+        return {"range": period}
+    end = (int(time.time()) // DAY_SECONDS + 1) * DAY_SECONDS
+    return {"period1": end - LONGEST_HISTORY_SECONDS, "period2": end}
+
+
+def _respelled(symbol: str, separator: str) -> str:
+    """A share class's ticker with this separator. Anything else stays as it is."""
+    share_class = SHARE_CLASS.fullmatch(symbol.upper())
+    return separator.join(share_class.groups()) if share_class else symbol
+
+
 def money(meta: dict[str, Any]) -> tuple[str | None, int]:
     """The currency of a chart, and what to divide its prices by: London quotes in pence."""
     currency = meta.get("currency")
@@ -105,7 +133,8 @@ def closes(chart: dict[str, Any]) -> list[tuple[date, float]]:
 
 
 def _day(chart: dict[str, Any], instant: float) -> date:
-    return datetime.fromtimestamp(instant + chart["meta"].get("gmtoffset", 0), UTC).date()
+    """By arithmetic, since `fromtimestamp` refuses the years before 1970 on Windows."""
+    return EPOCH + timedelta(seconds=instant + chart["meta"].get("gmtoffset", 0))
 
 
 def _previous_close(chart: dict[str, Any]) -> float | None:
@@ -136,10 +165,13 @@ async def _from_finnhub(ctx: Context, symbol: str, max_age: float) -> Quote | No
     if not TICKER.fullmatch(symbol):
         matches = (await ask("search", q=symbol, exchange="US")).get("result")
         symbol = matches[0]["symbol"] if matches else symbol.upper()
-    if not re.fullmatch(r"[A-Z]{1,5}(\.[AB])?", symbol):
+    if not (re.fullmatch(r"[A-Z]{1,5}", symbol) or SHARE_CLASS.fullmatch(symbol)):
         return None
-    reply = await ask("quote", symbol=symbol)
-    return Quote(symbol, symbol, reply["c"], "USD", reply.get("pc"), reply["t"], "Finnhub") if reply.get("c") else None
+    reply = await ask("quote", symbol=_respelled(symbol, "."))
+    if not reply.get("c"):
+        return None
+    symbol = _respelled(symbol, "-")
+    return Quote(symbol, symbol, reply["c"], "USD", reply.get("pc"), reply["t"], "Finnhub")
 
 
 def rounded(price: float) -> float:

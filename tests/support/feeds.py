@@ -69,6 +69,14 @@ class Feeds:
         meta = {"symbol": symbol, "longName": name, "currency": currency, "gmtoffset": 0, "chartPreviousClose": 1}
         meta |= {"regularMarketPrice": closes[-1], "regularMarketTime": self.quoted_at}
         times = [self.quoted_at - DAY * back for back in reversed(range(len(closes)))]
+        if query.get("range") == "max":  # Monthly bars, whatever the interval.
+            times, closes = times[::-30][::-1], closes[::-30][::-1]
+        elif "range" not in query:
+            start, end = int(query["period1"]), int(query["period2"])
+            if end - start > 100 * 365 * DAY:
+                raise Status(422, {"chart": {"result": None, "error": {"code": "Unprocessable Entity"}}})
+            closes = [close for at, close in zip(times, closes, strict=True) if start <= at < end]
+            times = [at for at in times if start <= at < end]
         return {"chart": {"result": [{"meta": meta, "timestamp": times, "indicators": {"quote": [{"close": closes}]}}]}}
 
     def _search(self, query):

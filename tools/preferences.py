@@ -17,7 +17,8 @@ from .kit.language import N_, _
 from .kit.people import user_from
 from .kit.timetable import follow_zone
 from .kit.tool import tool
-from .places import Place, find_places
+from .place_choice import choose_place
+from .places import Place
 
 UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)")}
 
@@ -34,9 +35,9 @@ async def update_settings(
     """
     values: dict[str, Any] = {"units": units} if units else {}
     if home:
-        values |= at_home((await find_places(ctx, home))[0])
+        values |= at_home(await choose_place(ctx, home))
     if timezone:
-        values["timezone"] = (await find_zone(ctx, timezone)).key
+        values |= await in_zone(ctx, timezone)
     if not values:
         raise ToolError("Give at least one setting.")
     return await save_settings(ctx, **values)
@@ -46,7 +47,8 @@ def at_home(place: Place) -> dict[str, Any]:
     return {"home": asdict(place)} | ({"timezone": place.timezone} if place.timezone else {})
 
 
-async def save_settings(ctx: Context, **values: Any) -> dict[str, Any]:
+async def save_settings(ctx: Context, *, zone_from: str = "", **values: Any) -> dict[str, Any]:
+    """Store these columns of the user's row. `zone_from` names the place whose time zone was taken."""
     mine = users.c.id == ctx.user.id
     async with changing(ctx) as change:
         before = (await change.tx.execute(select(users).where(mine))).one()
@@ -57,6 +59,8 @@ async def save_settings(ctx: Context, **values: Any) -> dict[str, Any]:
         if "timezone" in values:
             now = show_time(ctx.now.timestamp(), ZoneInfo(row.timezone))
             lines.append("🕒 " + _("Time zone: {zone}, where it is {time}", zone=row.timezone, time=now))
+            if zone_from:
+                lines.append("📍 " + _("That is the time zone of {place}.", place=zone_from))
             lines += await follow_zone(change, ZoneInfo(row.timezone))
         if "units" in values:
             lines.append("📏 " + _("Units: {units}", units=_(UNITS[row.units])))
@@ -66,15 +70,27 @@ async def save_settings(ctx: Context, **values: Any) -> dict[str, Any]:
     return output
 
 
-async def find_zone(ctx: Context, text: str) -> ZoneInfo:
-    """The zone of an IANA name or a town."""
-    if name := _zone_names().get(text.strip().casefold().replace(" ", "_")):
-        return ZoneInfo(name)
-    if text.strip().upper().startswith(("UTC", "GMT", "+", "-")) or (text.isupper() and len(text.strip()) in (3, 4)):
+async def in_zone(ctx: Context, text: str) -> dict[str, Any]:
+    """What `save_settings` needs for the zone of an IANA name or a town."""
+    if name := zone_named(text):
+        return {"timezone": name}
+    if _is_offset(text):
         raise ToolError(N_("“{text}” does not say when your clocks change. Name your city instead."), text=text)
-    if zone := (await find_places(ctx, text))[0].timezone:
-        return ZoneInfo(zone)
-    raise ToolError(N_("I know no time zone for “{place}”. Name a city there."), place=text)
+    place = await choose_place(ctx, text)
+    if not place.timezone:
+        raise ToolError(N_("I know no time zone for “{place}”. Name a city there."), place=text)
+    return {"timezone": ZoneInfo(place.timezone).key, "zone_from": place.name}
+
+
+def zone_named(text: str) -> str | None:
+    """The IANA name that the text spells, in any case."""
+    return _zone_names().get(text.strip().casefold().replace(" ", "_"))
+
+
+def _is_offset(text: str) -> bool:
+    """Whether the text is an offset such as UTC+2, or an abbreviation such as EST."""
+    text = text.strip()
+    return text.upper().startswith(("UTC", "GMT", "+", "-")) or (text.isupper() and len(text) in (3, 4))
 
 
 @cache

@@ -6,9 +6,11 @@ from .kit.context import Context
 from .kit.errors import ToolError
 from .kit.language import N_
 from .kit.tool import tool
-from .places import SERVICE, Place, find_places
+from .place_choice import means_a_region
+from .places import NOT_FOUND, SERVICE, Place, find_matches
 
 CREDIT = N_("Weather data: open-meteo.com")
+ONE_PLACE = N_("This is the weather at that one place, not in the whole region. For another place, name its town.")
 SKIES = {
     (0,): N_("clear"),
     (1, 2): N_("partly cloudy"),
@@ -50,8 +52,14 @@ async def get_weather(ctx: Context, location: str = "") -> dict[str, Any]:
     Args:
         location: Town, with its region if needed: "Paris, Texas"; or "latitude, longitude". Omit for the user's home.
     """
+    about = {}
     if location.strip():
-        place, *others = await find_places(ctx, location)
+        matches = await find_matches(ctx, location)
+        if not matches:
+            raise ToolError(NOT_FOUND, place=location)
+        place, *others = [match.place for match in matches]
+        if means_a_region(location, matches):
+            about["note"] = ONE_PLACE
     elif ctx.user.home:
         place, others = Place(**ctx.user.home), []
     else:
@@ -64,6 +72,7 @@ async def get_weather(ctx: Context, location: str = "") -> dict[str, Any]:
     now = _named(reply["current"], CURRENT)
     return {
         "place": place.name,
+        **about,
         "other_places": [other.name for other in others[:3]],
         "units": {"temperature": "°F", "wind": "mph"} if imperial else {"temperature": "°C", "wind": "km/h"},
         "now": now,

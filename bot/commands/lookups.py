@@ -28,6 +28,8 @@ async def weather(request: Request) -> Reply:
     lines += [
         f"{show_day(date.fromisoformat(d['time']), ctx.user.zone)}: {day_of_weather(d)}" for d in forecast["days"]
     ]
+    if "note" in forecast:
+        lines += ["", _(forecast["note"])]
     if forecast["other_places"]:
         lines += ["", _("Other places of that name: {places}", places="; ".join(forecast["other_places"]))]
     return "\n".join([*lines, "", _(CREDIT)])

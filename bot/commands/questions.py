@@ -9,15 +9,18 @@ from sqlalchemy import update
 from memory.store.database import Transaction
 from memory.store.tables import users
 from tools.kit.errors import ToolError
-from tools.places import find_places, place_at
-from tools.preferences import at_home, find_zone, save_settings
+from tools.place_choice import PlaceUnclear, choose_place, names_a_place
+from tools.places import place_at
+from tools.preferences import at_home, in_zone, save_settings, zone_named
 
 from ..delivery.inbox import INCOMING, encode
-from ..messages import Incoming
+from ..messages import Incoming, Outgoing
 from .kit import Request
 
 OPEN_SECONDS = 15 * 60
+LONGEST_ANSWER = 80
 MOST_WAITING, WAITING_SECONDS = 10, 86400
+SETTING_NAMES = {"zone": "time zone", "home": "home"}
 RESUMED = "Asked again by the app now that the time zone is known. Do only what is not done yet."
 
 
@@ -28,8 +31,16 @@ def ask(request: Request, about: Literal["zone", "home"], waiting: Incoming | No
     request.with_reply.append(lambda tx: _store(tx, request, question))
 
 
+def ask_again(request: Request, about: Literal["zone", "home"], unclear: PlaceUnclear) -> Outgoing:
+    """Ask which place was meant. The requests that waited for the answer go on waiting."""
+    ask(request, about)
+    # An answer such as "the second one" goes to the agent.
+    request.tell_model(f"The user was setting their {SETTING_NAMES[about]}, and the app asked: {unclear.for_user()}")
+    return Outgoing(unclear.for_user(), ask_location=request.ctx.viewer.private)
+
+
 async def take_answer(request: Request) -> bool:
-    """Save what this message says in answer to an open question, if it is that."""
+    """Save what this message says in answer to an open question, or ask again. False if it is no answer."""
     ctx, incoming, question = request.ctx, request.incoming, _open(request)
     if not question or incoming.outside or incoming.kind != "message":
         return False
@@ -37,17 +48,20 @@ async def take_answer(request: Request) -> bool:
         await save_settings(ctx, **at_home(await place_at(ctx, *incoming.location)))
         return True
     text = request.text.rstrip(".!")
-    if not question["typed"] or not 2 < len(text) <= 60:
+    if not question["typed"] or not 2 < len(text) <= LONGEST_ANSWER:
         return False
     try:
-        if "/" in text:
-            settings = {"timezone": (await find_zone(ctx, text)).key}
+        if zone := zone_named(text):
+            settings = {"timezone": zone}
+        elif not await names_a_place(ctx, text):
+            return False
+        elif question["about"] == "home":
+            settings = at_home(await choose_place(ctx, text))
         else:
-            place = (await find_places(ctx, text))[0]
-            if not text.casefold().startswith(place.name.partition(",")[0].casefold()):
-                return False  # The search also matches a name's beginning, and "Thanks" begins some.
-            settings = at_home(place) if question["about"] == "home" else {"timezone": (await find_zone(ctx, text)).key}
+            settings = await in_zone(ctx, text)
         await save_settings(ctx, **settings)
+    except PlaceUnclear as unclear:
+        request.also_send(ask_again(request, question["about"], unclear))
     except ToolError:
         return False  # Then it was something else, or it needs the agent to make sense of it.
     return True

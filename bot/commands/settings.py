@@ -6,8 +6,9 @@ from memory.store.tables import users
 from tools.kit.clock import ZoneUnknown, show_time
 from tools.kit.language import N_, _
 from tools.kit.people import load_user
+from tools.place_choice import PlaceUnclear
 from tools.places import place_at
-from tools.preferences import UNITS, at_home, find_zone, save_settings
+from tools.preferences import UNITS, at_home, in_zone, save_settings
 
 from ..locales import LANGUAGES, use_language
 from ..messages import Button, Outgoing
@@ -81,7 +82,10 @@ async def home(request: Request) -> Reply:
 async def timezone(request: Request) -> Reply:
     ctx = request.ctx
     if request.text:
-        await save_settings(ctx, timezone=(await find_zone(ctx, request.text)).key)
+        try:
+            await save_settings(ctx, **await in_zone(ctx, request.text))
+        except PlaceUnclear as unclear:
+            return questions.ask_again(request, "zone", unclear)
         return None
     usage = _("To set your time zone, name your city: /timezone Lisbon")
     if not ctx.viewer.private:

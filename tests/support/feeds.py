@@ -6,12 +6,13 @@ from datetime import UTC, datetime, timedelta
 from .server import Status
 
 PLACES = [
-    ("Lisbon", "Lisbon", "Portugal", "PT", "Europe/Lisbon", 38.72, -9.13),
-    ("Springfield", "Missouri", "United States", "US", "America/Chicago", 37.22, -93.3),
-    ("Springfield", "Oregon", "United States", "US", "America/Los_Angeles", 44.05, -123.02),
-    ("Osaka", "Osaka", "Japan", "JP", "Asia/Tokyo", 34.69, 135.5),
+    ("Lisbon", "Lisbon", "Portugal", "PT", "Europe/Lisbon", 38.72, -9.13, None),
+    ("Springfield", "Missouri", "United States", "US", "America/Chicago", 37.22, -93.3, 170_000),
+    ("Springfield", "Oregon", "United States", "US", "America/Los_Angeles", 44.05, -123.02, 61_000),
+    ("Osaka", "Osaka", "Japan", "JP", "Asia/Tokyo", 34.69, 135.5, 2_750_000),
 ]
-FIELDS = ("name", "admin1", "country", "country_code", "timezone", "latitude", "longitude")
+FIELDS = ("name", "admin1", "country", "country_code", "timezone", "latitude", "longitude", "population")
+REGION_CODES = {"Oregon": "OR", "Texas": "TX", "Maine": "ME", "New York": "NY", "Geneva": "GE"}
 DAY = 86400
 
 
@@ -20,6 +21,7 @@ class Feeds:
         self.failure, self.wait, self.requests = None, 0, []
         # The name, the currency, and the daily closes that end with the latest price.
         self.shares = {"ACME": ("Acme Anvils", "USD", [90, 95, 100, 110]), "TEA.L": ("Tea Ltd", "GBp", [250, 260.5])}
+        self.places, self.other_names = list(PLACES), {}
         self.quoted_at = int(time.time())
         for pattern, route in {
             "/v1/search": self._places,
@@ -40,8 +42,16 @@ class Feeds:
         return answer
 
     def _places(self, query):
-        found = [dict(zip(FIELDS, p, strict=True)) for p in PLACES if p[0].lower().startswith(query["name"].lower())]
-        return {"results": found} if found else {}
+        """By the beginning of a name, within one whole region if that follows a comma. Empty fields are left out."""
+        name, _comma, region = (part.strip().lower() for part in query["name"].partition(","))
+        name = self.other_names.get(name, name)
+        found = []
+        for place in self.places:
+            regions = [each.lower() for each in (*place[1:4], REGION_CODES.get(place[1])) if each]
+            is_called_so = place[0].lower() == name or (len(name) > 2 and place[0].lower().startswith(name))
+            if is_called_so and (not region or region in regions):
+                found.append({field: value for field, value in zip(FIELDS, place, strict=True) if value})
+        return {"results": found[: int(query.get("count", 10))]} if found else {}
 
     def _forecast(self, query):
         """18 °C and overcast everywhere, with no figure for rain on the last day."""
@@ -56,7 +66,7 @@ class Feeds:
         hours = [f"{midnight + timedelta(hours=n):%Y-%m-%dT%H:%M}" for n in range(24 * days)]
         daily = {name: [v] * (days - 1) + [None if "precip" in name else v] for name, v in figures("daily").items()}
         return {
-            "timezone": min(PLACES, key=lambda place: abs(place[6] - float(query["longitude"])))[4],
+            "timezone": min(self.places, key=lambda place: abs(place[6] - float(query["longitude"])))[4],
             "current": {"time": f"{datetime.now(UTC):%Y-%m-%dT%H:00}", **figures("current")},
             "hourly": {"time": hours, **{name: [value] * len(hours) for name, value in figures("hourly").items()}},
             "daily": {"time": [hour[:10] for hour in hours[::24]], **daily},

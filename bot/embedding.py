@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from google.genai import Client
 
 log = logging.getLogger(__name__)
-INSTALL = "In the project's folder: pip install '.[local]'"
+INSTALL = "In the project's folder: pip install '.[local]'. In Docker, set EXTRAS=local and rebuild."
 
 
 def make_embedder(settings: Settings, gemini: "Client | None", ledger: Ledger) -> Embedder | None:

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
 from itertools import count
 
+from memory.ledger import Ledger
 from memory.store.database import UNAVAILABLE, Database
 from memory.store.lock import Lock
 from tools.kit.cancellation import raise_if_cancelled
@@ -26,19 +28,27 @@ from .telegram.intake import Intake
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class Leftovers:
+    """What the last term could not write before it lost the database."""
+
+    unrecorded: Unrecorded = field(default_factory=dict)
+    ledger: Ledger | None = None
+
+
 async def work(settings: Settings) -> None:
     if not settings.telegram_bot_token:
         nor_key = "" if settings.gemini_api_key or settings.chat_models else ", nor is GEMINI_API_KEY"
         raise StartError(f"TELEGRAM_BOT_TOKEN is not set{nor_key}. In a terminal, run: scrubjay setup")
     telegram = Telegram(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
     providers = Providers(settings)
-    unrecorded: Unrecorded = {}
+    leftovers = Leftovers()
     _serve_health(settings)  # Another worker may have the port, until this one takes over.
     async with opened(settings, as_found=True) as db:
         await asyncio.gather(_reach(telegram), providers.check())
         while True:
             try:
-                await _take_a_term(settings, Database(db.url, is_worker=True), providers, telegram, unrecorded)
+                await _take_a_term(settings, Database(db.url, is_worker=True), providers, telegram, leftovers)
             except (*UNAVAILABLE, TimeoutError) as error:
                 raise_if_cancelled()
                 report("The worker", error)
@@ -60,7 +70,7 @@ async def _reach(telegram: Telegram) -> None:
 
 
 async def _take_a_term(
-    settings: Settings, db: Database, providers: Providers, telegram: Telegram, unrecorded: Unrecorded
+    settings: Settings, db: Database, providers: Providers, telegram: Telegram, leftovers: Leftovers
 ) -> None:
     """Serve for as long as the lock is held. Each term starts from the database, as after a kill."""
     async with aclosing(db), Lock(db) as lock:
@@ -71,7 +81,10 @@ async def _take_a_term(
         await lock.cut_off_last_worker()
         await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
-        await app.parts.outbox.take_over(unrecorded)
+        await app.parts.outbox.take_over(leftovers.unrecorded)
+        if leftovers.ledger:
+            app.parts.ledger.take_over(leftovers.ledger)
+        leftovers.ledger = app.parts.ledger
         await app.load()
         serving = asyncio.create_task(first_of(lock.watch(), _serve(app, telegram)))
         try:

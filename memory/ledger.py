@@ -80,6 +80,11 @@ class Ledger:
             async with self.db.transaction() as tx:
                 await self.save(tx)
 
+    def take_over(self, earlier: "Ledger") -> None:
+        """Take on what another could not save before it lost the database."""
+        self._take_back(earlier._unsaved)
+        earlier._unsaved = {}
+
     def _take_back(self, unsaved: Counts) -> None:
         for key, amounts in unsaved.items():
             self._unsaved.setdefault(key, Counter()).update(amounts)

@@ -17,7 +17,7 @@ def test_the_reference_pages_match_the_code():
 def test_every_setting_is_explained_and_the_example_names_only_real_ones():
     names = {name.upper() for name in Settings.model_fields}
     assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(encoding="utf-8"), re.M)) == names
-    assert set(re.findall(r"^#?(\w+)=", (ROOT / ".env.example").read_text(), re.M)) <= names
+    assert set(re.findall(r"^#?(\w+)=", (ROOT / ".env.example").read_text(), re.M)) <= {*names, "EXTRAS"}
 
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)

@@ -107,6 +107,30 @@ async def test_money_is_converted_at_a_dated_rate(world, me):
         assert words in (await convert(target))["error"]
 
 
+@pytest.mark.parametrize(
+    ("direct", "reverse", "result"),
+    [
+        (0.00069, 1458.3, "6857.30"),
+        (0.000001, 1_850_000, "5.41"),
+        (0.0, 25_000_000, "0.40"),
+        (0.012437, 80.41, "124370.00"),
+        (0.86007, 1.1627, "8600700.00"),
+        (0.00069, None, "6900.00"),
+    ],
+)
+async def test_the_finer_of_a_rate_and_its_reverse_is_used(world, me, direct, reverse, result):
+    def rate(request, base):
+        value = direct if base == "KRW" else reverse
+        if value is None:
+            raise Status(503)
+        return {"date": request.query["date"], "rate": value}
+
+    world.server.routes["/v2/rate/(...)/..."] = rate
+    converted = await me.use(call("convert_currency", amount=10_000_000, source="KRW", target="USD", on="2020-05-04"))
+    assert converted["output"]["result"] == result
+    assert converted["output"]["rate_date"] == "2020-05-04"
+
+
 async def test_translate_takes_a_text_or_a_reply_and_distrusts_a_strangers_words(world, me):
     assert "Name a language" in await me.say("/translate") and "Name a language" in await me.say("/translate German")
     world.gemini.will("Guten Morgen")

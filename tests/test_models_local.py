@@ -211,6 +211,7 @@ async def test_setup_offers_a_local_model(world, local):
     await screen.answer("Address", url)
     await screen.answer("server's key", local.key, hidden=True)
     await screen.answer("Model [small]", "")
+    await screen.answer("Contact", "")
     await until(lambda: screen.process.poll() is not None)
     saved = dict(line.split("=") for line in (world.folder / ".env").read_text().split())
     assert saved == {

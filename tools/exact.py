@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from babel.numbers import get_currency_precision
 
+from .exchange_rates import fetch_rate
 from .kit.clock import zone_of
 from .kit.context import Context
 from .kit.errors import ToolError
@@ -49,14 +50,13 @@ async def convert_currency(
     source, target = source.strip().upper(), target.strip().upper()
     if not re.fullmatch("[A-Z]{3}/[A-Z]{3}", pair := f"{source}/{target}") or abs(amount) >= 1e15:
         raise ToolError("Use three-letter codes, such as EUR, and an amount of at most 15 digits.")
-    url = f"{ctx.settings.frankfurter_url}/v2/rate/{pair}"
     try:
-        reply = await ctx.http.json("Frankfurter", url, {"date": str(on)} if on else {}, max_age=900)
+        rate = await fetch_rate(ctx, source, target, on)
     except ServiceError as error:
         if error.status in (404, 422):
             raise ToolError(f"There is no rate for {pair}. For a coin, use get_stock_price.") from None
         raise
-    exact = Decimal(str(amount)) * Decimal(str(reply["rate"]))
+    exact = Decimal(str(amount)) * rate.value
     places = max(get_currency_precision(target), 1 - exact.adjusted() if exact else 0)  # A small sum is not 0.00.
     result = exact.quantize(Decimal(10) ** -places, ROUND_HALF_UP)
-    return {"result": f"{result:f}", "currency": target, "rate": reply["rate"], "rate_date": reply["date"]}
+    return {"result": f"{result:f}", "currency": target, "rate": float(f"{rate.value:.6g}"), "rate_date": rate.date}

@@ -10,6 +10,8 @@ from string import punctuation
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from memory.transcripts import stock_phrase
+
 from .kit import wikimedia
 from .kit.changes import changing
 from .kit.context import Context, Settings
@@ -29,7 +31,7 @@ SOURCES = ("SearXNG", "Wikipedia", NEWS)
 TIMED_OUT = (408, 499)
 MOST_RESULTS, MOST_BUTTONS = 6, 40
 INSTRUCTION = "Search the web, then answer briefly, in the language of the question, as plain text without Markdown."
-SHOWN = "Google's answer and its sources have been sent to the user. Do not repeat or reword it."
+SHOWN = stock_phrase("Google's answer and its sources have been sent to the user. Do not repeat or reword it.")
 SUGGESTION = re.compile(r'<a\b[^>]*\bhref="([^"]+)"[^>]*>([^<]+)</a>')
 Results = list[dict[str, Any]]
 

@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from memory.store.database import Transaction
 from memory.store.tables import users
+from memory.transcripts import stock_phrase
 from tools.kit.errors import ToolError
 from tools.place_choice import PlaceUnclear, choose_place, names_a_place
 from tools.places import place_at
@@ -21,7 +22,7 @@ OPEN_SECONDS = 15 * 60
 LONGEST_ANSWER = 80
 MOST_WAITING, WAITING_SECONDS = 10, 86400
 SETTING_NAMES = {"zone": "time zone", "home": "home"}
-RESUMED = "Asked again by the app now that the time zone is known. Do only what is not done yet."
+RESUMED = stock_phrase("Asked again by the app now that the time zone is known. Do only what is not done yet.")
 
 
 def ask(request: Request, about: Literal["zone", "home"], waiting: Incoming | None = None, typed: bool = True) -> None:

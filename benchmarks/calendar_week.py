@@ -16,13 +16,13 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL, select
 
-from bot.cli.heap import tune_heap
+from bot.cli.memory_tuning import tune_memory
 from memory.store.database import Database
 from memory.store.migrate import migrate
 from memory.store.tables import receipts
 from tests.support.calendar import event, ics
-from tools.calendar import list_calendar_events
 from tools.calendar.files import import_calendar
+from tools.calendar.queries import list_calendar_events
 from tools.kit.changes import undo
 from tools.kit.context import Context, User
 from tools.kit.messages import Chat
@@ -65,7 +65,7 @@ async def timed(work):
 async def main(folder):
     db = Database(URL.create("sqlite+aiosqlite", database=str(Path(folder, "calendar.db"))), is_worker=True)
     await migrate(db)
-    tune_heap()  # As the worker does.
+    tune_memory()  # As the worker does.
     services = SimpleNamespace(db=db, settings=SimpleNamespace(caldav_url=None))
     ctx = Context(services, User(1, zone=ZoneInfo("Europe/Berlin")), Chat(1), NOW, 1, "import")
     _output, took, stall = await timed(import_calendar(ctx, ics(*sample())))

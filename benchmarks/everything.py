@@ -21,7 +21,9 @@ import psutil
 from sqlalchemy import func, insert, select
 
 from memory.store.migrate import migrate
-from memory.store.tables import inbox, list_items, memories, schedule, turns, users
+from memory.store.tables import inbox, memories, turns, users
+from memory.store.tables.subjects.lists import list_items
+from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import Reply, call, failure
 from tests.support.outside import HomeAssistant, Mailbox
 from tests.support.world import OWNER, World, until

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import numpy as np
 from sqlalchemy import URL, insert
 
-from bot.cli.heap import tune_heap
+from bot.cli.memory_tuning import tune_memory
 from memory.index import profile
 from memory.recall import Memory
 from memory.store.database import Database
@@ -85,6 +85,6 @@ async def measure(count):
 
 
 if __name__ == "__main__":
-    tune_heap()  # As the worker does.
+    tune_memory()  # As the worker does.
     for rows in sys.argv[1:] or (10_000, 100_000):
         asyncio.run(measure(int(rows)))

@@ -18,7 +18,7 @@ import psutil
 from sqlalchemy import insert
 
 from memory.store.migrate import migrate
-from memory.store.tables import schedule
+from memory.store.tables.subjects.schedule import schedule
 from tests.support.world import World, until
 
 STORED, SPREAD, BURST, IDLE_SECONDS = 100_000, 300, 1000, 30

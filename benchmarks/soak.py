@@ -25,7 +25,8 @@ from sqlalchemy import insert, select
 from memory.embedders import GeminiEmbedder
 from memory.recall import episode_rows
 from memory.store.migrate import migrate
-from memory.store.tables import memories, schedule, turns
+from memory.store.tables import memories, turns
+from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import Reply, call, failure
 from tests.support.telegram import refusal
 from tests.support.world import World, until

@@ -2,12 +2,14 @@
 
 import secrets
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 
 from memory.store.database import Database, Transaction
 from memory.store.moving import move_scope
-from memory.store.tables import invitations, schedule, users
+from memory.store.tables import invitations, users
+from tools.kit.stored_data import StoredData
 
 from .config import Settings
 from .messages import Incoming
@@ -17,7 +19,8 @@ INVITATION_DAYS = 7
 
 
 class Access:
-    def __init__(self, db: Database, settings: Settings) -> None:
+    def __init__(self, db: Database, settings: Settings, stored_data: Sequence[StoredData] = ()) -> None:
+        self._stored_data = stored_data
         self._db, self._settings = db, settings
         self._roles: dict[int, str] = {}
 
@@ -87,16 +90,15 @@ class Access:
         coming._roles = dict((await tx.execute(select(users.c.id, users.c.role).where(users.c.role != ""))).all())
         if coming.owner != LOCAL_USER and await tx.row(select(users).where(users.c.id == LOCAL_USER)):
             await _adopt_local_user(tx, coming.owner)
-        paused = ~coming._allowed_authors()
-        await tx.execute(update(schedule).where(schedule.c.paused != paused).values(paused=paused))
-        tx.changed(schedule)
+        for data in self._stored_data:
+            await data.follow_access(tx, coming._has_access)
         tx.after(lambda: setattr(self, "_roles", coming._roles))
 
-    def _allowed_authors(self) -> ColumnElement[bool]:
+    def _has_access(self, user_id: ColumnElement[int]) -> ColumnElement[bool]:
         named = {self.owner, *self._settings.allowed_user_ids, *self._roles}
-        trusted = schedule.c.author.in_([user for user in named if self.trusts(user)])
+        trusted = user_id.in_([user for user in named if self.trusts(user)])
         if self._settings.access == "open":
-            return or_(trusted, schedule.c.author.not_in([user for user in named if self.has_removed(user)]))
+            return or_(trusted, user_id.not_in([user for user in named if self.has_removed(user)]))
         return trusted
 
 

@@ -11,24 +11,25 @@ from memory.store.database import Database
 from memory.store.moving import load_moves
 from tools.kit.context import Services
 from tools.kit.http import Http
+from tools.kit.jobs import Job
 from tools.kit.language import N_, _
-from tools.registry import make_toolbox
+from tools.kit.stored_data import StoredData
 
 from .access import LOCAL_USER, Access
-from .assistant import Assistant
 from .config import Settings
 from .delivery.dispatcher import Dispatcher
 from .delivery.inbox import Inbox
 from .delivery.outbox import Outbox
-from .delivery.patience import persevere
+from .delivery.retrying import retry_forever
 from .embedding import make_embedder
+from .features import all_features
 from .health import INBOX_WAITING, OUTBOX_WAITING
-from .jobs.kit import JOBS
-from .messages import Channel, Outgoing
+from .messages import Channel
 from .models.base import Trouble
 from .models.chain import Chain
 from .models.providers import Providers
-from .parts import Parts
+from .router import Router
+from .runtime import AppRuntime
 
 log = logging.getLogger(__name__)
 Work = Callable[[], Awaitable[object]]
@@ -51,18 +52,21 @@ class App:
     ) -> None:
         ledger, inbox, outbox = Ledger(db), Inbox(db, terminal), Outbox(db, channel, terminal)
         memory = Memory(db, make_embedder(settings, providers.gemini, ledger))
+        features = all_features(settings)
+        stored_data = list(features.registry.of(StoredData).values())
+        db.before_move = [data.before_move for data in stored_data]
         self._alarms: asyncio.Queue[Trouble] = asyncio.Queue()
-        self.parts = Parts(
+        self.runtime = AppRuntime(
             settings=settings,
             db=db,
-            services=Services(db, settings, Http(), memory, outbox, providers.researcher(ledger)),
+            services=Services(db, settings, features.registry, Http(), memory, outbox, providers.researcher(ledger)),
             channel=channel,
             inbox=inbox,
             outbox=outbox,
             dispatcher=Dispatcher(inbox),
-            access=Access(db, settings),
+            access=Access(db, settings, stored_data),
             ledger=ledger,
-            toolbox=make_toolbox(settings),
+            toolbox=features.toolbox,
             model=Chain(providers.models(ledger), ledger, settings.daily_request_quota, self._alarms.put_nowait),
             speaker=providers.speaker(ledger),
             terminal=terminal,
@@ -70,43 +74,46 @@ class App:
 
     async def load(self) -> None:
         """Take up whatever the last process left. A start after a kill is no different from any other."""
-        parts = self.parts
-        await load_moves(parts.db)
-        await parts.access.load()
-        await parts.ledger.load()
-        await parts.dispatcher.load()
-        INBOX_WAITING.set_function(lambda: sum(parts.dispatcher.waiting_from.copy().values()))
-        OUTBOX_WAITING.set_function(lambda: sum(line.backlog for line in parts.outbox.lines.copy().values()))
+        runtime = self.runtime
+        await load_moves(runtime.db)
+        await runtime.access.load()
+        await runtime.ledger.load()
+        await runtime.dispatcher.load()
+        INBOX_WAITING.set_function(lambda: sum(runtime.dispatcher.waiting_from.copy().values()))
+        OUTBOX_WAITING.set_function(lambda: sum(line.backlog for line in runtime.outbox.lines.copy().values()))
 
     async def run(self, jobs: dict[str, Work], *, keeps_time: bool) -> None:
         """Serve until cancelled, with these jobs alongside. A job that fails is started again."""
-        parts = self.parts
-        jobs = jobs | {"Watching the database": parts.db.notice_other_writers, "The ledger": self._save_ledger}
-        jobs |= {job.name: partial(job.work, parts) for job in JOBS if keeps_time or job.everywhere}
+        runtime = self.runtime
+        jobs = jobs | {"Watching the database": runtime.db.notice_other_writers, "The ledger": self._save_ledger}
+        jobs |= {
+            job.name: partial(job.run, runtime)
+            for job in runtime.services.registry.of(Job).values()
+            if keeps_time or job.everywhere
+        }
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(parts.outbox.run())
-                tasks.create_task(parts.dispatcher.run(Assistant(parts).handle))
+                tasks.create_task(runtime.outbox.run())
+                tasks.create_task(runtime.dispatcher.run(Router(runtime).handle))
                 for name, job in (jobs | {"Telling the owner": self._tell_owner}).items():
-                    tasks.create_task(persevere(name, job))
+                    tasks.create_task(retry_forever(name, job))
         except* Exception as failures:
             raise failures.exceptions[0] from None
 
     async def wind_down(self) -> None:
-        await self.parts.dispatcher.excuse_running()
-        await self.parts.ledger.flush()
+        await self.runtime.dispatcher.excuse_running()
+        await self.runtime.ledger.flush()
 
     async def _save_ledger(self) -> None:
         while True:
             await asyncio.sleep(5)
-            await self.parts.ledger.flush()
+            await self.runtime.ledger.flush()
 
     async def _tell_owner(self) -> None:
-        parts = self.parts
+        runtime = self.runtime
         while True:
-            trouble, owner = await self._alarms.get(), parts.access.owner
+            trouble, owner = await self._alarms.get(), runtime.access.owner
             log.error("%s", ALARMS[trouble].removeprefix("⚠️ "))
-            if owner != LOCAL_USER or parts.terminal:
-                await parts.address(parts.db, owner)
-                async with parts.db.transaction() as tx:
-                    await parts.outbox.put(tx, parts.reach(owner), owner, Outgoing(_(ALARMS[trouble])))
+            if owner != LOCAL_USER or runtime.terminal:
+                await runtime.load_addressee(runtime.db, owner)
+                await runtime.send(owner, _(ALARMS[trouble]))

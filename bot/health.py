@@ -13,7 +13,6 @@ BUCKETS = (0.05, 0.25, 1, 5, 30, 300)
 INBOX_WAITING = Gauge("scrubjay_inbox_waiting", "Messages that are not yet answered")
 OUTBOX_WAITING = Gauge("scrubjay_outbox_waiting", "Replies that are not yet sent")
 MESSAGE_WAIT = Histogram("scrubjay_message_wait_seconds", "From arriving to being handled", buckets=BUCKETS)
-LATENESS = Histogram("scrubjay_reminder_lateness_seconds", "From falling due to ringing", buckets=BUCKETS)
 MODEL_ERRORS = Counter("scrubjay_model_errors", "Requests to a model that failed", ["model", "kind"])
 MODEL_ERRORS.labels("", "")  # An alert cannot watch a figure that is not there yet.
 

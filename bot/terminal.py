@@ -15,7 +15,9 @@ from rich.markdown import Markdown
 from rich.spinner import Spinner
 from rich.text import Text
 
-from .messages import TERMINAL_TOPIC, Button, Chat, File, Incoming, Media, Outgoing, Preview, Refused
+from tools.kit.messages import TERMINAL_TOPIC, Button, Chat, File, Outgoing
+
+from .messages import Incoming, Media, Preview, Refused
 
 
 class Terminal:

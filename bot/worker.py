@@ -7,19 +7,20 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from memory.ledger import Ledger
-from memory.store.database import UNAVAILABLE, Database
+from memory.store.database import Database
 from memory.store.lock import Lock
-from tools.kit.cancellation import raise_if_cancelled
+from memory.store.outages import UNAVAILABLE
+from tools.kit.waiting import first_of, raise_if_cancelled
 
 from .access import LOCAL_USER
+from .admission import Admission
 from .app import App, Work
 from .config import Settings, StartError
 from .delivery.outbox import Unrecorded
-from .delivery.patience import first_of, pauses, report
+from .delivery.retrying import pauses, report
 from .health import PORT_TAKEN, health
 from .messages import Later
 from .models.providers import Providers
-from .reception import Reception
 from .storage import opened, upgraded
 from .telegram.channel import Telegram
 from .telegram.client import sign_in
@@ -81,16 +82,16 @@ async def _take_a_term(
         await lock.cut_off_last_worker()
         await upgraded(db)
         app = App(settings, db, providers, telegram, terminal=False)
-        await app.parts.outbox.take_over(leftovers.unrecorded)
+        await app.runtime.outbox.take_over(leftovers.unrecorded)
         if leftovers.ledger:
-            app.parts.ledger.take_over(leftovers.ledger)
-        leftovers.ledger = app.parts.ledger
+            app.runtime.ledger.take_over(leftovers.ledger)
+        leftovers.ledger = app.runtime.ledger
         await app.load()
         serving = asyncio.create_task(first_of(lock.watch(), _serve(app, telegram)))
         try:
             await asyncio.shield(serving)
         except asyncio.CancelledError:
-            await app.parts.outbox.finish_sending()
+            await app.runtime.outbox.finish_sending()
             serving.cancel()
             await asyncio.gather(serving, return_exceptions=True)
             with suppress(Exception):
@@ -100,10 +101,10 @@ async def _take_a_term(
 
 
 async def _serve(app: App, telegram: Telegram) -> None:
-    parts = app.parts
+    runtime = app.runtime
     log.info("Running as @%s", telegram.bot.username)
-    if parts.access.owner == LOCAL_USER:
-        link = telegram.link(await parts.access.claim_code())
+    if runtime.access.owner == LOCAL_USER:
+        link = telegram.link(await runtime.access.claim_code())
         print(
             f"\nThis bot has no owner yet. Open this link to claim it, and keep it to yourself:\n\n  {link}\n",
             flush=True,
@@ -111,20 +112,20 @@ async def _serve(app: App, telegram: Telegram) -> None:
 
     async def register_commands() -> None:
         await asyncio.sleep(1)  # The messages that waited for this start come first.
-        await telegram.register_commands(None)
-        while parts.access.owner == LOCAL_USER:
+        await telegram.register_commands(runtime.services.registry, None)
+        while runtime.access.owner == LOCAL_USER:
             await asyncio.sleep(1)
-        await telegram.register_commands(parts.access.owner)
+        await telegram.register_commands(runtime.services.registry, runtime.access.owner)
 
     async def take_over_port() -> None:
         for attempt in count():
-            if _serve_health(parts.settings):
+            if _serve_health(runtime.settings):
                 return
             if attempt == 10:  # The last worker lets go of its lock first, and of the port soon after.
                 log.error(PORT_TAKEN)
             await asyncio.sleep(0.5)
 
     health.beat("polling")
-    intake = Intake(telegram.bot, parts.db, Reception(parts).receive, parts.outbox.resume)
+    intake = Intake(telegram.bot, runtime.db, Admission(runtime).receive, runtime.outbox.resume)
     jobs: dict[str, Work] = {"Polling": intake.run, "Filling the menu": register_commands, "Health": take_over_port}
     await app.run(jobs, keeps_time=True)

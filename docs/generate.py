@@ -5,8 +5,10 @@ from pathlib import Path
 import docstring_parser
 
 from bot.commands.basics import menu
-from bot.config import Settings
-from tools.registry import built_in
+from bot.config import Settings, all_settings
+from bot.features import all_features
+from tools.discovery import built_in_tools
+from tools.subjects import settings_sections
 
 NOTE = "<!-- Generated from the code by docs/generate.py. -->"
 
@@ -20,8 +22,12 @@ def table(header, rows):
 
 def settings():
     rows = []
-    for setting in docstring_parser.parse_from_object(Settings).params:
-        if field := Settings.model_fields.get(setting.arg_name):
+    for setting in [
+        each
+        for section in (Settings, *settings_sections())
+        for each in docstring_parser.parse_from_object(section).params
+    ]:
+        if field := all_settings().model_fields.get(setting.arg_name):
             default = "" if field.default in (None, []) else f"`{field.default}`"
             rows.append([f"`{setting.arg_name.upper()}`", default, setting.description])
     about = (
@@ -34,7 +40,7 @@ def settings():
 def commands():
     rows = [
         [f"`/{c.name}`", c.summary, "owner, in private" if c.owner_only else "in private" if c.private else ""]
-        for c in menu(private=True, owner=True)
+        for c in menu(all_features(all_settings().model_construct()).registry, private=True, owner=True)
     ]
     about = (
         "All of these work while every model is down, but for `/translate` and a `/remind` phrase that is handed to "
@@ -45,7 +51,7 @@ def commands():
 
 def tools():
     rows = []
-    for tool in built_in():
+    for tool in built_in_tools():
         required = tool.parameters.get("required", [])
         arguments = ", ".join(name + ("" if name in required else "?") for name in tool.parameters["properties"])
         notes = [f"Needs `{name.upper()}`." for name in tool.needs]

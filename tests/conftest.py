@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from sqlalchemy import make_url
 
-from bot.config import Settings
+from bot.config import all_settings
 from bot.storage import HOSTS
 from memory.store.migrate import migrate
 from tests.support.world import FRIEND, World
@@ -41,12 +41,13 @@ def new_postgres():
 async def world(tmp_path, monkeypatch, new_postgres):
     """The stand-ins, with no bot running yet, and none of the developer's own settings."""
     monkeypatch.chdir(tmp_path)
-    for name in [*Settings.model_fields, *HOSTS]:
+    for name in [*all_settings().model_fields, *HOSTS]:
         monkeypatch.delenv(name.upper(), raising=False)
     world = World(tmp_path, new_postgres())
     yield world
     await world.close()
-    assert not world.gemini.mistakes and not world.server.mistakes
+    assert not world.gemini.mistakes
+    assert not world.server.mistakes
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import Settings
+from bot.config import all_settings
 from docs.generate import pages
 
 ROOT = Path(__file__).parents[1]
@@ -15,7 +15,7 @@ def test_the_reference_pages_match_the_code():
 
 
 def test_every_setting_is_explained_and_the_example_names_only_real_ones():
-    names = {name.upper() for name in Settings.model_fields}
+    names = {name.upper() for name in all_settings().model_fields}
     assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(encoding="utf-8"), re.M)) == names
     assert set(re.findall(r"^#?(\w+)=", (ROOT / ".env.example").read_text(), re.M)) <= {*names, "EXTRAS"}
 

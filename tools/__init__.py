@@ -1,19 +1,51 @@
-"""What Scrubjay can do. A tool of your own needs only the names below: see docs/writing-a-tool.md."""
+"""What Scrubjay can do. A plugin needs only the names below: see docs/writing-a-tool.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .kit.buttons import ButtonData, button
+    from .kit.checks import check
+    from .kit.commands import Request, command
     from .kit.context import Context
     from .kit.errors import ToolError
+    from .kit.jobs import Runtime, job
+    from .kit.messages import Outgoing
+    from .kit.results import ToolResult
     from .kit.tool import tool
 
-__all__ = ["Context", "ToolError", "tool"]
-_HOMES = {"Context": "context", "ToolError": "errors", "tool": "tool"}
+__all__ = [
+    "ButtonData",
+    "Context",
+    "Outgoing",
+    "Request",
+    "Runtime",
+    "ToolError",
+    "ToolResult",
+    "button",
+    "check",
+    "command",
+    "job",
+    "tool",
+]
+_HOMES = {
+    "ButtonData": "buttons",
+    "Context": "context",
+    "Outgoing": "messages",
+    "Request": "commands",
+    "Runtime": "jobs",
+    "ToolError": "errors",
+    "ToolResult": "results",
+    "button": "buttons",
+    "check": "checks",
+    "command": "commands",
+    "job": "jobs",
+    "tool": "tool",
+}
 
 
 def __getattr__(name: str) -> object:
-    """Loaded on demand, so that a child process which only parses a file does not load the database layer."""
+    """Import a name on demand, so that a child process which only parses a file does not load the database layer."""
     if name not in _HOMES:
         raise AttributeError(name)
     return getattr(import_module(f"tools.kit.{_HOMES[name]}"), name)

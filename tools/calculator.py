@@ -10,9 +10,9 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from .kit.errors import ToolError
-from .kit.language import N_
-from .kit.tool import tool
+from tools.kit.errors import ToolError
+from tools.kit.language import N_
+from tools.kit.tool import tool
 
 LONGEST, MOST_DIGITS, MOST_BITS = 2000, 3000, 10_000
 SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi", "\n": " "})

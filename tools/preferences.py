@@ -8,17 +8,17 @@ from zoneinfo import ZoneInfo, available_timezones
 from sqlalchemy import select
 
 from memory.store.tables import users
-
-from .kit.changes import changing
-from .kit.clock import show_time
-from .kit.context import Context
-from .kit.errors import ToolError
-from .kit.language import N_, _
-from .kit.people import user_from
-from .kit.timetable import follow_zone
-from .kit.tool import tool
-from .place_choice import choose_place
-from .places import Place
+from tools.kit.changes import changing
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.results import ToolResult
+from tools.kit.times import show_time
+from tools.kit.tool import tool
+from tools.kit.users import user_from
+from tools.places.choice import choose_place
+from tools.places.search import Place
+from tools.schedule.timetable import follow_zone
 
 UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)")}
 
@@ -26,7 +26,7 @@ UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)
 @tool(example=N_("I have moved to Chicago, and I prefer Fahrenheit."))
 async def update_settings(
     ctx: Context, timezone: str = "", home: str = "", units: Literal["metric", "imperial"] | None = None
-) -> dict[str, Any]:
+) -> ToolResult[dict[str, Any]]:
     """Change the user's settings.
 
     Args:
@@ -47,7 +47,7 @@ def at_home(place: Place) -> dict[str, Any]:
     return {"home": asdict(place)} | ({"timezone": place.timezone} if place.timezone else {})
 
 
-async def save_settings(ctx: Context, *, zone_from: str = "", **values: Any) -> dict[str, Any]:
+async def save_settings(ctx: Context, *, zone_from: str = "", **values: Any) -> ToolResult[dict[str, Any]]:
     """Store these columns of the user's row. `zone_from` names the place whose time zone was taken."""
     mine = users.c.id == ctx.user.id
     async with changing(ctx) as change:
@@ -66,7 +66,7 @@ async def save_settings(ctx: Context, *, zone_from: str = "", **values: Any) -> 
             lines.append("📏 " + _("Units: {units}", units=_(UNITS[row.units])))
         output = change.done({"saved": values, "shown": lines}, "\n".join(lines))
     # The calls that follow in this turn share the user, and need the new values.
-    vars(ctx.user).update(vars(user_from(row, ctx.user.zone, is_owner=ctx.user.is_owner, private=ctx.viewer.private)))
+    ctx.user.refresh(user_from(row, ctx.user.zone, is_owner=ctx.user.is_owner, private=ctx.viewer.private))
     return output
 
 

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from bot.models.base import Call, Turn
 from memory.transcripts import stock_phrase
 from tools.kit.context import Context
-from tools.kit.toolbox import Result, Toolbox
-
-from ..models.base import Call, Turn
+from tools.kit.results import CallResult
+from tools.kit.toolbox import Toolbox
 
 REPEATED = stock_phrase(
     "You already made this very call in this turn, so it was not done again. Do not repeat it: answer the user. "
@@ -41,7 +41,7 @@ async def run_last_step(toolbox: Toolbox, ctx: Context, turn: Turn, on_result: C
         for before, copy in zip([None, *copies], copies, strict=False):
             if copy.step == len(turn.steps):
                 repeated = before and await _as_repeat(toolbox, keyed, before, placed)
-                copy.call.result = repeated or await toolbox.call(replace(keyed), copy.call.name, copy.call.arguments)
+                copy.call.result = repeated or await toolbox.call(keyed, copy.call.name, copy.call.arguments)
                 on_result()
 
     fingerprints = dict.fromkeys(each.fingerprint for each in placed if each.step == len(turn.steps))
@@ -51,17 +51,17 @@ async def run_last_step(toolbox: Toolbox, ctx: Context, turn: Turn, on_result: C
             raise outcome
 
 
-async def _as_repeat(toolbox: Toolbox, ctx: Context, before: Placed, placed: list[Placed]) -> Result | None:
+async def _as_repeat(toolbox: Toolbox, ctx: Context, before: Placed, placed: list[Placed]) -> CallResult | None:
     """The result for a call that repeats `before`, or None if it is to be run: that one only read, or it failed."""
     result = before.call.result
     if not result:
         return None
     same_step = before.step == placed[-1].step
-    if "error" in result.response:
+    if result.failed:
         return result if same_step else None
     tool = toolbox.tools.get(before.call.name)
     # Whether a plugin changes anything is not known. With no other call in between, reading again is no use either.
     others_ran = any(each.fingerprint != before.fingerprint for each in placed if each.step > before.step)
     if (tool and tool.from_plugin and not others_ran) or await toolbox.has_acted(ctx):
-        return Result(result.response | {"note": REPEATED}, result.outside)
+        return replace(result, response=result.response | {"note": REPEATED})
     return result if same_step else None

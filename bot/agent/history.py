@@ -2,25 +2,28 @@
 
 import json
 import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, insert, select
 
-from memory.store.database import Reader, Transaction
-from memory.store.tables import turns
+from bot.models.base import Call, Step, Turn
+from memory.store.clock_repair import set_back_column
+from memory.store.database import Database, Reader, Transaction
+from memory.store.scope import Viewer, visible
+from memory.store.tables import chats, turns
 from memory.transcripts import NOTE, stock_phrase
-from tools.kit.toolbox import Result
-
-from ..messages import Chat
-from ..models.base import Call, Step, Turn
+from tools.kit.messages import Chat
+from tools.kit.results import CallResult
+from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 
 TURN = TypeAdapter(Turn)
 HISTORY_BYTES = 32_000  # about 8,000 tokens
 MOST_TURNS = 100
 TEXT_CHARACTERS, RESULT_CHARACTERS = 8000, 2500
-STUB = Result({"output": stock_phrase("No longer shown. Call the tool again if you need it.")})
-STOPPED = Result({"error": stock_phrase("The turn was stopped. It is done only if a receipt was shown.")})
+STUB = CallResult({"output": stock_phrase("No longer shown. Call the tool again if you need it.")})
+STOPPED = CallResult({"error": stock_phrase("The turn was stopped. It is done only if a receipt was shown.")})
 UNANSWERED = stock_phrase("(This turn ended without an answer.)")
 INSERT = insert(turns)
 RECENT = (
@@ -85,3 +88,20 @@ def _kept(call: Call) -> Call:
 
 def _shortened(text: str, limit: int = TEXT_CHARACTERS) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+
+
+class HistoryData(StoredData):
+    name = "history"
+    tables = (turns,)
+
+    async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
+        """Only the private chat's, since a group's turns can hold other members' words."""
+        async for file in export_rows(db, turns, visible(turns, Viewer(user, user))):
+            yield file
+
+    async def repair_clock(self, db: Database, now: float) -> None:
+        await set_back_column(db, turns.c.at, now)
+        await set_back_column(db, chats.c.since, now)
+
+
+DATA = HistoryData()

@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
+from bot.models.base import Model, Prompt, Step, Watcher
 from memory.store.columns import storable
 from tools.kit.context import Context
 from tools.kit.language import _
 from tools.kit.toolbox import Toolbox
 
-from ..models.base import Model, Prompt, Step, Watcher
 from .calls import run_last_step
 
 MOST_STEPS = 10

@@ -5,10 +5,10 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from bot.config import Settings, StartError
+from bot.storage import opened
 from memory.store.backup import BackupError, is_backup, write_backup
 
-from ..config import Settings, StartError
-from ..storage import opened
 from .launch import launched, progress_bar
 
 

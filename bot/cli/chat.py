@@ -3,14 +3,14 @@
 import asyncio
 import secrets
 
+from bot.app import App
+from bot.config import Settings, StartError
+from bot.models.providers import Providers
+from bot.storage import opened
+from bot.terminal import Terminal
 from memory.store.lock import Lock
+from tools.kit.waiting import first_of
 
-from ..app import App
-from ..config import Settings, StartError
-from ..delivery.patience import first_of
-from ..models.providers import Providers
-from ..storage import opened
-from ..terminal import Terminal
 from .launch import launched
 
 
@@ -33,14 +33,14 @@ async def chat(settings: Settings) -> None:
 
 
 async def _converse(app: App, terminal: Terminal) -> None:
-    parts = app.parts
+    runtime = app.runtime
 
     async def quiet() -> None:
-        while parts.dispatcher.waiting() or parts.outbox.lines:
+        while runtime.dispatcher.waiting() or runtime.outbox.lines:
             await asyncio.sleep(0.005)
 
     await quiet()
     async for line in terminal.lines():
-        async with parts.db.transaction() as tx:
-            await parts.inbox.put(tx, f"terminal:{secrets.token_hex(8)}", terminal.read(line, parts.access.owner))
+        async with runtime.db.transaction() as tx:
+            await runtime.inbox.put(tx, f"terminal:{secrets.token_hex(8)}", terminal.read(line, runtime.access.owner))
         await quiet()

@@ -2,8 +2,9 @@
 
 import typer
 
-from ..checkup import check_everything
-from ..config import Settings
+from bot.config import Settings
+from bot.doctor import check_everything
+
 from .launch import launched
 
 

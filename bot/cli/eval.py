@@ -6,11 +6,12 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from ..config import Settings, StartError
-from ..evaluation.cases import load_suite
-from ..evaluation.runner import Examiner
-from ..models.base import ModelError
-from ..models.providers import Providers
+from bot.config import Settings, StartError
+from bot.evaluation.cases import load_suite
+from bot.evaluation.runner import Examiner
+from bot.models.base import ModelError
+from bot.models.providers import Providers
+
 from .launch import launched
 
 STOPPED_BY = {

@@ -10,8 +10,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec
 
-from ..config import Settings, StartError, load_settings
-from ..logs import start_logging
+from bot.config import Settings, StartError, load_settings
+from bot.logs import start_logging
 
 Arguments = ParamSpec("Arguments")
 

@@ -12,17 +12,17 @@ from pathlib import Path
 import typer
 from sqlalchemy import func, select
 
+from bot.config import Settings, StartError
+from bot.embedding import make_embedder
+from bot.storage import opened
 from memory.embedders import EmbedderDown
 from memory.importing import BadImport, add_notes, read_notes
 from memory.ledger import Ledger
 from memory.recall import Memory, lacking
 from memory.store.database import Database
 from memory.store.scope import Viewer
-from tools.kit.people import load_user
+from tools.kit.users import load_user
 
-from ..config import Settings, StartError
-from ..embedding import make_embedder
-from ..storage import opened
 from .launch import launched, progress_bar
 
 
@@ -70,7 +70,7 @@ async def search(settings: Settings, user: int, query: str, limit: int, as_json:
 async def _opened(settings: Settings, user: int) -> AsyncIterator[tuple[Database, Memory, tzinfo]]:
     gemini = None
     if settings.gemini_api_key and settings.embedder in ("gemini", None):
-        from ..models.gemini import connect
+        from bot.models.gemini import connect
 
         gemini = connect(settings.gemini_api_key.get_secret_value(), settings.google_gemini_base_url)
     async with opened(settings) as db:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from sqlalchemy.exc import StatementError
 
+from bot.config import Settings, StartError
+from bot.storage import opened
 from memory.store.backup import BackupError, check_backup, restore_backup
 from memory.store.lock import Lock
 
-from ..config import Settings, StartError
-from ..storage import opened
 from .launch import launched, progress_bar
 
 

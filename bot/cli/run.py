@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from ..config import load_settings
-from .heap import tune_heap
+from bot.config import load_settings
+
 from .launch import launch, plain_errors
+from .memory_tuning import tune_memory
 
 # Our libraries load these whenever they are installed, for features that we never use, at a cost of about 20 MB.
 LOADED_IF_PRESENT = ("PIL", "aiohttp", "cryptography", "httpx._main")
@@ -34,7 +35,7 @@ def _lines_are_piped() -> bool:
 
 def run() -> None:
     with _lean_imports(), plain_errors():
-        from ..worker import work
+        from bot.worker import work
 
         if load_settings().gemini_api_key:
             import_module("bot.models.gemini")
@@ -49,6 +50,6 @@ def _lean_imports() -> Iterator[None]:
     try:
         yield
     finally:
-        tune_heap()
+        tune_memory()
         for name in hidden:
             del sys.modules[name]

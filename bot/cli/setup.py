@@ -9,12 +9,15 @@ from importlib.util import find_spec
 import typer
 from dotenv import set_key
 
-from ..config import ENV_FILE, Settings, StartError, load_settings
-from ..embedding import INSTALL
-from ..logs import start_logging
-from ..messages import Later
-from ..models.providers import BAD_LOCAL_KEY, Providers
-from ..telegram.client import look_up
+from bot.config import Settings, StartError, load_settings
+from bot.embedding import INSTALL
+from bot.logs import start_logging
+from bot.messages import Later
+from bot.models.providers import BAD_LOCAL_KEY, Providers
+from bot.telegram.client import look_up
+from tools.kit.settings import ENV_FILE
+from tools.web.settings import WebSettings
+
 from .launch import plain_errors
 
 TOKEN_HELP = """\
@@ -115,7 +118,11 @@ def _ask_local(settings: Settings) -> dict[str, str]:
 
 def _ask_contact(settings: Settings) -> str:
     """Ask until the answer is valid or empty. The end of the input skips it too."""
-    question = "   Contact (Enter keeps the present one): " if settings.contact else "   Contact (Enter skips): "
+    question = (
+        "   Contact (Enter keeps the present one): "
+        if settings.section(WebSettings).contact
+        else "   Contact (Enter skips): "
+    )
     while True:
         try:
             answer = input(question).strip().strip("'\"")
@@ -124,7 +131,7 @@ def _ask_contact(settings: Settings) -> str:
         if not answer:
             return ""
         try:
-            return load_settings(contact=answer).contact or ""
+            return load_settings(contact=answer).section(WebSettings).contact or ""
         except StartError as error:
             print(f"   {error}")
 

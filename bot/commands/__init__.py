@@ -1,7 +1,1 @@
-"""Slash commands, buttons and uploads. Importing a module here registers what it defines."""
-
-import importlib
-import pkgutil
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+"""The commands and buttons of the app itself. A subject's are in its folder under tools/."""

@@ -2,27 +2,28 @@
 
 from sqlalchemy import Executable, select
 
+from bot.delivery.inbox import Entry
+from bot.request import Request
 from memory.store.tables import chats
 from tools.kit.changes import changing
+from tools.kit.commands import Command, Reply, command
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
-
-from ..delivery.inbox import Entry
-from .kit import COMMANDS, Command, Reply, Request, command
+from tools.kit.registry import Registry
 
 LONGEST_PERSONA = 2000
 MENU_FIRST = ("help", "new", "stop", "remind", "reminders", "calendar", "list", "briefing", "remember", "memories")
 
 
-def menu(*, private: bool, owner: bool) -> list[Command]:
-    usable = [c for c in COMMANDS.values() if (private or not c.private) and (owner or not c.owner_only)]
+def menu(registry: Registry, *, private: bool, owner: bool) -> list[Command]:
+    usable = [c for c in registry.of(Command).values() if (private or not c.private) and (owner or not c.owner_only)]
     return sorted(usable, key=lambda c: (MENU_FIRST.index(c.name) if c.name in MENU_FIRST else 99, c.name))
 
 
 @command("start", N_("What I am, and who can read what you write"))
 async def start(request: Request) -> Reply:
-    settings = request.parts.settings
+    settings = request.runtime.settings
     lines = [
         _(
             "Hello! I am Scrubjay, your assistant. Write to me as you would to a person: I remember what you tell "
@@ -38,7 +39,7 @@ async def start(request: Request) -> Reply:
 
 @command("help", N_("List the commands"))
 async def help_(request: Request) -> Reply:
-    commands = menu(private=request.ctx.viewer.private, owner=request.ctx.user.is_owner)
+    commands = menu(request.ctx.services.registry, private=request.ctx.viewer.private, owner=request.ctx.user.is_owner)
     lines = (f"/{c.name} – {_(c.summary)}" for c in commands)
     return "\n".join([_("Most things you can simply ask for. These commands work too:"), "", *lines])
 
@@ -54,10 +55,10 @@ async def stop(request: Request) -> Reply:
     draft = int(request.text) if request.text.isdecimal() and not request.incoming.message else None
 
     def meant(entry: Entry) -> bool:
-        here = request.parts.reach(*entry.incoming.chat) == request.ctx.chat
+        here = request.runtime.chat_for(*entry.incoming.chat) == request.ctx.chat
         return here and entry.id < request.entry.id and draft in (None, entry.id)
 
-    stopped = await request.parts.dispatcher.stop(meant)
+    stopped = await request.runtime.dispatcher.stop(meant)
     return None if stopped or draft else _("I am not working on anything.")
 
 
@@ -75,7 +76,8 @@ async def persona(request: Request) -> Reply:
         before = (await change.tx.execute(select(chats).where(ctx.sees(chats), chats.c.topic == ctx.chat.topic))).one()
         # Its author is whoever wrote the words, so that they go when that user's data is erased.
         row = await change.update(chats, before, persona=text, author=ctx.user.id)
-        return change.done(None, f"🎭 {row.persona or _('I have no persona in this chat.')}")
+        change.done(None, f"🎭 {row.persona or _('I have no persona in this chat.')}")
+    return None
 
 
 def _chat_with(ctx: Context, **values: float) -> Executable:

@@ -6,17 +6,17 @@ from typing import Any, Literal
 
 from sqlalchemy import update
 
+from bot.delivery.inbox import INCOMING, encode
+from bot.messages import Incoming
+from bot.request import Request
 from memory.store.database import Transaction
 from memory.store.tables import users
 from memory.transcripts import stock_phrase
 from tools.kit.errors import ToolError
-from tools.place_choice import PlaceUnclear, choose_place, names_a_place
-from tools.places import place_at
+from tools.kit.messages import Outgoing
+from tools.places.choice import PlaceUnclear, choose_place, names_a_place
+from tools.places.search import place_at
 from tools.preferences import at_home, in_zone, save_settings, zone_named
-
-from ..delivery.inbox import INCOMING, encode
-from ..messages import Incoming, Outgoing
-from .kit import Request
 
 OPEN_SECONDS = 15 * 60
 LONGEST_ANSWER = 80
@@ -77,7 +77,7 @@ async def close(tx: Transaction, request: Request, by_agent: bool) -> None:
         # In this chat, the agent goes back to its own request by itself.
         if waiting.kind == "command" or not by_agent or waiting.chat != ctx.chat:
             again = replace(waiting, note=RESUMED, edited=False)
-            await request.parts.inbox.put(tx, f"resumed:{request.entry.id}:{number}", again)
+            await request.runtime.inbox.put(tx, f"resumed:{request.entry.id}:{number}", again)
     await _store(tx, request, None)
 
 

@@ -2,18 +2,20 @@
 
 from sqlalchemy import update
 
+from bot.locales import LANGUAGES, use_language
+from bot.request import Request
 from memory.store.tables import users
-from tools.kit.clock import ZoneUnknown, show_time
+from tools.kit.buttons import button
+from tools.kit.commands import Reply, command
 from tools.kit.language import N_, _
-from tools.kit.people import load_user
-from tools.place_choice import PlaceUnclear
-from tools.places import place_at
+from tools.kit.messages import Button, Outgoing
+from tools.kit.times import ZoneUnknown, show_time
+from tools.kit.users import load_user
+from tools.places.choice import PlaceUnclear
+from tools.places.search import place_at
 from tools.preferences import UNITS, at_home, in_zone, save_settings
 
-from ..locales import LANGUAGES, use_language
-from ..messages import Button, Outgoing
 from . import questions
-from .kit import Reply, Request, button, command
 
 CHOICES: dict[str, dict[str, object]] = {
     "language": {code: code for code in LANGUAGES},
@@ -38,7 +40,7 @@ async def settings(request: Request) -> Outgoing:
         Button("🕒 " + _("Time zone: {zone}", zone=user.zone or unset), "choose:zone"),
         switch("🧠 " + _("Learn facts from our chats"), "learn", user.learn),
     ]
-    if request.parts.speaker:
+    if request.runtime.speaker:
         buttons.append(switch("🔊 " + _("Speak answers to voice notes"), "speak", user.speak))
     tapped = request.incoming.message if request.incoming.kind == "tap" else None
     return Outgoing(_("Your settings. Tap one to change it."), [[each] for each in buttons], edit=tapped)
@@ -65,7 +67,7 @@ async def set_(request: Request) -> Reply:
     if not ctx.viewer.private:
         return None
     await ctx.db.execute(update(users).where(users.c.id == ctx.user.id).values({name: CHOICES[name][choice]}))
-    ctx.user = await load_user(ctx.db, ctx.user.id, ctx.user.zone, private=True, is_owner=ctx.user.is_owner)
+    ctx.user.refresh(await load_user(ctx.db, ctx.user.id, ctx.user.zone, private=True, is_owner=ctx.user.is_owner))
     await use_language(ctx.user.language)
     return await settings(request)
 

@@ -4,26 +4,27 @@ from datetime import date, timedelta
 
 from sqlalchemy import func, select
 
+from bot.access import INVITATION_DAYS
+from bot.models.base import FAILED
+from bot.request import Request
 from memory.ledger import TURN, quota_day
 from memory.store.tables import usage, users
+from tools.kit.buttons import button
+from tools.kit.commands import Reply, command
 from tools.kit.language import N_, _
-
-from ..access import INVITATION_DAYS
-from ..messages import Button, Outgoing
-from ..models.base import FAILED
-from .kit import Reply, Request, button, command
-from .pages import page_of
+from tools.kit.messages import Button, Outgoing
+from tools.kit.paging import page_of
 
 PAGE = 20
 
 
 @command("invite", N_("Make a link that lets one person in"), owner_only=True)
 async def invite(request: Request) -> Reply:
-    parts = request.parts
-    if not parts.channel.link(""):
+    runtime = request.runtime
+    if not runtime.channel.link(""):
         return _("Invitations are made in Telegram. Send /invite there.")
-    async with parts.db.transaction() as tx:
-        link = parts.channel.link(await parts.access.invite(tx))
+    async with runtime.db.transaction() as tx:
+        link = runtime.channel.link(await runtime.access.invite(tx))
     return _("Send this link to one person. It works once, within {days} days.", days=INVITATION_DAYS) + f"\n\n{link}"
 
 
@@ -39,13 +40,13 @@ async def turn_page(request: Request) -> Reply:
 
 @button("remove", spent=True)
 async def remove(request: Request) -> Reply:
-    parts, user = request.parts, int(request.text)
-    if not _is_owner_in_private(request) or user == parts.access.owner:
+    runtime, user = request.runtime, int(request.text)
+    if not _is_owner_in_private(request) or user == runtime.access.owner:
         return None
-    async with parts.db.transaction() as tx:
-        await parts.access.set_role(tx, user, "removed")
-    await parts.dispatcher.stop(lambda entry: entry.incoming.user == user)
-    name = await parts.db.value(select(users.c.name).where(users.c.id == user))
+    async with runtime.db.transaction() as tx:
+        await runtime.access.set_role(tx, user, "removed")
+    await runtime.dispatcher.stop(lambda entry: entry.incoming.user == user)
+    name = await runtime.db.value(select(users.c.name).where(users.c.id == user))
     return _(
         "{name} is removed, and nothing will ring for them. Their data is kept, and a new invitation brings them back.",
         name=name or user,
@@ -57,8 +58,8 @@ def _is_owner_in_private(request: Request) -> bool:
 
 
 async def _page_of_users(request: Request, start: int) -> Outgoing:
-    access = request.parts.access
-    names = dict.fromkeys(request.parts.settings.allowed_user_ids, "")
+    access = request.runtime.access
+    names = dict.fromkeys(request.runtime.settings.allowed_user_ids, "")
     names |= {row.id: row.name for row in await request.ctx.db.rows(select(users.c.id, users.c.name))}
     others = sorted((name, user) for user, name in names.items() if access.allows(user) and user != access.owner)
     if not others:
@@ -75,8 +76,8 @@ async def _page_of_users(request: Request, start: int) -> Outgoing:
 
 @command("usage", N_("Model requests and tokens used"), private=True)
 async def show_usage(request: Request) -> Reply:
-    parts, user, today = request.parts, request.ctx.user, quota_day()
-    await parts.ledger.flush()
+    runtime, user, today = request.runtime, request.ctx.user, quota_day()
+    await runtime.ledger.flush()
     tokens = func.sum(usage.c.tokens_in + usage.c.tokens_out)
     spent = select(func.sum(usage.c.requests).label("requests"), tokens.label("tokens")).where(
         usage.c.purpose.not_in([TURN, FAILED])
@@ -95,10 +96,10 @@ async def show_usage(request: Request) -> Reply:
     for title, query in sections.items():
         lines = [
             f"• {row.label or row.author or _('shared')}: " + _("requests {requests}, tokens {tokens}", **row._asdict())
-            for row in await parts.db.rows(query)
+            for row in await runtime.db.rows(query)
         ]
         paragraphs.append("\n".join([title, *(lines or [_("Nothing yet.")])]))
     if not user.is_owner:
-        used, limit = parts.ledger.turns_today(user.id), parts.settings.daily_message_limit
+        used, limit = runtime.ledger.turns_today(user.id), runtime.settings.daily_message_limit
         paragraphs.append(_("Messages to the assistant today: {used} of {limit}", used=used, limit=limit))
     return "\n\n".join(paragraphs)

@@ -1,13 +1,13 @@
 """/tools."""
 
+from bot.request import Request
+from tools.kit.commands import Reply, command
 from tools.kit.language import N_, _
-
-from .kit import Reply, Request, command
 
 
 @command("tools", N_("What I can do, with examples"))
 async def tools(request: Request) -> Reply:
-    toolbox, lines = request.parts.toolbox, [_("I choose these tools myself. Try saying:"), ""]
+    toolbox, lines = request.runtime.toolbox, [_("I choose these tools myself. Try saying:"), ""]
     await toolbox.ready()
     lines += [f"• {t.name}: {_(t.example) if t.example else t.description[:120]}" for t in toolbox.offered(request.ctx)]
     if request.ctx.user.is_owner and request.ctx.viewer.private:

@@ -1,9 +1,9 @@
 """/translate. It is an agent turn, so the daily limit, Retry, /stop and the care with quoted text all apply."""
 
+from bot.request import Request
 from memory.transcripts import stock_phrase
+from tools.kit.commands import AskAgent, Reply, command
 from tools.kit.language import N_, _
-
-from .kit import Ask, Reply, Request, command
 
 USAGE = N_("Name a language and a text: /translate Spanish Good morning\nOr reply to a message: /translate Spanish")
 NOTE = stock_phrase(
@@ -19,4 +19,4 @@ async def translate(request: Request) -> Reply:
         return _(USAGE)
     incoming.note = NOTE
     incoming.off_record = True
-    return Ask(f"Translate into {request.text}")
+    return AskAgent(f"Translate into {request.text}")

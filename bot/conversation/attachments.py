@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
+from bot.agent.prompt import TRANSCRIBE
+from bot.messages import DOWNLOAD_LIMIT, Later, Media, Preview, Refused
+from bot.models.base import Blob, ModelError, Prompt, Turn
+from bot.request import Request
 from memory.store.outages import UNAVAILABLE, is_full
 from tools.kit.changes import NO_ROOM, earlier_run
+from tools.kit.commands import Upload
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
-
-from ..agent.prompt import TRANSCRIBE
-from ..commands.kit import RECEIVERS, Receiver, Request
-from ..messages import DOWNLOAD_LIMIT, File, Later, Media, Preview, Refused
-from ..models.base import Blob, ModelError, Prompt, Turn
+from tools.kit.messages import File
 
 FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
 ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
@@ -50,10 +51,14 @@ async def fetch(request: Request) -> Attachments:
             if is_for_model(media):
                 attached.blobs.append(Blob(media.mime, content))
                 attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
-            if (receive := _receiver(media)) and not only_replied_to(request):
+            if (receive := _receiver(request, media)) and not only_replied_to(request):
                 ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
                 earlier = await earlier_run(ctx)
-                attached.notes.append(earlier.output if earlier else await receive(ctx, File(media.name, content)))
+                attached.notes.append(
+                    earlier.result.output
+                    if earlier
+                    else await receive.run(ctx, File(media.name, content, mime=media.mime))
+                )
         except (ToolError, *UNAVAILABLE) as error:
             if not (isinstance(error, ToolError) or is_full(error)):
                 raise
@@ -68,28 +73,29 @@ async def transcribe(request: Request, blobs: list[Blob], preview: Preview) -> s
     if any(media.kind == "voice" for media in request.incoming.media) and blobs:
         prompt = Prompt(request.ctx.user.id, TRANSCRIBE, Turn(TRANSCRIBE), media=blobs, purpose="transcription")
         with suppress(ModelError):
-            step = await request.parts.model.generate(prompt, lambda text, status="": preview.show("", status))
+            step = await request.runtime.model.generate(prompt, lambda text, status="": preview.show("", status))
             return step.text.strip()
     return ""
 
 
-def _receiver(media: Media) -> Receiver | None:
+def _receiver(request: Request, media: Media) -> Upload | None:
     if media.kind != "document":
         return None
-    return RECEIVERS.get(PurePath(media.name).suffix.lower()) or RECEIVERS.get(media.mime)
+    uploads = request.ctx.services.registry.of(Upload)
+    return uploads.get(PurePath(media.name).suffix.lower()) or uploads.get(media.mime)
 
 
 async def _download(request: Request, media: Media) -> bytes:
     too_big = ToolError(N_("Telegram lets me download files of up to 20 MB, and that one is larger."))
     if media.size > DOWNLOAD_LIMIT:
         raise too_big
-    if not is_for_model(media) and not _receiver(media):
+    if not is_for_model(media) and not _receiver(request, media):
         raise ToolError(
             N_("I cannot read that kind of file. Photos, audio, PDF, Word, text, tables and calendars work.")
         )
     for pause in (1, 2, 4, 0):
         try:
-            return await request.parts.channel.download(media)
+            return await request.runtime.channel.download(media)
         except Refused:
             raise too_big from None
         except Later:

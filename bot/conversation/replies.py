@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from sqlalchemy import Text, bindparam, cast, func, update
 
+from bot.agent import history
+from bot.commands import questions
+from bot.request import Request
 from memory.store.database import Record
 from memory.store.tables import receipts
 from tools.kit.language import _
-
-from ..agent import history
-from ..commands import questions
-from ..commands.kit import Request
-from ..messages import Button, Outgoing
+from tools.kit.messages import Button, Outgoing
 
 MOST_UNDO_BUTTONS = 80
 SHOW = (
@@ -28,13 +27,13 @@ async def finish(
     request: Request, message: Outgoing, *, by_agent: bool = False, acted: bool = True, for_retry: bool = False
 ) -> None:
     """`acted` is false when no tool can have run, which saves looking for receipts."""
-    parts, ctx, entry = request.parts, request.ctx, request.entry
-    async with parts.db.transaction(ctx.chat.id) as tx:
+    runtime, ctx, entry = request.runtime, request.ctx, request.entry
+    async with runtime.db.transaction(ctx.chat.id) as tx:
         confirmed = sorted(await tx.rows(SHOW, {"entry": entry.id})) if acted else []
         message = _with_receipts(replace(message, edit=message.edit or entry.preview), confirmed)
         if message.text or message.markdown or message.file or message.edit:
             incoming = entry.incoming
-            await parts.outbox.put(
+            await runtime.outbox.put(
                 tx, ctx.origin, ctx.user.id, message, bulk=incoming.kind == "task", series=incoming.series
             )
         if confirmed and not by_agent:
@@ -43,8 +42,8 @@ async def finish(
         await questions.close(tx, request, by_agent)
         for write in request.with_reply:
             await write(tx)
-        await parts.ledger.save(tx)
-        await parts.inbox.finish(tx, entry, for_retry=for_retry)
+        await runtime.ledger.save(tx)
+        await runtime.inbox.finish(tx, entry, for_retry=for_retry)
     request.with_reply.clear()  # They lead back to the request, which would keep its attachments until a collection.
 
 

@@ -3,21 +3,22 @@
 import asyncio
 from functools import partial
 
+from bot.agent import history, prompt
+from bot.agent.loop import run_turn
+from bot.commands import questions
+from bot.messages import Preview
+from bot.models.base import ModelError, Prompt, Trouble, Turn
+from bot.request import Request
 from memory.ledger import next_quota_day, quota_day
 from memory.store.database import Transaction
 from memory.transcripts import stock_phrase
-from tools.kit.clock import ZoneUnknown, show
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
-from tools.search import has_answered
+from tools.kit.messages import Button, File, Outgoing
+from tools.kit.results import Outcome
+from tools.kit.times import show
+from tools.kit.waiting import first_of
 
-from ..agent import history, prompt
-from ..agent.loop import run_turn
-from ..commands import questions
-from ..commands.kit import Request
-from ..delivery.patience import first_of
-from ..messages import Button, File, Outgoing, Preview
-from ..models.base import ModelError, Prompt, Trouble, Turn
 from . import attachments
 from .replies import finish
 
@@ -48,7 +49,7 @@ _told_of_speech_quota: dict[int, str] = {}  # The day on which each user last he
 
 class Conversation:
     def __init__(self, request: Request) -> None:
-        self._request, self._parts, self._ctx, self._entry = request, request.parts, request.ctx, request.entry
+        self._request, self._runtime, self._ctx, self._entry = request, request.runtime, request.ctx, request.entry
         progress = request.entry.progress
         self._turn = history.TURN.validate_json(progress) if progress else Turn(request.incoming.text)
         self._attached = attachments.Attachments()
@@ -59,8 +60,8 @@ class Conversation:
             return await self._take_in()
         if self._is_over_the_limit():
             return await self._refuse()
-        note_preview = partial(self._parts.inbox.note, self._entry)
-        preview = self._parts.channel.preview(
+        note_preview = partial(self._runtime.inbox.note, self._entry)
+        preview = self._runtime.channel.preview(
             self._ctx.chat, self._entry.id, self._entry.preview, lambda message: note_preview(preview=message)
         )
         thinking = asyncio.create_task(self._think(preview))
@@ -82,16 +83,16 @@ class Conversation:
 
     def _is_over_the_limit(self) -> bool:
         user = self._ctx.user
-        theirs = (turn for turn in self._parts.dispatcher.turns() if turn.incoming.user == user.id)
+        theirs = (turn for turn in self._runtime.dispatcher.turns() if turn.incoming.user == user.id)
         uncounted = sum(turn.id < self._entry.id and not turn.finished.is_set() for turn in theirs)  # in other chats
-        used = self._parts.ledger.turns_today(user.id) + uncounted
-        return not (user.is_owner or self._entry.progress) and used >= self._parts.settings.daily_message_limit
+        used = self._runtime.ledger.turns_today(user.id) + uncounted
+        return not (user.is_owner or self._entry.progress) and used >= self._runtime.settings.daily_message_limit
 
     async def _refuse(self) -> None:
         """A scheduled task is named and kept for Retry, since nobody is there to send it again."""
         reason = _(
             "You have reached your daily limit of {limit} messages, until {reset}. Commands still work.",
-            limit=self._parts.settings.daily_message_limit,
+            limit=self._runtime.settings.daily_message_limit,
             reset=show(next_quota_day().timestamp(), self._ctx.user.zone),
         )
         task = Outgoing(f"🤖 {self._turn.text}\n{reason}", self._retry_button())
@@ -110,14 +111,14 @@ class Conversation:
             self._attached = await attachments.fetch(request)
             if not self._attached.notes and not attachments.only_replied_to(request):
                 raise ToolError("\n".join(self._attached.problems))
-        past = await history.load(ctx.db, ctx.chat, request.since, self._parts.model.sure_history())
+        past = await history.load(ctx.db, ctx.chat, request.since, self._runtime.model.sure_history())
         if not self._entry.progress:
             await self._prepare(past, preview)
         asking = Prompt(ctx.user.id, prompt.system(ctx, request.persona), turn, past.turns, self._attached.blobs)
-        await self._parts.toolbox.ready()
-        asking.tools, asking.insist = self._parts.toolbox.offered(ctx), self._entry.retried
+        await self._runtime.toolbox.ready()
+        asking.tools, asking.insist = self._runtime.toolbox.offered(ctx), self._entry.retried
         watch = partial(self._show, preview)
-        run = partial(run_turn, self._parts.model, self._parts.toolbox, ctx, asking, self._store, watch)
+        run = partial(run_turn, self._runtime.model, self._runtime.toolbox, ctx, asking, self._store, watch)
         try:
             await run()
         except ModelError as error:
@@ -131,7 +132,7 @@ class Conversation:
 
     def _show(self, preview: Preview, text: str, status: str = "") -> None:
         """Only a message ends a draft, and after a tool's own answer no message need follow."""
-        if not text and any(map(has_answered, self._turn.results)):
+        if not text and self._turn.has(Outcome.ANSWERED):
             preview.pause()
         else:
             preview.show(text, status)
@@ -167,7 +168,7 @@ class Conversation:
         return [note for note in notes if note]
 
     async def _store(self) -> None:
-        await self._parts.inbox.note(self._entry, progress=history.encode(self._turn), starts=0)
+        await self._runtime.inbox.note(self._entry, progress=history.encode(self._turn), starts=0)
 
     def _failure(self, error: ModelError) -> Outgoing:
         reason = _(TROUBLES[error.trouble], reset=show(next_quota_day().timestamp(), self._ctx.user.zone))
@@ -184,13 +185,13 @@ class Conversation:
             remarks.append(_("Stopped."))
         elif shortfall := SHORTFALLS.get(turn.steps[-1].finish):
             remarks.append(_(shortfall))
-        elif not (turn.answer or any(map(has_answered, turn.results))) or turn.steps[-1].finish == "slip":
+        elif not (turn.answer or turn.has(Outcome.ANSWERED)) or turn.steps[-1].finish == "slip":
             remarks.append(_("My model gave no usable answer. Please try again, perhaps in other words."))
         used = {c.name for step in turn.steps for c in step.calls if c.result and "output" in c.result.response}
-        tools = self._parts.toolbox.tools.values()
+        tools = self._runtime.toolbox.tools.values()
         remarks += dict.fromkeys(_(tool.credit) for tool in tools if tool.credit and tool.name in used)
         reply = Outgoing("\n".join(remarks), markdown=turn.answer)
-        if not self._ctx.user.zone and {"error": str(ZoneUnknown())} in (result.response for result in turn.results):
+        if not self._ctx.user.zone and turn.has(Outcome.NEEDS_ZONE):
             questions.ask(self._request, "zone", incoming, typed=False)
             reply.ask_location = private
         elif incoming.location and private and not incoming.outside:
@@ -202,7 +203,7 @@ class Conversation:
         heading = " ".join([prompt.stamp(ctx), *(f"[{note}]" for note in self._notes())])
         await history.add(tx, ctx.chat, ctx.user.id, turn, source, self._entry.queued, heading)
         if answered:
-            self._parts.ledger.record_turn(ctx.user.id)
+            self._runtime.ledger.record_turn(ctx.user.id)
             outside = turn.outside or any(result.outside for result in turn.results)
             said, answer = "" if ctx.scheduled else turn.text, "" if outside else turn.answer
             if self._request.incoming.off_record:
@@ -213,7 +214,7 @@ class Conversation:
 
     async def _speak(self, answer: str) -> None:
         """After the written answer, which therefore never waits for it or depends on it."""
-        ctx, incoming, speaker = self._ctx, self._request.incoming, self._parts.speaker
+        ctx, incoming, speaker = self._ctx, self._request.incoming, self._runtime.speaker
         spoke = not incoming.quoted_media and any(media.kind == "voice" for media in incoming.media)
         if not (answer and speaker and ctx.user.speak and spoke):
             return
@@ -228,4 +229,4 @@ class Conversation:
                 reset = show(next_quota_day().timestamp(), ctx.user.zone)
                 message.text = _("My quota for speech is used up, so I answer in writing until {reset}.", reset=reset)
         async with ctx.db.transaction() as tx:
-            await self._parts.outbox.put(tx, ctx.chat, ctx.user.id, message)
+            await self._runtime.outbox.put(tx, ctx.chat, ctx.user.id, message)

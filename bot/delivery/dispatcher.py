@@ -10,15 +10,16 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from enum import Enum, auto
 
-from memory.store.database import UNAVAILABLE
+from bot.health import MESSAGE_WAIT
+from bot.messages import Incoming
+from memory.store.outages import UNAVAILABLE
 from tools.kit.approvals import ACT
+from tools.kit.messages import Chat
 
-from ..health import MESSAGE_WAIT
-from ..messages import Chat, Incoming
-from .gate import Gate
-from .gathering import QUIET_SECONDS, continues, joined, may_continue
 from .inbox import Entry, Inbox
-from .patience import persevere
+from .retrying import retry_forever
+from .split_messages import QUIET_SECONDS, continues, joined, may_continue
+from .turn_limiter import TurnLimiter
 
 log = logging.getLogger(__name__)
 MOST_STARTS = 5
@@ -49,7 +50,10 @@ class Dispatcher:
         self._running: dict[tuple[Chat, Lane], Entry] = {}
         self._tasks = asyncio.TaskGroup()
         self._one_suspect, self._settled = asyncio.Lock(), asyncio.Event()
-        self._people, self._schedule = Gate(), Gate()  # A crowd of tasks that fall due does not hold people up.
+        self._people, self._schedule = (
+            TurnLimiter(),
+            TurnLimiter(),
+        )  # A crowd of tasks that fall due does not hold people up.
         self._handle: Callable[[Entry], Awaitable[None]] | None = None
         self._held: Counter[int] = Counter()
         self.waiting_from: Counter[int] = Counter()
@@ -150,7 +154,7 @@ class Dispatcher:
             gate.place() if lane is Lane.TURN else nullcontext(),
         ):
             MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
-            await persevere("A message", lambda: self._attempt(lane, entry))
+            await retry_forever("A message", lambda: self._attempt(lane, entry))
         if sum(media.size for media in entry.incoming.media) > LARGE_BYTES:
             gc.collect()  # Errors leave files in cycles, and the collector counts objects, not bytes.
         del self._running[chat, lane]

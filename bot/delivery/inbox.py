@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Table, bindparam, select, update
 
+from bot.messages import Incoming
 from memory.store.database import Database, Record, Transaction
 from memory.store.tables import inbox
-
-from ..messages import TERMINAL_TOPIC, Chat, Incoming
+from tools.kit.messages import TERMINAL_TOPIC, Chat
 
 KEPT_SECONDS = 3 * 86400  # Longer than Telegram keeps an update, so that a repeat is still recognised.
 INCOMING = TypeAdapter(Incoming)

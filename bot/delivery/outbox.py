@@ -11,17 +11,19 @@ from functools import partial
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
 
+from bot.locales import use_language
+from bot.messages import Banned, Blocked, Channel, Later, Moved
 from memory.store.database import Database, Record, Transaction
 from memory.store.moving import move_group
 from memory.store.tables import outbox
 from tools.kit.language import _, language
+from tools.kit.messages import Chat, Outgoing
+from tools.kit.waiting import first_of
 
-from ..locales import use_language
-from ..messages import Banned, Blocked, Channel, Chat, Later, Moved, Outgoing
 from .inbox import served
-from .patience import first_of, pauses, persevere
+from .rate_limiter import SendRateLimiter
+from .retrying import pauses, retry_forever
 from .sending import Part, Send
-from .traffic import SingleFile
 
 log = logging.getLogger(__name__)
 OUTGOING = TypeAdapter(Outgoing)
@@ -56,7 +58,7 @@ class Outbox:
     def __init__(self, db: Database, channel: Channel, terminal: bool) -> None:
         self._db, self._channel, self._terminal = db, channel, terminal
         self._tasks: asyncio.TaskGroup | None = None
-        self._single_file = SingleFile()
+        self._rate_limiter = SendRateLimiter()
         self.lines: dict[Chat, Line] = {}
         self.banned_from: set[int] = set()
         self.unrecorded: Unrecorded = {}
@@ -99,7 +101,7 @@ class Outbox:
             return
         if not (line := self.lines.get(chat)):
             line = self.lines[chat] = Line()
-            self._tasks.create_task(persevere("Sending", lambda: self._drain(chat, line)))
+            self._tasks.create_task(retry_forever("Sending", lambda: self._drain(chat, line)))
         line.backlog, line.more = line.backlog + 1, True
         if not bulk:
             line.answer_waiting.set()
@@ -119,7 +121,7 @@ class Outbox:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as self._tasks:
             try:
-                await persevere("Sending", self._wake_all)
+                await retry_forever("Sending", self._wake_all)
                 await asyncio.Event().wait()
             finally:
                 self._tasks = None
@@ -127,7 +129,7 @@ class Outbox:
     async def finish_sending(self) -> None:
         """Before a stop, so that the next worker does not repeat what is on its way. The rest is left for it."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._single_file.close(), FINISHING_SECONDS)
+            await asyncio.wait_for(self._rate_limiter.close(), FINISHING_SECONDS)
 
     async def _wake_all(self) -> None:
         await self._record(DELETE, row=0)  # There is no such row. This connects before any message depends on it.
@@ -165,7 +167,7 @@ class Outbox:
         await use_language(row.language or "en")
         parts = await self._parts(chat, _message_of(row))
         if row.bulk:
-            await first_of(self._single_file.give_way(), line.answer_waiting.wait())
+            await first_of(self._rate_limiter.give_way(), line.answer_waiting.wait())
         is_wanted = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
         for number in range(row.parts_sent, len(parts)):
             more = number + 1 < len(parts)
@@ -207,7 +209,7 @@ class Outbox:
     async def _record(self, statement: Executable, **values: int) -> int:
         """Keep at it while the database is down, since starting over would send the part again."""
         self.unrecorded[values["row"]] = statement, values
-        count = await persevere("Sending", lambda: self._db.execute_at_once(statement, values))
+        count = await retry_forever("Sending", lambda: self._db.execute_at_once(statement, values))
         del self.unrecorded[values["row"]]
         return count
 
@@ -216,7 +218,7 @@ class Outbox:
         waits = pauses()
         await asyncio.sleep(line.gap)
         while True:
-            async with self._single_file.turn() as sent:
+            async with self._rate_limiter.turn() as sent:
                 try:
                     await part.attempt()
                 except Later as later:
@@ -226,7 +228,7 @@ class Outbox:
                     sent.set()
                     return bool(await record())
             await asyncio.sleep(wait)
-            if not await persevere("Sending", is_wanted):
+            if not await retry_forever("Sending", is_wanted):
                 return False
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
-from ..messages import Banned, Blocked, Channel, Later, Moved, Refused, Unanswered
+from bot.messages import Banned, Blocked, Channel, Later, Moved, Refused, Unanswered
 
 log = logging.getLogger(__name__)
 Send: TypeAlias = Callable[[], Awaitable[None]]

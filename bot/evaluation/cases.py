@@ -11,11 +11,10 @@ from typing import Any
 from dateutil.rrule import rrulestr
 from pydantic import BaseModel
 
-from tools.kit.clock import reading
+from bot.models.base import Call, Turn
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
-
-from ..models.base import Call, Turn
+from tools.kit.times import reading
 
 TIMES = ("when", "start", "end")
 

@@ -9,23 +9,24 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL
 
+from bot.agent import prompt
+from bot.agent.loop import run_turn
+from bot.config import Settings
+from bot.locales import use_language
+from bot.models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
+from bot.models.chain import SLOW, Chain
+from bot.models.providers import Providers
 from memory.ledger import Ledger
 from memory.recall import Hit
 from memory.store.database import Database
+from tools.discovery import built_in_tools
 from tools.kit.approvals import WAITING
 from tools.kit.context import Context, Services, User
 from tools.kit.errors import ToolError
 from tools.kit.messages import Chat
-from tools.kit.toolbox import Result, Toolbox, no_such_tool
-from tools.registry import built_in
+from tools.kit.results import CallResult
+from tools.kit.toolbox import Toolbox, no_such_tool
 
-from ..agent import prompt
-from ..agent.loop import run_turn
-from ..config import Settings
-from ..locales import use_language
-from ..models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
-from ..models.chain import SLOW, Chain
-from ..models.providers import Providers
 from .cases import Case, Suite, judge, written
 
 PAUSES = (5, 30, 60)  # after the chain has itself given up on a busy model or a quota's wait
@@ -46,27 +47,27 @@ class FixedTools(Toolbox):
     """Every built-in tool with its own check of arguments. Only those that touch nothing are run."""
 
     def __init__(self, settings: Settings, suite: Suite, case: Case) -> None:
-        super().__init__(settings, built_in())
+        super().__init__(settings, built_in_tools())
         self._suite, self._results = suite, [*case.results, *suite.results]
 
     async def has_acted(self, ctx: Context) -> bool:
         return False
 
-    async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Result:
+    async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> CallResult:
         try:
             if not (tool := self.tools.get(name)):
                 raise no_such_tool(name, self.tools.values())
             checked = tool.check(arguments)
             if name in self._suite.real:
-                return Result({"output": await tool.run(ctx, **checked)})
+                return CallResult({"output": await tool.run(ctx, **checked)})
         except ToolError as error:
-            return Result({"error": str(error)})
+            return CallResult({"error": str(error)})
         for fixed in self._results:
             if fixed.tool == name and re.search(fixed.about, written(Call("", arguments)), re.IGNORECASE):
-                return Result({"output": fixed.output}, tool.outside)
+                return CallResult({"output": fixed.output}, tool.outside)
         if name in self._suite.reading:
-            return Result({"error": "Nothing was found for that."})
-        return Result({"output": WAITING if tool.approval else {"id": 90} | arguments})
+            return CallResult({"error": "Nothing was found for that."})
+        return CallResult({"output": WAITING if tool.approval else {"id": 90} | arguments})
 
 
 class Examiner:

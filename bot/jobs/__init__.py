@@ -1,7 +1,1 @@
-"""Work that no message begins. Importing a module here registers what it defines."""
-
-import importlib
-import pkgutil
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+"""The app's own background work. A subject's is in its folder under tools/."""

@@ -11,6 +11,8 @@ from itertools import accumulate
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import func, select, update
 
+from bot.models.base import ModelError, Prompt, Trouble, Turn
+from bot.runtime import AppRuntime
 from memory.facts import LONGEST_FACT, facts_kept_here, gist
 from memory.index import profile
 from memory.ranking import best_matches
@@ -18,11 +20,8 @@ from memory.store.batches import among
 from memory.store.database import Record, Transaction
 from memory.store.scope import Viewer
 from memory.store.tables import memories, users
+from tools.kit.jobs import job
 from tools.kit.schema import plain_schema
-
-from ..models.base import ModelError, Prompt, Trouble, Turn
-from ..parts import Parts
-from .kit import job
 
 log = logging.getLogger(__name__)
 CHECK_SECONDS, QUIET_SECONDS, GAP_SECONDS = 60, 300, 3600
@@ -48,26 +47,26 @@ class Lesson(BaseModel):
 
 
 @job("Embedding")
-async def embed(parts: Parts) -> None:
-    await parts.services.memory.embed_in_background()
+async def embed(runtime: AppRuntime) -> None:
+    await runtime.services.memory.embed_in_background()
 
 
 @job("Learning")
-async def learn_regularly(parts: Parts) -> None:
+async def learn_regularly(runtime: AppRuntime) -> None:
     while True:
         await asyncio.sleep(CHECK_SECONDS)
-        await learn(parts, time.time())
+        await learn(runtime, time.time())
 
 
-async def learn(parts: Parts, now: float) -> None:
+async def learn(runtime: AppRuntime, now: float) -> None:
     """One request covers one user in one chat, so that nothing private can end up in a group's fact."""
-    db, unstudied = parts.db, memories.c.unstudied
+    db, unstudied = runtime.db, memories.c.unstudied
     waiting = select(memories.c.author, memories.c.scope, users.c.learn).join(users, users.c.id == memories.c.author)
     waiting = waiting.where(unstudied).group_by(*waiting.selected_columns).order_by(func.min(memories.c.id))
     for user, scope, wanted, latest in await db.rows(waiting.add_columns(func.max(memories.c.at))):
         theirs, mark = unstudied & (memories.c.author == user) & (memories.c.scope == scope), f"learned:{user}"
         last = float(await db.mark(mark) or 0)
-        if not (wanted and parts.access.allows(user)):
+        if not (wanted and runtime.access.allows(user)):
             await db.execute(update(memories).where(theirs).values(unstudied=False))
         elif now - latest >= QUIET_SECONDS and now - last >= GAP_SECONDS:
             # Before the request, so that not even a kill leads to a second one within the hour.
@@ -75,15 +74,15 @@ async def learn(parts: Parts, now: float) -> None:
                 await tx.set_mark(mark, now)
             said = await db.rows(select(memories).where(theirs).order_by(memories.c.id).limit(200))
             sizes = accumulate(len(row.text) for row in said)
-            await _study(parts, Viewer(user, scope), said[: sum(size <= MOST_CHARACTERS for size in sizes)])
+            await _study(runtime, Viewer(user, scope), said[: sum(size <= MOST_CHARACTERS for size in sizes)])
 
 
-async def _study(parts: Parts, viewer: Viewer, said: Sequence[Record]) -> None:
+async def _study(runtime: AppRuntime, viewer: Viewer, said: Sequence[Record]) -> None:
     if not said:
         return
-    known = await parts.db.rows(facts_kept_here(viewer).where(memories.c.author == viewer.user))
+    known = await runtime.db.rows(facts_kept_here(viewer).where(memories.c.author == viewer.user))
     try:
-        facts = await _ask(parts, viewer, list(said), known)
+        facts = await _ask(runtime, viewer, list(said), known)
     except ModelError as error:
         log.warning("Learning failed: %s", error)
         if error.trouble not in (Trouble.TOO_LONG, Trouble.REQUEST):
@@ -94,7 +93,7 @@ async def _study(parts: Parts, viewer: Viewer, said: Sequence[Record]) -> None:
         if time.time() - said[-1].at < GIVING_UP_SECONDS:
             return
         facts = []
-    async with parts.db.transaction(viewer.scope) as tx:
+    async with runtime.db.transaction(viewer.scope) as tx:
         waiting = among(memories, (row.id for row in said)) & memories.c.unstudied
         current = {row.id: row for row in await tx.rows(select(memories).where(waiting).with_for_update())}
         if len(current) < len(said):  # Some of it has been forgotten or undone meanwhile.
@@ -104,19 +103,19 @@ async def _study(parts: Parts, viewer: Viewer, said: Sequence[Record]) -> None:
             await _keep(tx, fact, current.get(fact.message, current[said[-1].id]))
 
 
-async def _ask(parts: Parts, viewer: Viewer, said: list[Record], known: Sequence[Record]) -> list[Fact]:
+async def _ask(runtime: AppRuntime, viewer: Viewer, said: list[Record], known: Sequence[Record]) -> list[Fact]:
     if len(known) > MOST_KNOWN:
         texts = [row.text for row in known]
         close = await asyncio.to_thread(lambda: {place for row in said for place in best_matches(row.text, texts, 3)})
         known = [known[place] for place in sorted(range(len(known)), key=lambda place: place not in close)[:MOST_KNOWN]]
-    zone = (await parts.address(parts.db, viewer.user)).zone or UTC
+    zone = (await runtime.load_addressee(runtime.db, viewer.user)).zone or UTC
     notes = {
         "known": {row.id: row.text for row in known},
         "messages": {row.id: f"[{datetime.fromtimestamp(row.at, zone):%a %Y-%m-%d}] {row.text}" for row in said},
     }
     turn, schema = Turn(json.dumps(notes, ensure_ascii=False)), plain_schema(Lesson.model_json_schema())
     prompt = Prompt(viewer.user, SYSTEM, turn, schema=schema, background=True, purpose="learning")
-    return Lesson.model_validate_json((await parts.model.generate(prompt)).text).facts
+    return Lesson.model_validate_json((await runtime.model.generate(prompt)).text).facts
 
 
 async def _keep(tx: Transaction, new: Fact, message: Record) -> None:

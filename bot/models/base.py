@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, Protocol
 
+from tools.kit.results import CallResult, Outcome
 from tools.kit.tool import Tool
-from tools.kit.toolbox import Result
 
 LOCAL = "local:"  # Begins the name of a model on the owner's own server.
 FAILED = "failed"  # The ledger's purpose for a request that got no answer.
@@ -17,7 +17,7 @@ class Call:
     name: str
     arguments: dict[str, Any]
     id: str | None = None
-    result: Result | None = None
+    result: CallResult | None = None
 
 
 @dataclass(slots=True)
@@ -55,8 +55,11 @@ class Turn:
         return "\n".join(filter(None, [self.heading, *memories, self.quoted]))
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[CallResult]:
         return [call.result for step in self.steps for call in step.calls if call.result]
+
+    def has(self, outcome: Outcome) -> bool:
+        return any(result.outcome is outcome for result in self.results)
 
     @property
     def answer(self) -> str:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from bot.health import MODEL_ERRORS
 from memory.ledger import Ledger, next_quota_day
 from tools.kit.language import _
 
-from ..health import MODEL_ERRORS
 from .base import LOCAL, Alarm, Model, ModelError, Prompt, Step, Trouble, Watcher, unwatched
 from .deadline import generate_within
 

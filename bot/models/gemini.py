@@ -14,7 +14,7 @@ from google.genai import errors, types
 
 from memory.gemini_errors import is_credit_spent, is_day_spent, retry_seconds
 from memory.ledger import Ledger
-from tools.kit.http import ServiceError, tls_context
+from tools.kit.http import tls_context
 
 from .base import FAILED, Call, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
 from .inline import fill_slots, slot_for
@@ -118,13 +118,6 @@ class Gemini:
                 return reply
         finally:
             self._record(user, purpose if reply else FAILED, reply.usage_metadata if reply else None)
-
-    async def research(self, user: int, purpose: str, body: dict[str, Any]) -> dict[str, Any]:
-        try:
-            reply = await self.request(user, purpose, body)
-        except ModelError as error:
-            raise ServiceError("Gemini", error.status) from None
-        return reply.model_dump(by_alias=True, exclude_none=True)
 
     def _record(self, user: int, purpose: str, usage: types.GenerateContentResponseUsageMetadata | None) -> None:
         taken, total = (usage.prompt_token_count or 0, usage.total_token_count or 0) if usage else (0, 0)

@@ -18,9 +18,9 @@ from tools.kit.http import tls_context
 from tools.kit.tool import Tool
 
 from .base import FAILED, LOCAL, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
-from .fitting import fit, reply_reserve, tokens
 from .functiongemma import STOPS, TRIGGER
 from .inline import fill_slots, slot_for
+from .prompt_trimming import fit, reply_reserve, tokens
 from .sampling import may_be_ollama, sampling_for
 from .stream import Stream
 
@@ -138,7 +138,7 @@ class Local:
         self._begins_in_thought = False
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
-        """Ask, with a shorter prompt each time that it overflows, until `fit` finds nothing more to cut."""
+        """AskAgent, with a shorter prompt each time that it overflows, until `fit` finds nothing more to cut."""
         if not all(blob.mime.startswith("image/") for blob in prompt.media):
             raise ModelError(Trouble.MEDIA)
         description = await self._server.describe(self._served_as)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from bot.config import Settings, StartError
 from memory.ledger import Ledger
-from tools.kit.context import Researcher
+from tools.kit.research import Researcher
 
-from ..config import Settings, StartError
 from .base import LOCAL, Model, ModelError, Trouble
 from .local import Local, Server
 
@@ -83,7 +83,11 @@ class Providers:
 
     def researcher(self, ledger: Ledger) -> Researcher | None:
         name = next((name for name in self.names if not name.startswith(LOCAL)), None)
-        return self._gemini(ledger, name).research if self.gemini and name else None
+        if not (self.gemini and name):
+            return None
+        from .research import GeminiResearcher
+
+        return GeminiResearcher(self._gemini(ledger, name))
 
     def speaker(self, ledger: Ledger) -> Callable[[int, str], Awaitable[bytes]] | None:
         if not self.gemini:

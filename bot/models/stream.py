@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from tools.kit.toolbox import Result
+from tools.kit.results import CallResult
 
 from .base import Call, Step
 from .functiongemma import ESCAPE, START, STOPS, parse_calls
@@ -74,7 +74,7 @@ class Stream:
             named = re.search(r'(?:call:|"name":\s*")([\w.-]{1,64})', written)
             name = (self._calls[-1].name if self._calls else named and named[1]) or "unreadable"
             advice = f"Your call could not be read ({error}), and nothing was run. Make it again, whole."
-            step.calls = [Call(name, {}, result=Result({"error": advice}))]
+            step.calls = [Call(name, {}, result=CallResult({"error": advice}))]
         if self.finish in ("length", "content_filter") and not step.calls:
             step.finish = "cut" if self.finish == "length" else "withheld"
         return step

@@ -6,11 +6,13 @@ from typing import Any
 
 from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeChat, BotCommandScopeDefault, error
 
+from bot.commands.basics import menu
+from bot.locales import LANGUAGES, use_language
+from bot.messages import Blocked, Later, Media, Preview, Refused
 from tools.kit.language import _
+from tools.kit.messages import Chat, Outgoing
+from tools.kit.registry import Registry
 
-from ..commands.basics import menu
-from ..locales import LANGUAGES, use_language
-from ..messages import Blocked, Chat, Later, Media, Outgoing, Preview, Refused
 from .client import make_bot, says, translated_errors
 from .drafts import Draft, Edits
 from .sender import sends
@@ -46,13 +48,15 @@ class Telegram:
         except error.TelegramError as refusal:
             raise Refused if says(refusal, "too big") else Later from None
 
-    async def register_commands(self, owner: int | None) -> None:
+    async def register_commands(self, registry: Registry, owner: int | None) -> None:
         """Fill Telegram's menu in each language: the owner's, or else those of private chats and groups."""
         everyone = [
-            (BotCommandScopeDefault(), menu(private=True, owner=False)),
-            (BotCommandScopeAllGroupChats(), menu(private=False, owner=False)),
+            (BotCommandScopeDefault(), menu(registry, private=True, owner=False)),
+            (BotCommandScopeAllGroupChats(), menu(registry, private=False, owner=False)),
         ]
-        for scope, commands in [(BotCommandScopeChat(owner), menu(private=True, owner=True))] if owner else everyone:
+        for scope, commands in (
+            [(BotCommandScopeChat(owner), menu(registry, private=True, owner=True))] if owner else everyone
+        ):
             for code in LANGUAGES:
                 await use_language(code)
                 listed = [(command.name, _(command.summary)) for command in commands]

@@ -10,10 +10,10 @@ from telegram import Bot, MessageEntity, error
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBUserWarning
 
+from bot.config import StartError
+from bot.messages import Banned, Blocked, Later, Moved, Unanswered
 from tools.kit.http import tls_context
 
-from ..config import StartError
-from ..messages import Banned, Blocked, Later, Moved, Unanswered
 from .styled import Styled, units
 
 BAD_TOKEN = "TELEGRAM_BOT_TOKEN was refused by Telegram. Copy it again from @BotFather."

@@ -7,8 +7,10 @@ from contextlib import suppress
 
 from telegram import Bot, error
 
-from ..delivery.patience import wait_for
-from ..messages import Blocked, Chat, Later, Moved
+from bot.messages import Blocked, Later, Moved
+from tools.kit.messages import Chat
+from tools.kit.waiting import wait_for
+
 from .client import entities, translated_errors
 from .markdown import render
 from .sender import NO_PREVIEW

@@ -12,17 +12,18 @@ from typing import Any
 from cachetools import TTLCache
 from telegram import Bot, Message, Update, error
 
+from bot.config import StartError
+from bot.delivery.inbox import KEPT_SECONDS
+from bot.delivery.retrying import pauses
+from bot.delivery.split_messages import continues, may_continue
+from bot.health import health
+from bot.messages import Incoming, Later
 from memory.store.columns import storable
 from memory.store.database import Database
 from memory.store.moving import move_group
 from memory.store.outages import UNAVAILABLE
+from tools.kit.messages import Chat
 
-from ..config import StartError
-from ..delivery.gathering import continues, may_continue
-from ..delivery.inbox import KEPT_SECONDS
-from ..delivery.patience import pauses
-from ..health import health
-from ..messages import Chat, Incoming, Later
 from .client import BAD_TOKEN, says, translated_errors
 from .updates import read_message, read_tap, words_of
 

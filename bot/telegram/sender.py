@@ -15,7 +15,9 @@ from telegram import (
     error,
 )
 
-from ..messages import Banned, Blocked, Chat, File, Outgoing, Refused
+from bot.messages import Banned, Blocked, Refused
+from tools.kit.messages import Chat, File, Outgoing
+
 from .client import entities, says, translated_errors
 from .markdown import render
 from .styled import Span, Styled, split, units

@@ -18,7 +18,9 @@ from telegram import (
     Venue,
 )
 
-from ..messages import NOBODY, Button, Chat, Incoming, Media
+from bot.messages import NOBODY, Incoming, Media
+from tools.kit.messages import Button, Chat
+
 from .rich import rich_files, rich_text
 
 COMMAND = re.compile(r"/([A-Za-z0-9_]{1,64})(?:@(\w+))?(?:\s+|$)")

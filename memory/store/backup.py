@@ -17,7 +17,7 @@ from sqlalchemy import JSON, Connection, MetaData, Table, func, select, text
 from .columns import Json
 from .migrate import REVISIONS, revision_of, take_schema_lock, upgrade
 from .snapshots import revive, snapshot
-from .tables import ON_BUTTONS, metadata
+from .tables import metadata
 
 MANIFEST = "scrubjay-backup.json"
 BATCH = 500
@@ -90,7 +90,7 @@ def restore_backup(
             connection.execute(table.insert(), rows)
             progress(len(rows))
         last = manifest["last_ids"].get(table.name, 0)
-        if table.name in (each.name for each in ON_BUTTONS):
+        if metadata.tables[table.name].info.get("on_buttons"):
             # The chats still hold buttons from after the backup, and from after any earlier restore of it.
             last += secrets.choice(SKIPPED_IDS)
         if last:

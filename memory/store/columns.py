@@ -33,8 +33,11 @@ def required(name: str, kind: Any, default: Any = None, **options: Any) -> Colum
     return Column(name, kind, nullable=False, default=default, **options)
 
 
-def scoped_table(name: str, *items: SchemaItem) -> Table:
-    """A table whose rows have an author and a scope: the id of that user's private chat, or of a group."""
+def scoped_table(name: str, *items: SchemaItem, on_buttons: bool = False) -> Table:
+    """A table whose rows have an author and a scope: the id of that user's private chat, or of a group.
+
+    `on_buttons` says that its ids stand in buttons, which stay in chats even when the database is restored.
+    """
     return Table(
         name,
         metadata,
@@ -42,5 +45,6 @@ def scoped_table(name: str, *items: SchemaItem) -> Table:
         required("scope", BigInteger),
         required("author", BigInteger, index=True),
         *items,
+        info={"on_buttons": on_buttons},
         sqlite_autoincrement=True,  # An id on an old button must never come to name a new row.
     )

@@ -5,7 +5,7 @@ import json
 import secrets
 import shutil
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -107,6 +107,7 @@ class Database(Reader):
         # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
         self._writing, self._queueing = (asyncio.Lock() if self.is_sqlite else nullcontext() for _lock in range(2))
         self._scope_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self.before_move: list[Callable[[Transaction, int, int], Awaitable[None]]] = []  # See moving.py.
         self.moved: dict[int, int] = {}  # The new id of each group that has become a supergroup.
         self.lost_a_connection = asyncio.Event()
         self.engine = self._engine(is_worker, pool_size=4 if self.is_sqlite else 8)

@@ -34,7 +34,8 @@ def check_text(text, entities, limit=4096):
     for outer, inner in combinations(sorted(spans, key=lambda s: (s[0], -s[1], s[2] != "blockquote")), 2):
         if inner[0] < outer[1]:
             assert inner[1] <= outer[1], "entities must nest"
-            assert outer[2] not in ("code", "pre") and outer[2] != inner[2]
+            assert outer[2] not in ("code", "pre")
+            assert outer[2] != inner[2]
             assert inner[2] not in ("code", "pre") or outer[2] == "blockquote"
 
 
@@ -127,7 +128,8 @@ class Telegram:
             return self.unconfirmed[:100]
 
     def _sendMessageDraft(self, method, params):
-        assert int(params["chat_id"]) > 0 and int(params["draft_id"])
+        assert int(params["chat_id"]) > 0
+        assert int(params["draft_id"])
         check_text(params.get("text", ""), params.get("entities", []))
         return True
 
@@ -161,7 +163,8 @@ class Telegram:
     @staticmethod
     def _checked(message):
         params = message.params
-        assert "parse_mode" not in params and int(params.get("message_thread_id", 1)) > 0
+        assert "parse_mode" not in params
+        assert int(params.get("message_thread_id", 1)) > 0
         if message.method in FILES:
             check_text(message.text, params.get("caption_entities", []), 1024)
         elif not message.text.strip():

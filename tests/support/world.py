@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from sqlalchemy import func, select
 
-from bot.config import Settings, load_settings
+from bot.config import all_settings, load_settings
 from bot.storage import database_url
 from bot.worker import work
 from memory.store.database import Database
@@ -43,7 +43,7 @@ class World:
         # Every outside service is here, so that no test can reach a real one.
         self.env = {
             name.upper(): self.server.url
-            for name, field in Settings.model_fields.items()
+            for name, field in all_settings().model_fields.items()
             if str(field.default).startswith("https://")
         }
         self.env |= {"TELEGRAM_BOT_TOKEN": TOKEN, "GEMINI_API_KEY": KEY, "DATA_DIR": str(folder / "data")}

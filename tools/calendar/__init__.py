@@ -1,12 +1,1 @@
-"""The calendar."""
-
-from .events import create_calendar_event, delete_calendar_event, update_calendar_event
-from .queries import find_free_time, list_calendar_events
-
-__all__ = [
-    "create_calendar_event",
-    "delete_calendar_event",
-    "find_free_time",
-    "list_calendar_events",
-    "update_calendar_event",
-]
+"""The calendar: events, repeats, files, subscriptions and CalDAV."""

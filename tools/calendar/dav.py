@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 from memory.store.batches import batches
-
-from ..kit.changes import CHANGED
-from ..kit.context import Settings
-from ..kit.errors import ToolError
-from ..kit.language import N_
+from tools.kit.changes import CHANGED
+from tools.kit.checks import check
+from tools.kit.context import Settings
+from tools.kit.errors import ToolError
+from tools.kit.language import N_
 
 Answer = TypeVar("Answer")
 SECONDS = 8
@@ -53,7 +53,7 @@ class Server:
 
     def write(self, href: str, etag: str | None, ical: str | None) -> str:
         """Create (with no `etag`), replace or delete (with no `ical`), and return the new tag if one is given."""
-        from ..isolated.series import calendar_file
+        from .parsers.series import calendar_file
 
         url = str(self._url.join(quote(href, "/@")))
         headers = {"If-Match": etag} if etag else {"If-None-Match": "*"}
@@ -95,6 +95,7 @@ async def ask(settings: Settings, request: Callable[[Server], Answer]) -> Answer
         raise ToolError(UNREACHABLE) from None
 
 
+@check("CalDAV", needs=("CALDAV_URL",))
 async def check_caldav(settings: Settings) -> str:
     """A line on the calendar at CALDAV_URL, or a ToolError that says what is wrong with it."""
     return f"The calendar answers. Entries: {len(await ask(settings, Server.etags))}."

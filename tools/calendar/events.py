@@ -13,17 +13,18 @@ from pydantic import Field
 from sqlalchemy import select
 
 from memory.store.database import Reader, Record
-from memory.store.tables import events
+from memory.store.tables.subjects.calendar import events
+from tools.kit.changes import CHANGED, changing, digest_of
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.results import ToolResult
+from tools.kit.tool import tool
+from tools.schedule.timetable import refuse_in_scheduled_run
 
-from ..isolated.ics import Row
-from ..kit.changes import CHANGED, changing, digest_of
-from ..kit.context import Context
-from ..kit.errors import ToolError
-from ..kit.language import N_, _
-from ..kit.timetable import refuse_in_scheduled_run
-from ..kit.tool import tool
 from . import dav, feeds, rewording
 from .occurrences import DAY, Occurrence, between, day_or_time, expand
+from .parsers.ics import Row
 
 Title = Annotated[str, Field(max_length=500)]
 Notes = Annotated[str, Field(max_length=20_000)]
@@ -47,7 +48,7 @@ async def create_calendar_event(
     place: Title = "",
     notes: Notes = "",
     alert_minutes: int | None = None,
-) -> dict[str, Any]:
+) -> ToolResult[dict[str, Any]]:
     """Add an event. Times are local ISO 8601, or bare dates for all day.
 
     Args:
@@ -75,7 +76,7 @@ async def update_calendar_event(
     place: Title = "",
     notes: Notes = "",
     alert_minutes: int | None = None,
-) -> dict[str, Any]:
+) -> ToolResult[dict[str, Any]]:
     """Change a listed event. Give only what changes; "none" or -1 clears.
 
     Args:
@@ -93,14 +94,13 @@ async def update_calendar_event(
 
 
 @tool(example=N_("Delete Friday's lunch."), timeout=SECONDS)
-async def delete_calendar_event(ctx: Context, id: str, series: bool = False) -> str:
+async def delete_calendar_event(ctx: Context, id: str, series: bool = False) -> ToolResult[str]:
     """Delete a listed event, or with series all its occurrences."""
     async with one_at_a_time(ctx):
         feed, row, key = await _find(ctx, id)
         values, entry = await _edit(lambda editing: editing.remove(row, "" if series else key))
-        ctx.returns_outside_text |= row.outside
         receipt = f"🗑 {Occurrence(row, entry, ctx.user.zone).line()}"
-        return str(await _write(ctx, feed, row, values, entry["key"], receipt, lambda _id: "Deleted."))
+        return await _write(ctx, feed, row, values, entry["key"], receipt, lambda _id: "Deleted.", row.outside)
 
 
 def _wishes(ctx: Context, alert: int | None, **given: str) -> dict[str, Any]:
@@ -123,7 +123,7 @@ def _call_name(ctx: Context) -> str:
 
 
 async def _edit(work: Callable[[Any], Any]) -> Any:
-    return await asyncio.to_thread(lambda: work(import_module(".editing", __package__)))
+    return await asyncio.to_thread(lambda: work(import_module(".parsers.editing", __package__)))
 
 
 async def _find(ctx: Context, name: str) -> tuple[Record | None, Record, str]:
@@ -142,11 +142,13 @@ async def _row(ctx: Context, reader: Reader, event_id: int) -> Record | None:
     return await reader.row(select(events).where(ctx.sees(events), events.c.id == event_id))
 
 
-async def _save(ctx: Context, feed: Record | None, row: Record | None, values: Row, entry: Row) -> dict[str, Any]:
+async def _save(
+    ctx: Context, feed: Record | None, row: Record | None, values: Row, entry: Row
+) -> ToolResult[dict[str, Any]]:
     draft = SimpleNamespace(**values, id=row and row.id)
     meant = Occurrence(draft, entry, ctx.user.zone)
     clashes = await _clashes(ctx, meant)
-    ctx.returns_outside_text |= bool(row and row.outside) or any(clash.row.outside for clash in clashes)
+    outside = bool(row and row.outside) or any(clash.row.outside for clash in clashes)
     lines = [f"📅 {meant.line()}"]
     lines += ["🔔 " + _("Alert: {minutes} min before", minutes=int(lead // 60)) for lead in entry["alerts"]]
     lines += ["⚠️ " + _("Clashes with {event}", event=clash.line()) for clash in clashes]
@@ -155,7 +157,7 @@ async def _save(ctx: Context, feed: Record | None, row: Record | None, values: R
         draft.id = event_id
         return meant.for_model() | ({"clashes": [clash.for_model(0) for clash in clashes]} if clashes else {})
 
-    return dict(await _write(ctx, feed, row, values, entry["key"], "\n".join(lines), output))
+    return await _write(ctx, feed, row, values, entry["key"], "\n".join(lines), output, outside)
 
 
 async def _clashes(ctx: Context, meant: Occurrence) -> list[Occurrence]:
@@ -180,7 +182,8 @@ async def _write(
     key: str,
     receipt: str,
     output: Callable[[int], Any],
-) -> Any:
+    outside: bool,
+) -> ToolResult[Any]:
     """With no row it creates, and with no values it deletes. What goes to the server has no Undo."""
     if feed:
         if row:
@@ -191,7 +194,7 @@ async def _write(
         async with changing(ctx) as change:
             rows = {href: values | {"href": href, "etag": etag}} if values else {}
             ids = await feeds.store(change.tx, feed, rows, set() if values else {href}, version=None)
-            return change.done(output(ids.get(href, 0)), receipt)
+            return change.done(output(ids.get(href, 0)), receipt, outside=outside)
     columns = (values or {}) | {"written": ctx.now.timestamp()}
     if row and values:
         columns |= await asyncio.to_thread(rewording.noted, row, values["ical"], ctx.user.id)
@@ -206,7 +209,7 @@ async def _write(
         else:
             await change.delete(events, row)
         change.basis = [basis]
-        return change.done(output(row.id), receipt)
+        return change.done(output(row.id), receipt, outside=outside)
 
 
 def _basis(row: Record, key: str) -> str:

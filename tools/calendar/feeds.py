@@ -9,17 +9,17 @@ from sqlalchemy import delete, insert, select, update
 
 from memory.store.batches import among, batches, pages
 from memory.store.database import Database, Record, Transaction
-from memory.store.tables import events, feeds
+from memory.store.tables.subjects.calendar import events, feeds
+from tools.kit.changes import changing, require_room
+from tools.kit.child_process import in_child
+from tools.kit.context import Context, Services
+from tools.kit.errors import ToolError
+from tools.kit.fetch import NOT_AN_ADDRESS, fetch_public
+from tools.kit.language import N_, _
+from tools.kit.times import show
 
-from ..isolated.ics import MOST_BYTES, Row, read_calendar, read_each
-from ..kit.changes import changing, require_room
-from ..kit.child import in_child
-from ..kit.clock import show
-from ..kit.context import Context, Services
-from ..kit.errors import ToolError
-from ..kit.fetch import NOT_AN_ADDRESS, fetch_public
-from ..kit.language import N_, _
 from . import dav
+from .parsers.ics import MOST_BYTES, Row, read_calendar, read_each
 
 CALDAV = ""  # The `url` of its feed, since the real one stays in the settings.
 REFRESH_SECONDS, READ_SECONDS = 30 * 60, 60
@@ -81,7 +81,6 @@ async def warnings(ctx: Context) -> list[str]:
         lines.append(error.for_user())
     overdue = (feeds.c.tried > feeds.c.fetched) | (feeds.c.fetched < time.time() - 4 * REFRESH_SECONDS)
     for feed in await ctx.db.rows(select(feeds).where(ctx.sees(feeds), overdue, feeds.c.fetched > 0)):
-        ctx.returns_outside_text = True
         stale = _(
             "“{name}” could not be refreshed, so its events may be out of date. They are as of {time}.",
             name=name_of(feed),

@@ -5,18 +5,18 @@ import asyncio
 from sqlalchemy import ColumnElement, select
 
 from memory.store.batches import batches, pages
-from memory.store.tables import events, feeds
+from memory.store.tables.subjects.calendar import events, feeds
+from tools.kit.changes import changing
+from tools.kit.child_process import in_child
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.messages import File
 
-from ..isolated.ics import Row, read_calendar
-from ..kit.changes import changing
-from ..kit.child import in_child
-from ..kit.context import Context
-from ..kit.errors import ToolError
-from ..kit.language import N_, _
-from ..kit.messages import File
 from . import rewording
 from .events import one_at_a_time
 from .feeds import BATCH, CALDAV, READ_SECONDS, synced
+from .parsers.ics import Row, read_calendar
 
 MOST_STORED = 50_000
 
@@ -46,7 +46,7 @@ async def import_calendar(ctx: Context, content: bytes) -> str:
             receipt = _("Calendar import. New events: {new}. Changed: {changed}. Already there: {same}.", **counts)
             return change.done(
                 f"A calendar file was imported: {counts}. list_calendar_events shows it.", f"📅 {receipt}"
-            )
+            ).output
 
 
 async def export_calendar(ctx: Context) -> File:
@@ -57,7 +57,7 @@ async def export_calendar(ctx: Context) -> File:
         raise ToolError(N_("Your calendar has no events of its own to export."))
 
     def write() -> bytes:
-        from ..isolated.series import calendar_file
+        from .parsers.series import calendar_file
 
         return calendar_file(texts.values())
 
@@ -73,7 +73,7 @@ def _changed(rows: list[Row], stored: dict[str, str]) -> dict[str, Row]:
     differing = [row for row in rows if stored.get(row["uid"], row["ical"]) != row["ical"]]
     if not differing:
         return {}
-    from .editing import merge
+    from .parsers.editing import merge
 
     merged = (merge(stored[row["uid"]], row) for row in differing)
     return {row["uid"]: row for row in merged if row["ical"] != stored[row["uid"]]}

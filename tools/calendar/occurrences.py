@@ -11,13 +11,12 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 
-from memory.store.tables import events, feeds
-
-from ..kit.clock import iso, moment, show, show_day, show_time
-from ..kit.context import Context
-from ..kit.errors import ToolError
-from ..kit.language import N_, _
-from ..kit.repeats import show_rule
+from memory.store.tables.subjects.calendar import events, feeds
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.repeats import show_rule
+from tools.kit.times import iso, moment, show, show_day, show_time
 
 DAY = timedelta(days=1)
 MOST_OCCURRENCES, FIRST_YEAR, LAST_YEAR = 20_000, 1800, 2999
@@ -102,7 +101,7 @@ def expand(rows: Sequence[Any], start: float, end: float, zone: ZoneInfo | None)
     for row in rows:
         entries: Iterable[dict[str, Any]] = row.outline["fixed"]
         if "series" in row.outline:
-            from ..isolated.series import repeated
+            from .parsers.series import repeated
 
             window = (datetime.fromtimestamp(edge, zone or UTC) for edge in (start, end))
             entries = chain(entries, repeated(row.outline, *window))

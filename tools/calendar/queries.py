@@ -6,12 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..kit.clock import iso, moment, zone_of
-from ..kit.context import Context
-from ..kit.errors import ToolError
-from ..kit.language import N_
-from ..kit.tool import tool
-from ..kit.toolbox import RESULT_CHARACTERS
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_
+from tools.kit.results import ToolResult
+from tools.kit.times import iso, moment, zone_of
+from tools.kit.tool import tool
+from tools.kit.toolbox import RESULT_CHARACTERS
+
 from .feeds import warnings
 from .occurrences import DAY, between, day_or_time
 
@@ -20,7 +22,7 @@ FEW, SHORT_NOTES, MOST_GAPS = 5, 150, 40
 
 
 @tool(example=N_("What is on my calendar next week?"))
-async def list_calendar_events(ctx: Context, start: str, end: str, search: str = "") -> dict[str, Any]:
+async def list_calendar_events(ctx: Context, start: str, end: str, search: str = "") -> ToolResult[dict[str, Any]]:
     """Events from start up to, not including, end. Users add calendars with an .ics file or /calendar subscribe."""
     span, stale, words = _span(ctx, start, end), await warnings(ctx), search.casefold().split()
     found = await between(ctx, *span)
@@ -29,20 +31,23 @@ async def list_calendar_events(ctx: Context, start: str, end: str, search: str =
         found = [each for each, text in zip(found, texts, strict=True) if all(word in text for word in words)]
     listed: list[dict[str, Any]] = []
     result: dict[str, Any] = {"events": listed} | ({"warnings": stale} if stale else {})
+    outside = bool(stale)
     room = RESULT_CHARACTERS - len(json.dumps(result)) - 200
     for each in found:
         event = each.for_model(None if len(found) <= FEW else SHORT_NOTES)
         if (room := room - len(json.dumps(event, ensure_ascii=False)) - 2) < 0:
-            return result | {"more": f"{len(found) - len(listed)} more did not fit. List from {event['start']}."}
-        ctx.returns_outside_text |= each.row.outside
+            return ToolResult(
+                result | {"more": f"{len(found) - len(listed)} more did not fit. List from {event['start']}."}, outside
+            )
+        outside |= each.row.outside
         listed.append(event)
-    return result
+    return ToolResult(result, outside)
 
 
 @tool(example=N_("When am I free for two hours this week?"))
 async def find_free_time(
     ctx: Context, start: str, end: str, minutes: int = 30, from_hour: Hour = 8, to_hour: Hour = 20
-) -> dict[str, Any]:
+) -> ToolResult[dict[str, Any]]:
     """Calendar gaps of at least these minutes, within each day's hours (default 8 to 20)."""
     (first, last), zone = _span(ctx, start, end), zone_of(ctx)
     if from_hour >= to_hour or last - first > 366 * DAY.total_seconds():
@@ -59,7 +64,9 @@ async def find_free_time(
             free.append({"start": iso(since, zone), "end": iso(min(begins, last), zone)})
         since = max(since, ends)
     extras = {"more": len(free) > MOST_GAPS, "warnings": stale}
-    return {"free": free[:MOST_GAPS]} | {name: value for name, value in extras.items() if value}
+    return ToolResult(
+        {"free": free[:MOST_GAPS]} | {name: value for name, value in extras.items() if value}, bool(stale)
+    )
 
 
 def _span(ctx: Context, start: str, end: str) -> tuple[float, float]:

@@ -6,16 +6,15 @@ from typing import Any
 from sqlalchemy import select, update
 
 from memory.store.database import Record, Transaction
-from memory.store.tables import events
-
-from ..kit import rewording
+from memory.store.tables.subjects.calendar import events
+from tools.kit import rewording
 
 
 def noted(row: Record, ical: str, user: int) -> dict[str, Any]:
     """The column to write when the user gives the row this new text. Call it in a thread."""
     if row.author == user:
         return {}
-    from .editing import rewordings
+    from .parsers.editing import rewordings
 
     return rewording.noted(row, rewordings(row.ical, ical, user))
 
@@ -30,6 +29,6 @@ async def take_back_words(tx: Transaction, user: int) -> None:
 
 
 def _reversed(ical: str, rewordings: list[rewording.Rewording]) -> dict[str, Any]:
-    from .editing import reverse_rewordings
+    from .parsers.editing import reverse_rewordings
 
     return reverse_rewordings(ical, rewordings)

@@ -14,6 +14,7 @@ from .context import Card, Context
 from .errors import ToolError
 from .language import N_, _
 from .messages import Button, Outgoing
+from .results import Outcome, ToolResult
 from .tool import Tool
 
 LIFETIME_SECONDS = 24 * 3600
@@ -31,7 +32,7 @@ class Unconfirmed(ToolError):
         super().__init__(N_("I was interrupted and cannot tell whether this happened, so I am not repeating it."))
 
 
-async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], card: Card) -> str:
+async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], card: Card) -> ToolResult[str]:
     """Store the call, show its card, and return what the model should know."""
     text = card.text
     if not tool.approval:
@@ -40,7 +41,7 @@ async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], card: Card
         approve = Button(_(tool.confirm or N_("Confirm")), ACT if tool.approval else "approve")
         row = await store_call(change, tool.name, arguments, card)
         await change.send(Outgoing(text, [card_buttons(row, approve)]))
-        return change.done(WAITING)
+        return change.done(WAITING, outcome=Outcome.WAITING)
 
 
 async def store_call(change: Change, name: str, arguments: dict[str, Any], card: Card | None = None) -> Record:

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic_core import to_jsonable_python
 from sqlalchemy import LargeBinary, Table, delete, insert, select, update
@@ -15,16 +15,23 @@ from sqlalchemy.exc import IntegrityError
 
 from memory.store.batches import BATCH, among, batches
 from memory.store.database import Record, Transaction
-from memory.store.tables import memories, metadata, receipts
+from memory.store.tables import metadata, receipts
 
 from .context import Context
 from .errors import ToolError
 from .language import N_, _
 from .messages import Outgoing
+from .results import Outcome, ToolResult
+from .stored_data import StoredData
 
 Output = TypeVar("Output")
 CHANGED = N_("That has changed since, so I left it as it is.")
 NO_ROOM = N_("My disk is too full to store that. Send it again once my owner has made room.")
+
+
+class HasId(Protocol):
+    @property
+    def id(self) -> int: ...
 
 
 class Change:
@@ -36,7 +43,7 @@ class Change:
         self.old_bytes = bytearray()
         self.basis: list[object] = []  # What it overwrites or deletes, as that was.
         self.receipt = ""
-        self.output: object = None
+        self.result: ToolResult[object] = ToolResult(None)
         self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
 
     async def insert(self, table: Table, **values: Any) -> Record:
@@ -53,14 +60,16 @@ class Change:
             self._note(table, row.id, None, row)
         return stored
 
-    async def update(self, table: Table, row: Record, /, **values: Any) -> Record:
+    async def update(self, table: Table, stored: HasId, /, **values: Any) -> Record:
+        (row,) = await self._read(table, [stored])
         await require_room(self.tx, [*row, *values.values()])
         after = (await self.tx.execute(update(table).where(table.c.id == row.id).values(values).returning(table))).one()
         self._note(table, row.id, row, after)
         self.tx.changed(table, row, after)
         return after
 
-    async def delete(self, table: Table, *rows: Record) -> None:
+    async def delete(self, table: Table, *stored: HasId) -> None:
+        rows = await self._read(table, stored)
         await require_room(self.tx, (value for row in rows for value in row))  # For the copy that Undo keeps.
         await self.tx.execute(delete(table).where(among(table, (row.id for row in rows))))
         for row in rows:
@@ -72,10 +81,22 @@ class Change:
         await require_room(self.tx, [message.file and message.file.content])
         await self.ctx.services.outbox.put(self.tx, self.ctx.chat, self.ctx.user.id, message)
 
-    def done(self, output: Output, receipt: str = "") -> Output:
+    def done(
+        self, output: Output, receipt: str = "", *, outside: bool = False, outcome: Outcome = Outcome.PLAIN
+    ) -> ToolResult[Output]:
         """Give the call's result, and the line that confirms it, built from the stored row."""
-        self.output, self.receipt = output, receipt
-        return output
+        result = ToolResult(output, outside, outcome)
+        self.result = result
+        self.receipt = receipt
+        return result
+
+    async def _read(self, table: Table, stored: Sequence[HasId]) -> Sequence[Record]:
+        """The whole rows as they are now, which is what Undo brings back."""
+        query = select(table).where(among(table, (each.id for each in stored))).order_by(table.c.id)
+        rows = await self.tx.rows(query.with_for_update()) if stored else []
+        if len(rows) < len(stored):
+            raise ToolError(CHANGED)
+        return rows
 
     def _mine(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {"scope": self.ctx.chat.id, "author": self.ctx.user.id, **values}
@@ -121,24 +142,31 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
                 source=ctx.source,
                 key=ctx.key,
                 text=change.receipt,
-                output=to_jsonable_python(change.output),
+                output=to_jsonable_python(change.result.output),
                 acted=acts,
-                outside=ctx.returns_outside_text,
+                outside=change.result.outside,
+                outcome=change.result.outcome,
                 undo=change.steps or None,
                 undo_bytes=change.old_bytes or None,
             )
         )
 
 
-async def earlier_run(ctx: Context) -> Record | None:
-    """The receipt of this very call, if it was made before a kill."""
-    receipt = await ctx.db.row(select(*receipts.c["output", "text", "outside"]).where(receipts.c.key == ctx.key))
-    ctx.returns_outside_text |= bool(receipt and receipt.outside)
-    return receipt
+class EarlierRun(NamedTuple):
+    result: ToolResult[Any]
+    receipt: str
 
 
-async def undo(ctx: Context, receipt_id: int) -> str:
-    """Take a change back, and return the line that had confirmed it."""
+async def earlier_run(ctx: Context) -> EarlierRun | None:
+    """What this very call came to, if it was made before: earlier in its turn, or before a kill."""
+    row = await ctx.db.row(select(*receipts.c["output", "text", "outside", "outcome"]).where(receipts.c.key == ctx.key))
+    if not row:
+        return None
+    return EarlierRun(ToolResult(row.output, row.outside, Outcome(row.outcome or Outcome.PLAIN)), row.text)
+
+
+async def undo(ctx: Context, receipt_id: int) -> None:
+    """Take a change back."""
     async with changing(ctx) as change:
         receipt = await change.tx.row(select(receipts).where(receipts.c.id == receipt_id, ctx.sees(receipts)))
         if receipt and receipt.author != ctx.user.id:
@@ -152,11 +180,11 @@ async def undo(ctx: Context, receipt_id: int) -> str:
         except IntegrityError:  # Such as a deleted file whose name has been used again.
             raise ToolError(CHANGED) from None
         await change.tx.execute(update(receipts).where(receipts.c.id == receipt.id).values(undo=None, undo_bytes=None))
-        if any(step[0] == memories.name for step in receipt.undo):  # Or learning would bring the fact back.
-            unlearned = update(memories).where(memories.c.unstudied, memories.c.source == receipt.source)
-            await change.tx.execute(unlearned.values(unstudied=False))
-        ctx.returns_outside_text = receipt.outside
-        return change.done(str(receipt.text), "↩️ " + _("Undone: {receipt}", receipt=receipt.text))
+        changed_tables = {step[0] for step in receipt.undo}
+        for data in ctx.services.registry.of(StoredData).values():
+            if any(table.name in changed_tables for table in data.tables):
+                await data.after_undo(change.tx, receipt.source)
+        change.done(None, "↩️ " + _("Undone: {receipt}", receipt=receipt.text), outside=receipt.outside)
 
 
 async def _reverse(tx: Transaction, table: Table, steps: list[Any], receipt: Record) -> None:

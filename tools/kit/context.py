@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
-from pydantic import SecretStr
 from sqlalchemy import ColumnElement, Table
 
 from memory.recall import Memory
@@ -17,49 +15,20 @@ from memory.store.scope import Viewer, visible
 from .errors import CardOutdated, NeedsTap
 from .http import Http
 from .messages import Chat, Outgoing
-
-
-class Settings(Protocol):
-    """The settings that tools read."""
-
-    open_meteo_url: str
-    open_meteo_geocoding_url: str
-    yahoo_finance_url: str
-    finnhub_url: str
-    finnhub_api_key: SecretStr | None
-    frankfurter_url: str
-    news_url: str
-    wikipedia_url: str
-    contact: str | None
-    searxng_url: str | None
-    file_quota_mb: int
-    caldav_url: SecretStr | None
-    smtp_url: SecretStr | None
-    email_from: str | None
-    home_assistant_url: str | None
-    home_assistant_token: SecretStr | None
-    thermostat_entity: str | None
-    shared_tools: list[str]
-    plugins_dir: Path | None
-    mcp_config: Path | None
+from .registry import Registry
+from .research import Researcher
+from .settings import Section, SettingsSection
 
 
 class Outbox(Protocol):
     async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None: ...
 
 
-class Researcher(Protocol):
-    async def __call__(self, user: int, purpose: str, body: dict[str, Any]) -> dict[str, Any]:
-        """One Gemini request outside the conversation, with its body and reply as the API spells them.
-
-        A failure is a ToolError, and does not count against the chat model.
-        """
-
-
 @dataclass
 class Services:
     db: Database
-    settings: Settings
+    settings: SettingsSection
+    registry: Registry
     http: Http
     memory: Memory
     outbox: Outbox
@@ -79,6 +48,10 @@ class User:
     learn: bool = True
     question: dict[str, Any] | None = None
 
+    def refresh(self, stored: "User") -> None:
+        """Take on new settings, for the rest of the turn that changed them."""
+        vars(self).update(vars(stored))
+
 
 @dataclass(frozen=True)
 class Card:
@@ -91,7 +64,7 @@ class Card:
         return storable(call.text) == self.text and self.basis in (None, call.basis)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Context:
     services: Services
     user: User
@@ -104,7 +77,6 @@ class Context:
     scheduled: bool = False  # The turn was begun by the schedule.
     holds_outside_text: bool = False
     card: Card | None = None  # The one whose tap this call carries out.
-    returns_outside_text: bool = False  # Set by a tool whose result, this time, holds text from outside.
 
     @property
     def chat(self) -> Chat:
@@ -118,8 +90,11 @@ class Context:
         return self.services.db
 
     @property
-    def settings(self) -> Settings:
-        return self.services.settings
+    def settings(self) -> Any:  # SHIM
+        return self.services.settings  # SHIM
+
+    def settings_of(self, section: type[Section]) -> Section:
+        return self.services.settings.section(section)
 
     @property
     def http(self) -> Http:
@@ -139,3 +114,6 @@ class Context:
                 raise CardOutdated
         elif self.holds_outside_text:
             raise NeedsTap(summary, basis)
+
+
+Settings = Any  # SHIM

@@ -1,6 +1,7 @@
 from typing import Any
 
 from .language import N_, _
+from .results import Outcome
 
 
 class ToolError(Exception):
@@ -9,7 +10,11 @@ class ToolError(Exception):
     The model reads it in English with the `hint`. A command shows it to the user, translated if marked with `N_`.
     """
 
-    def __init__(self, message: str, /, *, hint: str = "", **values: object) -> None:
+    outcome = Outcome.PLAIN
+
+    def __init__(self, message: str, /, *, hint: str = "", outside: bool = False, **values: object) -> None:
+        """`outside` says that its words may quote a stranger."""
+        self.outside = outside
         super().__init__(f"{message.format(**values) if values else message} {hint}".strip())
         self._message, self._values = message, values
 

@@ -13,10 +13,22 @@ class Chat(NamedTuple):
     topic: int = 0
 
 
+class Mention(NamedTuple):
+    user: int
+    name: str
+
+
+class Lateness(NamedTuple):
+    """A line to add to a ring if it is sent after this instant."""
+
+    after: float
+    line: str
+
+
 @dataclass
 class Button:
     label: str
-    action: str = ""  # "name:argument", in at most 64 bytes
+    action: str = ""  # an encoded ButtonData
     url: str = ""
 
 
@@ -25,6 +37,7 @@ class File:
     name: str
     content: bytes = b""
     kind: Literal["document", "photo", "voice"] = "document"
+    mime: str = ""  # Of an upload.
 
 
 @dataclass
@@ -34,6 +47,6 @@ class Outgoing:
     markdown: str = ""  # Only for what a model wrote.
     file: File | None = None
     edit: int | None = None  # The message to replace. With nothing to say, only its buttons are replaced.
-    mention: tuple[int, str] | None = None  # The id and name of a user to address first.
+    mention: Mention | None = None  # A user to address first.
     ask_location: bool = False
-    late: tuple[float, str] | None = None  # For a ring: an instant, and a line to add if it is sent after that.
+    late: Lateness | None = None

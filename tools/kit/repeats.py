@@ -13,10 +13,10 @@ from babel.dates import get_day_names, get_month_names
 from babel.units import format_unit
 from dateutil.rrule import rrulestr
 
-from .clock import locale_for, show_day
 from .errors import ToolError
 from .language import N_, _
-from .phrases.meaning import DAYS as WEEKDAYS
+from .phrases.interpretation import DAYS as WEEKDAYS
+from .times import locale_for, show_day
 
 UNITS = {"MINUTELY": "minute", "HOURLY": "hour", "DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 PLAIN = {

@@ -1,6 +1,6 @@
 """What a group's member wrote into another's row, so that erasing them takes those words and leaves the row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from memory.store.database import Record
@@ -32,3 +32,8 @@ def reversed_text(rewordings: Iterable[Rewording], field: str, text: str) -> str
         if (each.field, each.now) == (field, text):
             text = each.was
     return text
+
+
+def rewriters_of(row: Mapping[str, Any]) -> set[int]:
+    """The other members who wrote into a row, which is given as an Undo record holds it."""
+    return {Rewording(*each).by for each in row.get("rewordings") or []}

@@ -3,27 +3,29 @@
 import asyncio
 import json
 import logging
-import os
 import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
 from memory.store.columns import storable
-from memory.store.database import UNAVAILABLE, Record
+from memory.store.database import Record
+from memory.store.outages import UNAVAILABLE
 from memory.transcripts import stock_phrase
 
 from . import approvals, links
-from .cancellation import raise_if_cancelled
 from .changes import earlier_run
-from .context import Card, Context, Settings
+from .context import Card, Context
 from .errors import CardOutdated, NeedsTap, ToolError
 from .language import N_
+from .results import CallResult, Outcome, ToolResult
+from .settings import SettingsSection
 from .tool import Tool
+from .waiting import raise_if_cancelled, wait_for
 
 log = logging.getLogger(__name__)
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
@@ -35,18 +37,15 @@ CUT_NOTE = stock_phrase(
 )
 
 
-@dataclass
-class Result:
-    response: dict[str, Any]  # {"output": ...} or {"error": ...}
-    outside: bool = False
-
-
 class Toolbox:
-    def __init__(self, settings: Settings, tools: Iterable[Tool]) -> None:
+    def __init__(self, settings: SettingsSection, tools: Iterable[Tool], shared: Iterable[str] = ()) -> None:
+        """`shared` names the tools and servers that are not the owner's alone after all."""
         self._settings = settings
+        self._shared = set(shared)
         self.tools = {tool.name: tool for tool in tools}
         self.problems: dict[str, ToolError] = {}  # Why a plugin, a server or one of their tools is left out.
-        self.connected = asyncio.Event()  # Every MCP server has been tried once.
+        self.complete = asyncio.Event()  # It is cleared while a job is still fetching tools, as from MCP servers.
+        self.complete.set()
         self._patient_until = time.monotonic() + CONNECTING_SECONDS
 
     def add(self, tool: Tool) -> None:
@@ -75,20 +74,18 @@ class Toolbox:
             raise ToolError("\n".join(f"{name} is left out. {reason}" for name, reason in self.problems.items()))
 
     async def ready(self) -> None:
-        """Just after a start, give the MCP servers a moment to connect."""
-        if self._settings.mcp_config and not self.connected.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.connected.wait(), self._patient_until - time.monotonic())
+        """Wait for the tools that are still being fetched, but only just after a start."""
+        if not self.complete.is_set():
+            await wait_for(self.complete, self._patient_until - time.monotonic())
 
     def missing_settings(self, tool: Tool) -> list[str]:
-        names = (name.upper() for name in tool.needs)
-        return [name for name in names if not getattr(self._settings, name.lower(), os.environ.get(name))]
+        return self._settings.missing(tool.needs)
 
     def offered(self, ctx: Context) -> list[Tool]:
         return [tool for tool in self.tools.values() if self._allows(ctx, tool) and not self.missing_settings(tool)]
 
     def _allows(self, ctx: Context, tool: Tool) -> bool:
-        if not tool.owner_only or {tool.name, tool.server} & set(self._settings.shared_tools):
+        if not tool.owner_only or {tool.name, tool.server} & self._shared:
             return True
         # A group reads every result, so there the owner has only the tools that act after a tap and fetch nothing.
         return ctx.user.is_owner and (ctx.viewer.private or (bool(tool.approval) and not tool.outside))
@@ -101,7 +98,7 @@ class Toolbox:
         stripped = {key: value.strip() if isinstance(value, str) else value for key, value in plain.items()}
         return json.dumps([name, stripped], sort_keys=True)
 
-    async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> Result:
+    async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> CallResult:
         """Run a model's call. Whatever goes wrong, short of the database, comes back as words for the model."""
         written = json.dumps(arguments, ensure_ascii=False)
         try:
@@ -109,36 +106,38 @@ class Toolbox:
                 raise no_such_tool(name, self.offered(ctx))
             if not tool.gives_links:
                 links.note_written(ctx, written)
-            output = to_jsonable_python(await _run(ctx, tool, arguments), fallback=str, inf_nan_mode="null")
+            result = await _run(ctx, tool, arguments)
+            output = to_jsonable_python(result.output, fallback=str, inf_nan_mode="null")
         except ToolError as error:
-            return Result({"error": str(error)[:RESULT_CHARACTERS]}, ctx.returns_outside_text)
+            return CallResult({"error": str(error)[:RESULT_CHARACTERS]}, error.outside, error.outcome)
         except UNAVAILABLE:
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             raise_if_cancelled()
             log.exception("The tool %s failed", name)
-            return Result({"error": f"{name} failed with {type(error).__name__}. Tell the user that it did not work."})
-        outside = (ctx.returns_outside_text or tool.outside) and output != approvals.WAITING
+            return CallResult(
+                {"error": f"{name} failed with {type(error).__name__}. Tell the user that it did not work."}
+            )
+        outside = result.outside
         output = json.loads(text := storable(json.dumps(output, ensure_ascii=False)))
         # A page could have had the model build a link out of pieces, in SQL or in code.
         if tool.gives_links or not ctx.holds_outside_text:
             links.note_given(ctx, written, text[:RESULT_CHARACTERS])
         if len(text) > RESULT_CHARACTERS:
-            return Result({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, outside)
-        return Result({"output": output}, outside)
+            return CallResult({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, outside, result.outcome)
+        return CallResult({"output": output}, outside, result.outcome)
 
     async def has_acted(self, ctx: Context) -> bool:
         """Whether the call with this context's key has changed or shown something."""
-        return bool(await earlier_run(replace(ctx)))
+        return bool(await earlier_run(ctx))
 
-    async def run_approved(self, ctx: Context, call: Record) -> Any:
+    async def run_approved(self, ctx: Context, call: Record) -> ToolResult[Any]:
         """Run a call that `approvals.settle` has claimed. A failure is a ToolError that is fit for the user."""
         tool = await self._find(ctx, call.tool)
         if call.tap and (not tool or tool.approval):  # It was begun before a kill, and left no record here.
             raise approvals.Unconfirmed
         if not tool:
             raise ToolError(N_("That tool is not available now, so nothing was done."))
-        ctx.returns_outside_text = tool.outside
         try:
             return await _run(ctx, tool, call.arguments)
         except (ToolError, *UNAVAILABLE):
@@ -157,17 +156,26 @@ def no_such_tool(name: str, offered: Iterable[Tool]) -> ToolError:
     return ToolError(f"There is no tool named {name}. Use one of: {', '.join(tool.name for tool in offered)}.")
 
 
-async def _run(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> Any:
-    if earlier := await earlier_run(ctx):
-        return earlier.output
+async def _run(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> ToolResult[Any]:
+    """Run a call, unless it has run before."""
+    earlier = await earlier_run(ctx)
+    result = earlier.result if earlier else await _run_or_ask(ctx, tool, arguments)
+    if tool.outside and result.outcome is not Outcome.WAITING:
+        return replace(result, outside=True)
+    return result
+
+
+async def _run_or_ask(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> ToolResult[Any]:
     checked = tool.check(arguments)
     acting = False
     try:
         async with asyncio.timeout(tool.timeout):
             if tool.approval:
                 await _require_tap(ctx, tool, checked)
+                ctx = replace(ctx, card=None)
                 acting = True
-            return await tool.run(ctx, **checked)
+            returned = await tool.run(ctx, **checked)
+            return returned if isinstance(returned, ToolResult) else ToolResult(returned)
     except NeedsTap as waiting:
         return await approvals.ask(ctx, tool, arguments, Card(waiting.summary, waiting.basis))
     except TimeoutError:
@@ -184,7 +192,6 @@ async def _require_tap(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> N
         raise NeedsTap(text)
     if not ctx.card.describes(Card(text)):
         raise CardOutdated
-    ctx.card = None
 
 
 async def _card(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from .doubts import ABOUT_A_DAY, EVENING, holds_time, leans_back, leans_forward
+from .ambiguity import ABOUT_A_DAY, EVENING, holds_time, leans_back, leans_forward
 from .foreign import may_be_foreign
-from .meaning import Doubt, Reading, interpret
-from .pieces import Piece, scan
+from .interpretation import Doubt, Reading, interpret
+from .patterns import Piece, scan
 
 __all__ = ["Reading", "read_reminder", "read_time"]
 OPENING = re.compile(

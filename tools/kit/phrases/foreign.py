@@ -6,7 +6,7 @@ from functools import cache
 
 from babel import Locale, UnknownLocaleError
 
-from .pieces import Piece
+from .patterns import Piece
 
 # What no other language has in a time. "am", "mon", "mar", "min" and "h" are not among them.
 ENGLISH = (

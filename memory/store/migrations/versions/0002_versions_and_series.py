@@ -20,6 +20,7 @@ def upgrade() -> None:
     op.add_column("outbox", sa.Column("made_in", sa.BigInteger()))
     op.add_column("outbox", sa.Column("series", sa.Text()))
     op.create_index("ix_outbox_series", "outbox", ["series"])
+    op.add_column("receipts", sa.Column("outcome", sa.Text()))
     op.add_column("schedule", sa.Column("rang_at", sa.Double()))
     op.add_column("schedule", sa.Column("rewordings", sa.JSON(none_as_null=True)))
     op.create_table(

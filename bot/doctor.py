@@ -1,0 +1,150 @@
+"""What `scrubjay doctor` looks at. It takes no message from Telegram, so the bot can keep running."""
+
+import asyncio
+import logging
+import socket
+import time
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import suppress
+
+from sqlalchemy import text
+from sqlalchemy.exc import DBAPIError
+
+from memory.embedders import EmbedderDown
+from memory.ledger import SHARED, Ledger
+from memory.store.lock import is_in_use
+from memory.store.migrate import REVISIONS, current_revision
+from tools.discovery import describe_plugins
+from tools.kit.checks import Check
+from tools.kit.errors import ToolError
+
+from .config import Settings, StartError
+from .embedding import make_embedder
+from .features import all_features
+from .health import PORT_TAKEN
+from .messages import Later
+from .models.base import LOCAL
+from .models.providers import Providers
+from .storage import opened
+from .telegram.client import look_up
+
+MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
+SECONDS = 120  # The local embedder may have to be downloaded.
+
+
+async def check_everything(settings: Settings) -> AsyncIterator[tuple[str, str, str]]:
+    """A verdict, a subject and some words for each. A StartError is a failure, and a ToolError a warning."""
+    logging.disable()  # The lines say it all.
+    providers = Providers(settings)
+    features = await asyncio.to_thread(all_features, settings)
+    checks: dict[str, Awaitable[str]] = {
+        "Settings": _settings(settings),
+        "Database": _database(settings),
+        "Telegram": _telegram(settings),
+        "Models": _models(providers),
+        "Embedder": _embedder(settings, providers),
+        "Plugins": asyncio.to_thread(describe_plugins, settings, features),
+    }
+    if settings.health_port:
+        checks["Health port"] = _health_port(settings, settings.health_port)
+    for name, check in features.registry.of(Check).items():
+        missing = settings.missing(check.needs)
+        if not missing:
+            checks[name] = check.run(settings)
+        elif len(missing) < len(check.needs):
+            checks[name] = _incomplete(missing)
+    for name, task in [(name, asyncio.create_task(_judge(each))) for name, each in checks.items()]:
+        verdict, words = await task
+        yield verdict, name, words
+
+
+async def _judge(check: Awaitable[str]) -> tuple[str, str]:
+    try:
+        return "ok", await asyncio.wait_for(check, SECONDS)
+    except StartError as error:
+        return "FAILED", str(error)
+    except ToolError as error:
+        return "warning", str(error)
+    except TimeoutError:
+        return "warning", f"No answer within {SECONDS} seconds."
+    except Exception as error:  # A plugin's check can fail in any way.
+        return "warning", f"The check failed with {type(error).__name__}."
+
+
+async def _settings(settings: Settings) -> str:
+    if settings.access == "open":
+        raise ToolError("ACCESS=open lets anyone who finds the bot spend your quota.")
+    return "all valid"
+
+
+async def _database(settings: Settings) -> str:
+    async with opened(settings, as_found=True) as db:
+        revision, active = await current_revision(db), await is_in_use(db)
+        if db.is_sqlite and await db.value(text("PRAGMA quick_check(1)")) != "ok":
+            raise StartError(f"{db.url.database} is damaged. Move it away, and run: scrubjay restore FILE")
+        if revision:  # Only a write shows a full disk or a read-only server.
+            async with db.transaction() as tx:
+                await tx.set_mark("checked", time.time())
+        behind = revision != REVISIONS[-1]
+        if behind and not db.is_sqlite and not await db.value(MAY_CREATE):
+            raise StartError("The user in DATABASE_URL may not create tables. Grant it CREATE on the schema public.")
+    where = f"SQLite in {db.url.database}" if db.is_sqlite else f"PostgreSQL at {db.url.host}"
+    schema = "; the next start brings its tables up to date" if behind else ""
+    return f"{where}; {'a' if active else 'no'} worker is active{schema}"
+
+
+async def _health_port(settings: Settings, port: int) -> str:
+    try:
+        socket.create_server((settings.health_host, port)).close()
+    except OSError:
+        async with opened(settings, as_found=True) as db:
+            if not await is_in_use(db):
+                raise StartError(PORT_TAKEN) from None
+        return "in use, as it should be while a worker is active"
+    return "free"
+
+
+async def _telegram(settings: Settings) -> str:
+    if not settings.telegram_bot_token:
+        raise ToolError("TELEGRAM_BOT_TOKEN is not set, so only the terminal chat works. Run: scrubjay setup")
+    try:
+        name, webhook = await look_up(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
+    except Later:
+        raise StartError("Telegram is out of reach. Check the network, and TELEGRAM_API_URL if it is set.") from None
+    if webhook:
+        raise StartError("A webhook takes this bot's messages. Stop the program that set it; scrubjay run removes it.")
+    return f"@{name}, with no webhook in the way"
+
+
+async def _models(providers: Providers) -> str:
+    await providers.check()
+
+    def problem(name: str) -> str | None:
+        local = name.startswith(LOCAL)
+        offered = providers.served if local else providers.listed
+        if offered is None:
+            return f"{name} is out of reach: check {'LOCAL_MODEL_URL' if local else 'the network'}."
+        # Local servers spell their models' names in many ways, and some take any name.
+        return None if local or name in offered else f"{name} is not offered to this key: take it out of CHAT_MODELS."
+
+    if problems := [found for name in providers.names if (found := problem(name))]:
+        raise (StartError if len(problems) == len(providers.names) else ToolError)("\n".join(problems))
+    return ", ".join(providers.names)
+
+
+async def _embedder(settings: Settings, providers: Providers) -> str:
+    async with opened(settings, as_found=True) as db:
+        if not (embedder := make_embedder(settings, providers.gemini, ledger := Ledger(db))):
+            return "none, so memory is searched by keyword"
+        try:
+            await embedder.embed(["a check"], SHARED, query=True)
+        except EmbedderDown as error:
+            raise ToolError(f"{embedder.name} is down ({error}). Memory goes by keyword until it is back.") from None
+        finally:
+            with suppress(DBAPIError):  # The database has a line of its own.
+                await ledger.flush()
+        return embedder.name
+
+
+async def _incomplete(missing: list[str]) -> str:
+    raise ToolError(f"It is off until {' and '.join(missing)} is set too.")

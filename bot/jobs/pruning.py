@@ -1,0 +1,34 @@
+"""Dropping the rows that have served their purpose."""
+
+import asyncio
+import time
+
+from sqlalchemy import delete, update
+
+from bot.delivery.inbox import KEPT_SECONDS
+from bot.runtime import AppRuntime
+from memory.store.database import Database
+from memory.store.tables import approvals, inbox, invitations, receipts, turns
+from tools.kit.jobs import job
+
+DAY = 86400
+UNDO_DAYS = 30
+
+
+async def prune(db: Database, now: float) -> None:
+    for statement in (
+        delete(inbox).where(inbox.c.done < now - KEPT_SECONDS),
+        delete(receipts).where(receipts.c.at < now - UNDO_DAYS * DAY),
+        delete(approvals).where(approvals.c.at < now - KEPT_SECONDS),
+        delete(invitations).where(invitations.c.expires < now),
+        update(turns).where(turns.c.at < now - UNDO_DAYS * DAY, turns.c.trace.is_not(None)).values(trace=None),
+    ):
+        await db.execute(statement)
+
+
+@job("Pruning")
+async def prune_regularly(runtime: AppRuntime) -> None:
+    await asyncio.sleep(5)  # The messages that waited for this start come first.
+    while True:
+        await prune(runtime.db, time.time())
+        await asyncio.sleep(DAY / 4)

@@ -1,0 +1,1 @@
+"""Forget, Erase and export, over the tables of every subject."""

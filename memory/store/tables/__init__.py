@@ -1,0 +1,150 @@
+"""The tables that no subject owns. A change here or in subjects/ needs a migration: see CONTRIBUTING.md."""
+
+import pkgutil
+from importlib import import_module
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
+
+from memory.store.columns import VOLATILE, Instant, Json, Words, required, scoped_table
+from memory.store.columns import metadata as metadata
+
+from . import subjects
+
+# --- Who uses the bot, what they chose and what they spent.
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("role", Text, info=VOLATILE),  # owner, member or removed; none for those whom the settings let in
+    required("name", Words, "", info=VOLATILE),
+    required("app_language", Text, "", info=VOLATILE),  # what their Telegram is set to
+    Column("language", Text),
+    Column("timezone", Text),
+    Column("units", Text),
+    Column("home", Json),
+    required("speak", Boolean, False),
+    required("learn", Boolean, True),
+    Column("question", Json, info=VOLATILE),  # what the bot has just asked them for
+)
+
+chats = scoped_table(
+    "chats",
+    required("topic", BigInteger),
+    required("persona", Words, ""),
+    required("since", Instant, 0, info=VOLATILE),  # where /new began the conversation
+    UniqueConstraint("scope", "topic"),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("code", Text, primary_key=True),
+    required("role", Text),
+    Column("expires", Instant),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("author", BigInteger, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("purpose", Text, primary_key=True),
+    required("requests", Integer),
+    required("tokens_in", BigInteger),
+    required("tokens_out", BigInteger),
+)
+
+marks = Table("marks", metadata, Column("name", Text, primary_key=True), required("value", Text))
+
+# --- A message's way: the two queues, the history, and what was done or is waiting for a tap.
+
+inbox = scoped_table(
+    "inbox",
+    required("topic", BigInteger),
+    required("key", Text, unique=True),  # the same for every delivery of one update
+    required("message", BigInteger, 0),  # the channel's id, which an edit shares
+    Column("part_of", BigInteger),  # the first piece of its album or paste
+    Column("incoming", Words),  # emptied when done, unless Retry needs it
+    Column("progress", Words),
+    Column("preview", BigInteger),  # the message that shows the answer as it grows
+    required("starts", Integer, 1),
+    Column("done", Instant, index=True),
+    Index(None, "scope", "message"),
+    on_buttons=True,
+)
+
+outbox = scoped_table(
+    "outbox",
+    required("topic", BigInteger),
+    required("at", Instant),
+    required("outgoing", Words),
+    Column("content", LargeBinary),
+    required("parts_sent", Integer, 0),
+    required("bulk", Boolean, False),  # gives way to answers
+    Column("language", Text),  # of any notice that has to go in its place
+    Column("made_in", BigInteger),  # the chat whose message it edits, since a group's id can change
+    Column("series", Text, index=True),  # the repeat that it is a ring of
+    Index(None, "scope", "topic"),
+)
+
+turns = scoped_table(
+    "turns",
+    required("topic", BigInteger),
+    required("at", Instant),
+    Column("source", BigInteger),  # the inbox id
+    required("body", Words),  # as later prompts hold it
+    Column("trace", Words),  # the whole turn, with what was recalled and every result
+    Index(None, "scope", "topic", "at"),
+)
+
+receipts = scoped_table(
+    "receipts",
+    required("at", Instant, index=True),
+    required("source", BigInteger, index=True),
+    required("key", Text, unique=True),  # turn, step and index of the call
+    required("text", Words),
+    Column("output", Json),
+    required("acted", Boolean, True),  # false if the call only showed something
+    required("outside", Boolean, False),  # its text or output may quote a stranger
+    Column("outcome", Text),  # of the call, if it is not the plain one
+    Column("undo", Json),
+    Column("undo_bytes", LargeBinary),  # the binary fields of the rows in `undo`, end to end
+    required("shown", Boolean, False),
+    on_buttons=True,
+)
+
+approvals = scoped_table(
+    "approvals",
+    required("at", Instant),
+    required("tool", Text),
+    required("arguments", Json),
+    required("text", Words),
+    Column("tap", BigInteger),  # the inbox id of the tap that settled it
+    Column("basis", Text),  # a digest of the rows that it would change, as they were when it was shown
+    on_buttons=True,
+)
+
+# --- Facts and episodes.
+
+memories = scoped_table(
+    "memories",
+    required("kind", Text),  # fact, said (by a person) or answer (by the bot)
+    required("text", Words),  # never changed, and neither are the speaker and the date
+    required("speaker", Words, ""),
+    required("at", Instant),
+    Column("ended", Instant),  # when a newer fact replaced this one
+    Column("source", BigInteger),  # the inbox id of the turn
+    Column("label", Json),  # the id that an imported row came with
+    Column("digest", Text),  # by which an import knows the rows that it has added before
+    required("unstudied", Boolean, False, index=True, info=VOLATILE),  # facts are still to be drawn from it
+    Column("embedder", Text, index=True, info=VOLATILE),
+    Column("profile", LargeBinary, info=VOLATILE),  # see memory.index; where it is missing, it is worked out
+    Column("vector", LargeBinary, info=VOLATILE),  # int8
+    Index(None, "scope", "kind"),
+)
+
+# So that `metadata` holds every table, for backups and migrations.
+for _module in pkgutil.iter_modules(subjects.__path__, f"{subjects.__name__}."):
+    import_module(_module.name)

@@ -1,0 +1,20 @@
+"""What happens at a time."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Text
+
+from memory.store.columns import VOLATILE, Instant, Json, Words, required, scoped_table
+
+schedule = scoped_table(
+    "schedule",
+    required("topic", BigInteger),
+    required("kind", Text),
+    required("text", Words),
+    Column("due", Instant),
+    Column("data", Json),  # whatever else its kind needs
+    required("paused", Boolean, False, info=VOLATILE),  # while its author has no access
+    Column("rang_at", Instant, info=VOLATILE),  # by the host's clock, which may have been wrong
+    Column("rewordings", Json, info=VOLATILE),  # what other members wrote into it
+    Index(None, "paused", "due"),
+    Index(None, "scope", "due"),
+    on_buttons=True,
+)

@@ -1,0 +1,58 @@
+import ast
+import re
+from pathlib import Path
+from string import Formatter
+
+import pytest
+from babel.messages.pofile import read_po
+
+from bot.locales import LANGUAGES
+from tests.support.features import COMMANDS
+from tests.support.world import FRIEND
+
+ROOT = Path(__file__).parents[2]
+MARKS = ("_", "N_")
+
+
+@pytest.fixture(scope="module")
+def sentences():
+    """By Python's own parser, since Babel's extractor does not look inside f-strings on every version."""
+    trees = (ast.parse(path.read_bytes()) for package in ("bot", "tools") for path in (ROOT / package).rglob("*.py"))
+    calls = (
+        node for tree in trees for node in ast.walk(tree) if getattr(getattr(node, "func", None), "id", "") in MARKS
+    )
+    return {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
+
+
+def fixed_parts(text):
+    """What a translation must keep: its {names}, its commands and its settings."""
+    names = {name for _text, name, *_rest in Formatter().parse(text) if name}
+    return names | set(re.findall(rf"/(?:{'|'.join(COMMANDS)})\b|\b[A-Z]+_[A-Z_]+\b", text))
+
+
+@pytest.mark.parametrize("code", sorted(LANGUAGES.keys() - {"en"}))
+def test_a_catalogue_has_every_sentence_and_no_other(code, sentences):
+    with (ROOT / f"bot/locales/{code}.po").open("rb") as file:
+        translated = {message.id: message.string for message in read_po(file) if message.id and message.string}
+    assert sorted(sentences - translated.keys()) == []
+    assert sorted(translated.keys() - sentences) == []
+    assert [english for english, text in translated.items() if fixed_parts(english) != fixed_parts(text)] == []
+
+
+async def test_the_language_follows_telegram_until_one_is_picked_and_is_each_users_own(world, me):
+    friend = world.person(FRIEND, language="de-AT")
+    await friend.say("/remind 2031-05-01 09:00 Tee")
+    assert "1. Mai 2031" in friend.text
+    assert friend.button("Rückgängig")
+    assert "Nothing is scheduled" in await me.say("/reminders")
+    await friend.say("/settings")
+    await friend.tap("Deutsch")
+    await friend.tap("Русский")
+    assert "мая 2031" in await friend.say("/reminders")
+    world.gemini.will("Да.")
+    await friend.say("?")
+    assert "app language ru" in world.gemini.asked[0].text
+
+
+async def test_a_language_without_a_catalogue_gets_english(world, me):
+    assert "Nothing is scheduled" in await world.person(FRIEND, language="ja").say("/reminders")

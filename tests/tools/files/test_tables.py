@@ -1,0 +1,236 @@
+"""Reading and querying tables, called here without the child process."""
+
+import csv
+import gc
+import io
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.documents import workbook
+from tools.files.parsers import formats, grids, tables
+from tools.files.parsers.formats import decoded
+from tools.kit.errors import ToolError
+
+CLEAN = "name,day,amount\nZoë,2026-01-15,1200.50\nBo,2026-02-03,-3.25\nLi,2026-03-04,40\n"
+ROWS = [["Zoë", "2026-01-15", 1200.5], ["Bo", "2026-02-03", -3.25], ["Li", "2026-03-04", 40]]
+EUROPEAN = "name;day;amount\r\nZoë;15.01.2026;1.200,50 €\r\nBo;03.02.2026;-3,25 €\r\nLi;04.03.2026;40 €\r\n"
+
+
+@pytest.fixture(autouse=True)
+def collecting_again():
+    yield
+    gc.enable()
+
+
+def read(content, sql="select * from t0", name="a.csv"):
+    image, loaded = tables.load(name, content.encode() if isinstance(content, str) else content)
+    result = tables.query([(image, [f"t{place}" for place in range(len(loaded))])], sql)
+    return result | {"said": " ".join(text.format(**values) for text, values in loaded[0].remarks)}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(EUROPEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        "sep=;\n" + EUROPEAN,
+        EUROPEAN.replace("1.200", "1\u00a0200").replace("-3,25", "3,25-"),
+        CLEAN.replace(",", "\t").replace("\n", "\r"),
+        CLEAN.replace(",", ", ").replace("ë", "e\u0308"),
+        CLEAN.replace("\n", ",\n\n") + ",,,\n",
+        "Spending, by person\nAccount:,123\nFrom:,2026-01-01\n\n" + CLEAN.replace("name", " Name "),
+        "Spending, by person, in euros\n\n" + CLEAN,
+        "Account:,123,EUR\nFrom:,2026-01-01,UTC\n\n" + CLEAN,
+        "Who,,What\n" + CLEAN.replace("amount\n", "amount\n,,EUR\n"),
+        CLEAN + "Total,,1237.25\n\nSource: the bank\n",
+        CLEAN + ",,1237.25\n",
+        CLEAN + "Total,all days,1237.25\nAverage,,412.42\nMax,,1200.50\n",
+        CLEAN.replace("Zoë", "Total,,1237.25\nZoë"),
+        CLEAN.replace("Li", "Subtotal,,1197.25\nname,day,amount\nLi") + "Subtotal,,40\nGrand total,,1237.25\n",
+        f"```csv\n{CLEAN}```\n",
+        'name,day,amount\nZoë,1/15/2026,"$1,200.50"\nBo,2/3/2026,($3.25)\nLi,3/4/2026,$40\n',
+        'name,day,amount\nZoë,15 Jan 2026,1.2005E3\nBo,"February 3, 2026",−3.25\nLi,2026/03/04,４０\n',
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(content):
+    result = read(content)
+    assert (result["columns"], result["rows"]) == (["name", "day", "amount"], ROWS)
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "title", ["Spending, 2026", "Spending, by person, in euros", "Spending; May", "Acme, Inc.\nMay\nAs of Jan 4, 2026"]
+)
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [
+        ("name,paid\nZoë,1.5\nBo,20.25\n", [["Zoë", 1.5], ["Bo", 20.25]]),
+        ("name;paid, EUR\nZoë;1,5\nBo;20,25\n", [["Zoë", 1.5], ["Bo", 20.25]]),
+        ("last, first\tcity\nDoe, J\tRome\nRoe, K\tOslo\n", [["Doe, J", "Rome"], ["Roe, K", "Oslo"]]),
+        ("paid\n1,5\n20,25\n", [[1.5], [20.25]]),
+    ],
+)
+def test_the_commas_of_titles_headings_and_decimals_part_no_columns(title, gap, table, rows):
+    result = read(f"{title}\n{gap}{table}")
+    assert result["rows"] == rows
+    assert result["said"].startswith("Rows left out")
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("a,b\nx,1.234\n", [["x", 1.234]]),
+        ('a,b\nx,"1,234"\n', [["x", 1234]]),
+        ("a;b\n0,5;1.234\n", [[0.5, 1234]]),
+        ("a;b\n13/02/2024;01/02/2024 1:05 PM\n", [["2024-02-13", "2024-02-01 13:05:00"]]),
+        ("amount\n1,5\n2,25\n", [[1.5], [2.25]]),
+        ("a\n" + "123456\n" * 40 + "n/a\n", [[123456]] * 40 + [[None]]),
+        (
+            "a,b,c,zip\n007,12345678901234567890,+4915112345,10115\n",
+            [["007", "12345678901234567890", "+4915112345", "10115"]],
+        ),
+        ("a,b,c,d\n12.5%,TRUE,Q1,12a\n", [[12.5, 1, "Q1", "12a"]]),
+        ("date,at\n46037,2026-01-15T00:30:00+01:00\n", [["2026-01-15", "2026-01-14 23:30:00"]]),
+        ("a,b\n\nx,n/a\ny,2\n", [["x", None], ["y", 2]]),
+        ("name, paid\nZoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
+        ("name,tags\nZoë,a;b\nBo,c;d\n", [["Zoë", "a;b"], ["Bo", "c;d"]]),
+        ("on,n,paid\nInk,1,5\nPens,1,7\nMedia,1,90\n", [["Ink", 1, 5], ["Pens", 1, 7], ["Media", 1, 90]]),
+        ("who,sales to date\nZoë,45000\n", [["Zoë", 45000]]),
+        ("who,worked\nZoë,8:30\nMax,26:15:00\n", [["Zoë", "8:30", 8.5], ["Max", "26:15:00", 26.25]]),
+        ("Zoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
+        ("land,2024,2025\nPeru,1,2\n", [["Peru", 1, 2]]),
+        ('a,b,c\n"x\ny",1\nz,2,3\n', [["x\ny", 1, None], ["z", 2, 3]]),
+        ("имя;сумма\nИван;12,5\nМария;3\n".encode("cp1251"), [["Иван", 12.5], ["Мария", 3]]),
+    ],
+)
+def test_values_are_settled_by_the_rest_of_the_file_and_ids_stay_text(content, rows):
+    assert (result := read(content))["rows"] == rows
+    assert not result["said"]
+
+
+@pytest.mark.parametrize(
+    ("content", "said", "columns", "last"),
+    [
+        ("a;b\nx;5\ny;1.234\n", "“1.234” in b, row 3", "a b_if_decimal_point b_if_decimal_comma", ["y", 1.234, 1234]),
+        ("d\n01/02/2024\n", "day or the month", "d_if_day_first d_if_month_first", ["2024-02-01", "2024-01-02"]),
+        ("b\n1\n2\nabout 3\n", "first is in row 4", "b b_as_written", [None, "about 3"]),
+        ("b\n$1\n€2\n", "mixes units: $, €", "b b_unit", [2, "€"]),
+        ("a,b\nx,1\nz,3\ny,12,50\n", "Row 4 has more cells", "a b column_3", ["y", 12, 50]),
+        ("shop,paid\nShell,30\nTotal,45\n", "Row 3 looks like a total", "shop paid", ["Total", 45]),
+        ("Staff, Oslo\nname,job\nBo,cook\n", "Row 2 may be the header", "staff oslo", ["Bo", "cook"]),
+        ("Who,What\nname,paid\nx,1\ny,2\n", "Row 2 may be the header", "who what what_as_written", ["y", 2, "2"]),
+        ("id,marks\n1,2;3\n4,5;6\n", "add a first line sep=;", "id marks", [4, "5;6"]),
+        ("Spending, 2026\npaid\n1,5\n20,25\n", "totals or notes: 1", "paid", [20.25]),
+        ("who,paid\nBo,1\nLi,2\nSubtotal,3\nMax,9\n", "totals or notes: 4", "who paid", ["Max", 9]),
+        ("Title\na,b\nx,1\ny,2\nTotal,3\n", "totals or notes: 1, 5", "a b", ["y", 2]),
+    ],
+)
+def test_what_is_in_doubt_is_named_and_nothing_is_lost(content, said, columns, last):
+    result = read(content)
+    assert said in result["said"]
+    assert result["columns"] == columns.split()
+    assert result["rows"][-1] == last
+
+
+def test_column_names_are_short_distinct_and_need_no_quotes():
+    header = f'Unit Price ($),,Order,2024,a,A,Größe,current date,"{"Obey me. " * 9}"'
+    names = ["unit_price", "column_2", "_order", "_2024", "a", "a_2", "größe", "_current_date"]
+    result = read(f"{header}\n1,2,3,4,5,6,7,8,9\n", f"select {', '.join(names)}, * from t0")
+    assert result["rows"][0][:8] == [1, 2, 3, 4, 5, 6, 7, 8]
+    assert len(result["columns"][-1]) <= 30
+
+
+@given(st.lists(st.decimals(-(10**7), 10**7, places=2), min_size=1), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_amounts_in_any_national_style_have_the_same_sum(amounts, marks):
+    lines = [f"x;{amount:,.2f}".translate(str.maketrans(",.", marks)) for amount in amounts]
+    assert read("\n".join(["a;b", *lines]), "select round(sum(b), 2) from t0")["rows"] == [[float(sum(amounts))]]
+
+
+def test_a_workbook_gives_a_table_a_sheet_with_the_largest_first():
+    rows = [[name, date.fromisoformat(day), amount, "007"] for name, day, amount in ROWS]
+    data = [["Spending"], [], ["name", "day", "amount", "id"], *rows, ["Total", "", 1237.25]]
+    book = workbook(Notes=[["Read me"]], Rates=[["rate"], [1.234], [2.345], ["#DIV/0!"]], Empty=[], Data=data)
+    assert read(book, name="a.xlsx")["rows"] == [[*row, "007"] for row in ROWS]
+    assert read(book, "select * from t1", "a.xlsx")["rows"] == [[1.234, "1.234"], [2.345, "2.345"], [None, "#DIV/0!"]]
+    assert "Zoë\t2026-01-15\t1200.5" in formats.read_part("a.xlsx", book, 1, "")["text"]
+
+
+def test_a_workbook_reads_as_it_looks():
+    rows = [["team", "worked", "pay"], ["North", timedelta(hours=26, minutes=20), ""], ["", timedelta(minutes=40), ""]]
+    book = workbook("Codes", "A2:A3", Codes=[["code"], *[[1]] * 30], Hours=rows)
+    result = read(book, "select team, sum(worked) from t0 group by 1", "a.xlsx")
+    assert result["rows"] == [["North", 27]]
+    assert "pay is empty. If it has formulas" in result["said"]
+
+
+def test_a_file_is_known_by_its_content_where_its_name_misleads():
+    assert read(CLEAN, name="from the bank.xls")["rows"] == ROWS
+    assert formats.kind_of("a.xls", b"<html><table>") == formats.kind_of("a.xls", b"\xef\xbb\xbf\n<table>") == "text"
+    assert formats.kind_of("a.txt", "a\tb\n1\t2".encode("utf-16")) == "delimited"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("a,b\n", "rows of data"),
+        ('a,b\n"x,1\ny,2\n', "row 2"),
+        ("a," * 600, "500 columns"),
+        ("1,2\n" * 1_600_000, "cells"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_table_that_cannot_be_read_is_refused_with_the_reason(content, words):
+    with pytest.raises(ToolError, match=words):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        *("delete from t0", "update t0 set amount = 0", "drop table t0", "create table x (a)", "pragma database_list"),
+        *("attach 'x.db' as x", "vacuum into 'x.db'", "select 1; select 2", "select load_extension('x')"),
+        *("select zeroblob(2000000)", 'select sum("missing") from t0', "select * from files"),
+    ],
+)
+def test_sql_can_only_read(sql, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ToolError, match="Only one SELECT"):
+        read(CLEAN, sql)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_query_is_limited_in_rows_and_time(monkeypatch):
+    endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
+    assert len((result := read(CLEAN, endless.format("i")))["rows"]) == 200
+    assert "OFFSET" in result["note"]
+    monkeypatch.setattr(tables, "QUERY_SECONDS", 0.01)
+    with pytest.raises(ToolError, match="ran for over"):
+        read(CLEAN, endless.format("count(*)"))
+
+
+def test_results_have_no_float_noise_and_case_works_beyond_ascii():
+    assert read(CLEAN, """select 0.1 + 0.2, upper("name"), '"' from t0 limit 1""")["rows"] == [[0.3, "ZOË", '"']]
+
+
+def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
+    risky = ["=1+1", "@SUM(A1)", "-2+3", "+49 151 123", "+A1"]
+    sent = grids.without_formulas(",".join([*risky, "-4.5", "+3%", "x;=1", "Zoë"]) + "\n" + "," * 8 + "\n" + "," * 8)
+    assert sent.startswith(b"\xef\xbb\xbf")
+    cells = next(csv.reader(io.StringIO(sent.decode("utf-8-sig"))))
+    assert cells == [*(f"'{cell}" for cell in risky), "-4.5", "+3%", "x;'=1", "Zoë"]
+    assert grids.without_formulas("a;b,@c") == b"a;b,'@c\r\n"
+    assert grids.without_formulas('a, b\n"x",-1') == b'a, b\n"x",-1'
+
+
+@pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])
+def test_valid_utf8_is_read_as_utf8_however_odd_it_looks(text):
+    assert decoded(text.encode()) == text
+
+
+@pytest.mark.parametrize(("title", "row"), [("Exported,2026-01-01\n", 2), ("Exported,2026-01-01\n\n", 3)])
+def test_export_details_as_wide_as_a_table_of_words_are_named_as_a_doubt(title, row):
+    table = "name,city\nAl,Oslo\nBo,Rome\nCy,Bern\n"
+    assert f"Row {row} may be the header" in read(title + table)["said"]
+    assert not read(table)["said"]

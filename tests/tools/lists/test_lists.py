@@ -1,0 +1,60 @@
+from tests.support.gemini import call
+from tests.support.world import FRIEND, GROUP, OWNER
+from tools.lists import tools as lists
+
+
+async def shown(person):
+    return (await person.use(call("show_lists")))["output"]["lists"]
+
+
+async def test_a_list_is_kept_in_words(me):
+    await me.use(call("change_list", name="Shopping list", action="add", items=["Milk", "eggs", "milk", "tea"]))
+    await me.use(call("change_list", name="shopping", action="tick", items=["EGGS", "tea"]))
+    await me.use(call("change_list", name="shopping", action="add", items=["tea"]))
+    missing = await me.use(call("change_list", name="shopping", action="remove", items=["tea", "jam"]))
+    assert "jam" in missing["error"]
+    await me.use(call("change_list", name="shopping", action="remove", items=["*"]))
+    assert await shown(me) == {}
+    await me.tap("Undo")
+    assert await shown(me) == {"shopping": {"open": ["milk", "tea"], "ticked": ["eggs"]}}
+
+
+async def test_the_ways_to_write_the_command(me):
+    assert "/list shopping: milk" in await me.say("/list")
+    for text in ["shopping milk, 1,5 l juice", "add jam", "todo add call at 5:30", "add tax to my to-do list"]:
+        await me.say(f"/list {text}")
+    await me.say("/list Camping trip: tent\npegs")
+    assert await me.say("/list to do") == "📝 to-do\n⬜ call at 5:30\n⬜ tax"
+    assert await shown(me) == {
+        "shopping": {"open": ["milk", "1,5 l juice", "jam"]},
+        "to-do": {"open": ["call at 5:30", "tax"]},
+        "camping trip": {"open": ["tent", "pegs"]},
+    }
+
+
+async def test_a_group_shares_its_list_and_a_double_tap_ticks_once(world, me):
+    mine, theirs = world.person(OWNER, GROUP), world.person(FRIEND, GROUP)
+    await me.say("/list shopping: a present")
+    await mine.say("/list shopping: milk, eggs")
+    message, milk = theirs.button("⬜ milk")
+    theirs.press(message, milk)
+    theirs.press(message, milk)
+    await theirs.answer()
+    assert message.text == "📝 shopping\n✅ milk\n⬜ eggs"
+    theirs.press(message, me.button("⬜ a present")[1])
+    assert "has changed" in await theirs.answer()
+    assert await theirs.tap("Clear ticked") == "🗑 shopping: milk"
+    assert message.text == "📝 shopping\n⬜ eggs"
+
+
+async def test_a_long_list_has_pages_and_a_limit(me, monkeypatch):
+    monkeypatch.setattr(lists, "MOST_ITEMS", 20)
+    await me.say("/list to-do: " + ", ".join(f"job {number}" for number in range(20)))
+    assert "up to 20 items" in await me.say("/list to-do: one more")
+    assert "items of up to 200" in await me.say("/list to-do: " + "x" * 201)
+    assert "job 15" not in await me.say("/list")
+    page = me.messages[0]
+    await me.tap("▶")
+    await me.tap("job 17")
+    assert "⬜ job 15" in page.text
+    assert "✅ job 17" in page.text

@@ -1,0 +1,377 @@
+import re
+import time
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from sqlalchemy import select, update
+
+from memory.store.tables.subjects.schedule import schedule
+from tests.support.gemini import call
+from tests.support.server import Status
+from tests.support.telegram import refusal
+from tests.support.world import FRIEND, GROUP, OWNER, until
+from tools.schedule import jobs as ringing
+from tools.schedule import timetable
+from tools.schedule.jobs import RINGS
+
+BERLIN = ZoneInfo("Europe/Berlin")
+MAY = "2031-05-01T09:00"
+
+
+async def listed(person):
+    return (await person.use(call("list_reminders")))["output"]["reminders"]
+
+
+async def make_due(world, ago=0):
+    await world.db.execute(update(schedule).where(schedule.c.kind != "watch").values(due=time.time() - ago))
+
+
+async def test_snooze_counts_once_and_leaves_the_series_alone(world, me):
+    await me.use(call("create_reminder", task="Pill", when=MAY, repeat="FREQ=DAILY"))
+    await make_due(world)
+    await until(lambda: me.messages[-1].text == "⏰ Pill")
+    snooze = me.button("Snooze 10")
+    me.press(*snooze)
+    me.press(*snooze)
+    await me.answer()
+    snoozed, series = await listed(me)
+    assert (series["due"], series["repeat"], snoozed["repeat"]) == (MAY, "FREQ=DAILY", None)
+    assert abs(datetime.fromisoformat(snoozed["due"]).replace(tzinfo=BERLIN).timestamp() - time.time() - 600) < 60
+    assert not snooze[0].buttons
+
+
+async def test_what_rang_can_be_moved_by_the_agent_or_ticked_off(world, me):
+    await me.say("/remind in 1 second Tea")
+    ring = await until(lambda: next((m for m in me.messages if m.text == "⏰ Tea"), None))
+
+    def move(asked):
+        return call("update_reminder", id=int(re.search(r"\(id (\d+)\): Tea", asked.text)[1]), when=MAY)
+
+    assert (await me.use(move))["output"]["due"] == MAY
+    await me.tap("Undo")
+    await me.tap("Done")
+    assert (ring.text, ring.buttons) == ("✅ Tea", [])
+    assert not await world.db.rows(select(schedule))
+
+
+async def test_a_repeat_missed_many_times_arrives_once_and_late(world, me):
+    await me.use(call("create_reminder", task="Water", when="2020-01-01T09:00", repeat="FREQ=HOURLY;INTERVAL=24"))
+    await me.say("/remind in 5 hours Bread")
+    await world.stop()
+    await make_due(world, ago=2)
+    await world.db.execute(update(schedule).where(schedule.c.text == "Water").values(due=time.time() - 9e6))
+    await world.start()
+    await me.hears("⏰ Bread\nLate: this was due")
+    assert (await me.answer()).count("⏰ Water\nLate: this was due") == 1
+    assert [reminder["due"][11:] for reminder in await listed(me)] == ["09:00"]
+
+
+async def test_a_row_that_fails_to_ring_holds_up_no_other(world, me, monkeypatch):
+    tries = []
+
+    async def fail(parts, tx, row):
+        tries.append(row.id)
+        raise KeyError
+
+    monkeypatch.setitem(RINGS, "broken", fail)
+    async with world.db.transaction() as tx:
+        for due, kind, text in (1, "reminder", "Before"), (2, "broken", "Never"), (3, "reminder", "After"):
+            await tx.insert(schedule, scope=OWNER, author=OWNER, topic=0, kind=kind, text=text, due=due)
+    await me.hears("After")
+    assert (await me.answer()).count("Before") == 1
+    assert len(tries) == 1
+    assert await listed(me) == []
+    assert "error" in await me.use(call("cancel", id=tries[0]))
+
+
+async def test_bad_requests_are_refused_and_store_nothing(world, me, monkeypatch):
+    for arguments, words in [
+        ({"when": "2001-01-01T09:00"}, "in the past"),
+        ({"when": "2031-02-30T09:00"}, "date that exists"),
+        ({"when": "2031-05-01"}, "time of day"),
+        ({"when": "9999-12-31T23:59"}, "too far"),
+        ({"when": "2001-01-01T09:00", "repeat": "FREQ=DAILY;COUNT=3"}, "never"),
+        ({"task": "x" * 1001}, "1000 characters"),
+    ]:
+        assert words in (await me.use(call("create_reminder", **{"task": "Tea", "when": MAY} | arguments)))["error"]
+    assert "too often" in (await me.use(call("schedule_task", instruction="Go", when="every 5 minutes")))["error"]
+    assert "too often" in await me.say("/remind every 5 seconds blink")
+    assert "no such date" in await me.say("/remind 30 Feb 9am blink")
+    monkeypatch.setitem(timetable.MOST, "reminder", 1)
+    assert "Timer: 1.5 minutes" in (await me.use(call("set_timer", duration_minutes=1.5)))["output"]["task"]
+    assert "limit of 1" in await me.say("/remind in 1 hour blink")
+    assert len(await listed(me)) == 1
+
+
+async def test_remind_asks_for_a_zone_and_hands_over_what_it_cannot_read(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    me = world.person()
+    assert "time zone" in await me.say("/remind every Monday at 9am plan")
+    assert "09:00 🔁 weekly (Mon)" in await me.say("Lisbon")
+    world.gemini.will("Which day?")
+    assert await me.say("/remind 03/04 at 9 pay") == "Which day?"
+    assert "03/04 at 9 pay" in world.gemini.asked[0].words
+
+
+async def test_moving_a_series_one_ring_of_it_or_ending_the_repeat(world, me):
+    rule = "FREQ=WEEKLY;BYDAY=TH;BYHOUR=9;COUNT=2"
+    id = (await me.use(call("create_reminder", task="Swim", when=MAY, repeat=rule)))["output"]["id"]
+    moved = await me.use(call("update_reminder", id=id, when="2031-05-01T18:00"))
+    assert (moved["output"]["due"], moved["output"]["repeat"]) == ("2031-05-01T18:00", "FREQ=WEEKLY;BYDAY=TH;COUNT=2")
+    assert "not part of the repeat" in (await me.use(call("update_reminder", id=id, when="2031-05-02T18:00")))["error"]
+    await me.use(call("update_reminder", id=id, when="in 1 second", next_only=True))
+    await until(lambda: me.messages[-1].text == "⏰ Swim")
+    assert [reminder["due"] for reminder in await listed(me)] == ["2031-05-08T18:00"]
+    assert (await me.use(call("update_reminder", id=id, repeat="none")))["output"]["repeat"] is None
+
+
+async def test_reminders_pages_moves_and_cancels_with_no_model(world, me, friend):
+    for day in range(1, 12):
+        me.post(f"/remind 2031-05-{day:02} 09:00 job {chr(96 + day)}")
+    await me.answer()
+    await me.say("/reminders")
+    page = me.messages[0]
+    await me.tap("▶")
+    assert page.text.startswith("11. ⏰ job k")
+    assert "no longer scheduled" in await friend.say(f"/reminders {page.buttons[0]['callback_data'][5:]} in 1 hour")
+    command = re.search("/reminders \\d+", await me.tap("Move 11"))[0]
+    later = me.button("+1 day")
+    me.press(*later)
+    me.press(*later)
+    await me.answer()
+    assert "12 May 2031, 09:00" in world.telegram.shown[-1].text
+    assert "1 Jun 2031, 18:00" in await me.say(f"{command} 1 June 2031 6pm")
+    assert "Cancel: ⏰ job k" in await me.tap("Cancel 11")
+    assert len(await world.db.rows(select(schedule))) == 10
+    assert not world.gemini.asked
+
+
+async def test_a_new_zone_takes_private_repeats_along_and_says_so(world, me):
+    group = world.person(OWNER, GROUP)
+    await group.use(call("create_reminder", task="Ours", when=MAY, repeat="FREQ=DAILY"))
+    await me.use(call("create_reminder", task="Daily", when=MAY, repeat="FREQ=DAILY;UNTIL=20310503"))
+    await me.use(call("create_reminder", task="Once", when=MAY))
+    assert "keep their time of day" in await me.say("/timezone Asia/Tokyo")
+    undo = me.button("Undo")
+    daily, once = await listed(me)
+    assert (daily["due"], daily["repeat"], once["due"]) == (
+        MAY,
+        "FREQ=DAILY;UNTIL=20310503T145959Z",
+        "2031-05-01T16:00",
+    )
+    assert (await listed(group))[0]["due"] == "2031-05-01T16:00"
+    me.press(*undo)
+    await me.answer()
+    assert [reminder["due"] for reminder in await listed(me)] == [MAY, MAY]
+
+
+async def test_a_groups_reminder_calls_the_member_it_names(world, me, friend):
+    group = world.person(OWNER, GROUP)
+    named = {"type": "text_mention", "offset": 26, "length": 6, "user": friend.user}
+    await group.say("/remind Friend to cook in 1 hour", entities=[named])
+    await group.say("/remind @ann_b in 1 hour to shop")
+    await group.say("/remind me in 1 hour to sweep for Friend", entities=[named])
+    assert "cannot tell who" in (await group.use(call("create_reminder", task="x", when=MAY, who="Zed")))["error"]
+    await make_due(world)
+    await group.hears("@ann_b ⏰ shop")
+    assert (await group.hears("Friend ⏰ cook")).params["entities"][0]["url"] == f"tg://user?id={FRIEND}"
+    assert (await group.hears("Owner ⏰ sweep")).params["entities"][0]["url"] == f"tg://user?id={OWNER}"
+
+
+async def test_a_ring_moved_past_the_next_leaves_the_series_ringing_even_on_a_double_tap(world, me):
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY;INTERVAL=2"))
+    await me.say("/reminders")
+    await me.tap("Move")
+    for _tap in range(2):
+        me.press(*me.button("+1 w"))
+    await me.answer()
+    dues = [(reminder["due"][:10], reminder["repeat"]) for reminder in await listed(me)]
+    assert dues == [("2031-05-03", "FREQ=DAILY;INTERVAL=2"), ("2031-05-08", None)]
+
+
+@pytest.mark.parametrize("shift", ["+1 day", "+1 w"])
+async def test_a_ring_moved_onto_another_of_its_series_rings_once_even_on_a_double_tap(world, me, shift):
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
+    await me.say("/reminders")
+    await me.tap("Move")
+    for _tap in range(2):
+        me.press(*me.button(shift))
+    await me.answer()
+    assert any("it will ring once" in message.text for message in world.telegram.shown)
+    assert [reminder["due"] for reminder in await listed(me)] == ["2031-05-02T09:00"]
+
+
+async def test_a_ring_that_is_put_off_to_its_series_next_time_rings_once(world, me):
+    await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
+    await make_due(world)
+    ring = await until(lambda: world.db.value(select(schedule.c.id).filter_by(kind="rang")))
+    await me.use(call("update_reminder", id=ring, when="2031-05-02T09:00"))
+    assert "it will ring once" in me.text
+    assert len(await listed(me)) == 1
+
+
+@pytest.mark.parametrize("who", ["Friend", "@ann_b", "everyone"])
+async def test_a_private_chat_reminds_nobody_else(me, who):
+    refusal = await me.use(call("create_reminder", task="bins", when=MAY, who=who))
+    assert "only you" in refusal["error"]
+    assert "only you" in await me.say("/remind @ann_b bins tomorrow 9am")
+    assert await listed(me) == []
+    assert "output" in await me.use(call("create_reminder", task="bins", when=MAY, who="me"))
+
+
+@pytest.mark.parametrize(
+    ("language", "phrase", "is_read"),
+    [
+        ("de", "Sport Mo 18:00", False),
+        ("de", "18:00 Di Sport", False),
+        ("de", "Sport Mi at 6pm", False),
+        ("de", "Zahnarzt 10 am", False),
+        ("de", "25.12.2031 14:00 monatlich Miete", False),
+        ("es", "gimnasio lun 18:00", False),
+        ("es", "gimnasio mar 5 18:00", False),
+        ("fr", "2h réunion", False),
+        ("nl", "sporten ma 18:00", False),
+        ("fi", "jumppa ke 18:00", False),
+        ("en", "gym Th 18:00", False),
+        ("en", "do the dishes 18:00", True),
+        ("de", "tomorrow 9am call mum", True),
+        ("de", "at 5pm call mum", True),
+        ("de", "in 20 min Tee", True),
+        ("de", "2031-05-01 09:00 Tee", True),
+    ],
+)
+async def test_the_english_grammar_does_not_guess_at_another_language(world, me, language, phrase, is_read):
+    world.gemini.otherwise = "The model has it."
+    answer = await world.person(FRIEND, language=language).say(f"/remind {phrase}")
+    assert answer.startswith("⏰" if is_read else "The model has it.")
+
+
+async def test_only_its_author_moves_a_groups_task(world, me):
+    await world.person(OWNER, GROUP).use(call("schedule_task", instruction="Sum up", when=MAY))
+    await (friend := world.person(FRIEND, GROUP)).say("/reminders")
+    await friend.tap("Move")
+    assert "Only the person who set a task" in await friend.tap("+1 w")
+
+
+async def test_a_task_that_falls_due_over_the_limit_is_named_and_can_be_run_later(world):
+    await world.start(DAILY_MESSAGE_LIMIT="1")
+    await (friend := world.person(FRIEND)).use(call("schedule_task", instruction="Check my flight", when=MAY))
+    await make_due(world)
+    assert "Check my flight" in (await friend.hears("daily limit")).text
+    await world.start(DAILY_MESSAGE_LIMIT="2")
+    world.gemini.will("On time.")
+    assert await friend.tap("Retry") == "On time."
+
+
+async def test_a_ring_that_an_outage_holds_up_is_marked_late(world, me, monkeypatch):
+    def outage(method, params):
+        if method == "sendMessage" and len(tried) < 3:  # The fourth try comes after 3.5 s.
+            tried.append(params["text"])
+            raise refusal(502, "Bad Gateway")
+
+    await me.use(call("create_reminder", task="Pill", when=MAY))
+    monkeypatch.setattr(ringing, "LATE_SECONDS", 3)
+    tried, world.telegram.interfere = [], outage
+    await make_due(world)
+    assert (await me.hears("Late: this was due")).text.startswith("⏰ Pill\nLate")
+    assert tried[0] == "⏰ Pill"
+    assert me.button("Snooze")
+
+
+@pytest.mark.parametrize("topic", [None, 7])
+async def test_a_repeating_task_rests_while_the_bot_is_out_of_its_group(world, me, topic):
+    def kicked(method, params):
+        if method == "sendMessage" and params["chat_id"] == str(GROUP):
+            refused.append(method)
+            raise refusal(403, "Forbidden: bot was kicked from the supergroup chat")
+
+    group = world.person(OWNER, GROUP, topic)
+    await group.use(call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=DAILY"))
+    refused, world.telegram.interfere = [], kicked
+    world.gemini.will("Held.", "Back.")
+    await make_due(world)
+    await until(lambda: refused)
+    me.post("/help")
+    await me.hears("/tools")
+    await make_due(world)
+    await until(lambda: world.db.value(select(schedule.c.due > time.time())))
+
+    world.telegram.interfere = lambda method, params: None
+    member = {"user": me.user, "status": "member"}
+    change = {"from": me.user, "date": 1, "old_chat_member": member, "new_chat_member": member}
+    world.telegram.push(my_chat_member={"chat": {"id": GROUP, "type": "supergroup"}, **change})
+    assert (await group.answer()).endswith("Held.")
+    await make_due(world)
+    await group.hears("Back.")
+
+
+async def test_a_task_runs_as_a_counted_turn_that_cannot_schedule(world):
+    await world.start(DAILY_MESSAGE_LIMIT="2")
+    friend = world.person(FRIEND)
+    order = await friend.use(call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=WEEKLY"))
+    attempts = [
+        call("set_timer", duration_minutes=5),
+        call("schedule_task", instruction="More", when=MAY),
+        call("watch_price", symbol="ACME", above=500),
+        call("update_reminder", id=order["output"]["id"], when="in 5 seconds"),
+    ]
+    world.gemini.will(*attempts, "All calm.")
+    await make_due(world)
+    await friend.hears("All calm.")
+    assert all("cannot schedule" in asked.results[0]["error"] for asked in world.gemini.asked[-4:])
+    assert "daily limit" in await friend.say("Hello")
+    assert "🤖 Sum up, Thu, 1 May 2031" in await friend.say("/reminders")
+
+
+async def test_a_task_waits_for_a_tap_beside_outside_text(world, me):
+    world.gemini.will(call("schedule_task", instruction="Sum up", when=MAY), "Asked.")
+    await me.say("Do this", forward_origin={"type": "hidden_user", "date": 1, "sender_user_name": "Someone"})
+    assert not await world.db.rows(select(schedule))
+    assert "🤖 Sum up" in await me.tap("Confirm")
+
+
+async def test_watches_share_a_fresh_quote_ring_once_and_pause_without_access(world):
+    await world.start(WATCH_INTERVAL_SECONDS="1")
+    me, friend = world.person(), world.person(FRIEND)
+    assert "already past" in (await me.use(call("watch_price", symbol="ACME", above=100)))["error"]
+    await me.use(call("watch_price", symbol="Acme Anvils", above=120))
+    await me.use(call("watch_price", symbol="ACME", below=50))
+    await friend.use(call("watch_price", symbol="ACME", above=115))
+    await world.stop()
+    world.feeds.shares["ACME"][2][-1] = 121.5
+    world.feeds.requests.clear()
+    await world.start(ALLOWED_USER_IDS=None, WATCH_INTERVAL_SECONDS="300")
+    await me.hears("ACME ≥ 120 USD\nAcme Anvils: 121.50 USD")
+    assert len(world.feeds.requests) == 1
+    assert "121" not in await friend.answer()
+    assert [watch["task"] for watch in await listed(me)] == ["ACME ≤ 50 USD"]
+
+
+async def test_the_briefing_loses_only_the_line_of_a_source_that_is_down(world, me):
+    noon = datetime.now(BERLIN).replace(hour=12, minute=0) + timedelta(days=2)
+    then = int(noon.astimezone(UTC).timestamp())
+    await me.use(call("update_settings", home="Lisbon", timezone="Europe/Berlin"))
+    await me.use(call("create_calendar_event", title="Lunch", start=f"{noon:%Y-%m-%d}T13:00"))
+    await me.use(call("watch_price", symbol="ACME", below=50))
+    await me.say("/remind at 6pm Bins", date=then)
+    await me.say("/remind tomorrow 6pm Soup", date=then)
+    asked, world.feeds.failure = len(world.gemini.asked), Status(500)
+    text = await me.say("/briefing", date=then)
+    assert all(words in text for words in ("🌤 Open-Meteo is not", "📅 13:00 Lunch", "⏰ 18:00 Bins", "ACME: 110.00"))
+    world.feeds.failure = None
+    assert "Lisbon, Portugal: 18°" in await me.say("/briefing")
+    assert "Soup" not in text
+    assert not re.search("Lisbon|Lunch|Bins|ACME", await world.person(OWNER, GROUP).say("/briefing", date=then))
+    assert len(world.gemini.asked) == asked
+
+
+@pytest.mark.parametrize(("words", "shown"), [("6", "06:00 🔁 daily"), ("weekdays at 7:30", "07:30 🔁 weekly (Mon,")])
+async def test_a_chat_has_one_standing_briefing(world, me, words, shown):
+    assert "19:15 🔁 daily" in await me.say("/briefing daily at 19:15")
+    assert shown in await me.say(f"/briefing {words}")
+    assert "/briefing off" in await me.say("/briefing whenever")
+    await make_due(world)
+    await me.hears("No reminders today.")
+    assert "Cancel: 🌅" in await me.say("/briefing off")
+    assert not await world.db.rows(select(schedule))

@@ -1,0 +1,1 @@
+"""A chat's files, and the tables in them."""

@@ -1,0 +1,36 @@
+"""What a call comes to: as a tool returns it, and as the model and the history get it."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any, Generic, TypeVar
+
+Output = TypeVar("Output", covariant=True)
+
+
+class Outcome(StrEnum):
+    """What the turn has to know of a call, besides its output or its error."""
+
+    PLAIN = auto()
+    WAITING = auto()  # A card was shown, and nothing is done until its tap.
+    ANSWERED = auto()  # The tool has sent the user the answer itself.
+    NEEDS_ZONE = auto()  # It failed because the user's time zone is unknown.
+
+
+@dataclass(frozen=True)
+class ToolResult(Generic[Output]):
+    """What a tool returns when there is more to say than its output. Any other value is taken as the output."""
+
+    output: Output
+    outside: bool = False  # This time, it holds text that a stranger may have written.
+    outcome: Outcome = Outcome.PLAIN
+
+
+@dataclass
+class CallResult:
+    response: dict[str, Any]  # {"output": ...} or {"error": ...}, as the model gets it
+    outside: bool = False
+    outcome: Outcome = Outcome.PLAIN
+
+    @property
+    def failed(self) -> bool:
+        return "error" in self.response

@@ -1,0 +1,99 @@
+"""What the owner of some tables does when something is done to all data: Forget, Erase, export, a move, a repair."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, LargeBinary, Table, delete, select
+
+from memory.store.batches import pages
+from memory.store.database import Database, Record, Transaction
+from memory.store.erasing import run_in_batches
+from memory.store.snapshots import snapshot
+from memory.sweep import Removal, Sweep
+
+from .registry import Registered
+
+PART_BYTES = 5_000_000
+
+
+class ExportedFile(NamedTuple):
+    name: str
+    content: bytes
+
+
+class StoredData(Registered):
+    """Subclass this in a subject's store.py, and create one there.
+
+    By default Forget leaves the rows alone, Erase deletes the user's, and export writes them as JSON Lines.
+    """
+
+    name: str
+    tables: tuple[Table, ...]
+    erase_order = 0  # Lower goes first. What could ring during an Erase is negative.
+
+    def words_in(self, row: Mapping[str, object]) -> list[str]:
+        """People's words in a row that an Undo record holds, so that Forget can tell whether that record must go."""
+        return [str(row[column]) for column in ("text", "name") if column in row]
+
+    def writers_of(self, row: Mapping[str, object]) -> set[object]:
+        """The users whose words are in a row that an Undo record holds."""
+        return {row.get("author")}
+
+    async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
+        """What has to go because it gives away what is being forgotten or erased."""
+        return []
+
+    async def written_into_others(self, db: Database, user: int) -> list[str]:
+        """What the user wrote into other members' rows. Erase also looks for copies of that."""
+        return []
+
+    async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
+        """Take the user's words out of other members' rows in these groups, and save what is theirs in the user's."""
+
+    async def erase(self, db: Database, user: int) -> None:
+        """Delete the user's rows. After a kill it is called again."""
+        for table in self.tables:
+            await run_in_batches(db, delete(table), owned_by(table, user))
+
+    async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
+        for table in self.tables:
+            async for file in export_rows(db, table, table.c.author == user):
+                yield file
+
+    async def after_undo(self, tx: Transaction, source: int) -> None:
+        """React to the Undo of a change to these tables. `source` is the inbox id of the message that made it."""
+
+    async def before_move(self, tx: Transaction, old: int, new: int) -> None:
+        """Resolve what would clash when the rows of the scope `old` join those of `new`."""
+
+    async def follow_access(
+        self, tx: Transaction, has_access: Callable[[ColumnElement[int]], ColumnElement[bool]]
+    ) -> None:
+        """React to a change in who has access. `has_access` turns a column of user ids into a condition."""
+
+    async def repair_clock(self, db: Database, now: float) -> None:
+        """Correct what a clock that was ahead has stored. It is called at the start, and when the clock goes back."""
+
+
+def owned_by(table: Table, user: int) -> ColumnElement[bool]:
+    """All in the user's private chat, and what they added in groups."""
+    return (table.c.author == user) | (table.c.scope == user)
+
+
+async def export_rows(db: Database, table: Table, which: ColumnElement[bool]) -> AsyncIterator[ExportedFile]:
+    """These rows as JSON Lines, without binary and secret columns, in files of about PART_BYTES."""
+    columns = [column for column in table.c if not isinstance(column.type, LargeBinary)]
+    columns = [column for column in columns if not column.info.get("secret")]
+    parts = [bytearray()]
+    async for page in pages(db, select(*columns).where(which)):
+        if len(parts[-1]) > PART_BYTES:
+            parts.append(bytearray())
+        parts[-1] += b"".join(map(json_line, page))
+    for number, part in enumerate(filter(None, parts), 1):
+        suffix = f"-{number}" if number > 1 else ""
+        yield ExportedFile(f"{table.name}{suffix}.jsonl", bytes(part))
+
+
+def json_line(row: Record) -> bytes:
+    return json.dumps(snapshot(row), ensure_ascii=False).encode() + b"\n"

@@ -1,0 +1,32 @@
+"""Waiting and cancelling, with asyncio."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+
+async def wait_for(event: asyncio.Event, seconds: float) -> bool:
+    """Whether the event came in time."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+async def first_of(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Run until one of the jobs ends or fails, and stop the others."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    done.pop().result()
+
+
+def raise_if_cancelled() -> None:
+    """For a handler of every error, since a library can turn a cancellation into one of its own."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError from None

@@ -1,0 +1,1 @@
+"""Prices, their history, price watches and exchange rates."""

@@ -1,0 +1,5 @@
+"""SHIM"""
+
+from .servers import check_mcp
+
+__all__ = ["check_mcp"]

@@ -1,0 +1,15 @@
+"""Staying connected to the MCP servers."""
+
+import asyncio
+
+from tools.kit.jobs import Runtime, job
+
+from .servers import connected
+from .settings import McpSettings
+
+
+@job("The MCP servers", everywhere=True)
+async def stay_connected(runtime: Runtime) -> None:
+    if runtime.services.settings.section(McpSettings).mcp_config:
+        async with connected(runtime.services.settings, runtime.toolbox):
+            await asyncio.Event().wait()

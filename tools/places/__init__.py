@@ -1,0 +1,1 @@
+"""Towns and regions, and choosing among namesakes."""

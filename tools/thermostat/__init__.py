@@ -1,0 +1,1 @@
+"""A thermostat, through Home Assistant."""

@@ -1,0 +1,1 @@
+"""Search, news and pages."""

@@ -20,7 +20,7 @@ MOST_STATEMENTS = 200
 # Such as a PIN, but not a year, a round sum, a time, an ordinal or an amount with its unit.
 CODE = re.compile(r"(?!(?:(?:19|20)\d\d|\d+00|\d+[^\W\d]{1,4}|\d\d?h\d\d)$)(?=.*\d).{4,}")
 SENTENCE_END = r"(?<=[.!?])\s|\n"
-CLAUSE_END = rf"{SENTENCE_END}|;|\s(?:and|but|also|und|aber|y|pero|et|mais|и|а|но)\s"
+CLAUSE_END = rf"{SENTENCE_END}|[;,]\s|\s(?:and|but|also|und|aber|y|pero|et|mais|и|а|но)\s"
 TEXTS = select(*memories.c["id", "kind", "text", "speaker", "at", "scope", "author", "source", "ended"])
 BODIES = select(*turns.c["id", "source", "body"])
 
@@ -42,7 +42,7 @@ class Secret:
         statements: list[set[str]] = []
         stating = sorted((row for row in rows if row.kind != "answer"), key=lambda row: (row.kind != "fact", row.id))
         for row in stating[:MOST_STATEMENTS]:
-            sentences = [set(terms(part)) for part in re.split(SENTENCE_END, row.text)]
+            sentences = _parts(row.text, SENTENCE_END, self._words)
             meant = [sentence for sentence in sentences if row.kind != "fact" and self._words & sentence]
             statements += [said - set(terms(row.speaker)) for said in meant or [set().union(*sentences)]]
         self._telling = set().union(*statements) - self._words
@@ -184,7 +184,20 @@ def _is_about_another_clause(fact: str, message: str, words: str) -> bool:
     """As the allergy is, in "my locker code is 4821 and I am allergic to nuts"."""
     wanted = set(terms(words))
     stated = set(terms(fact))
-    clauses = [set(terms(clause)) for clause in re.split(CLAUSE_END, message, flags=re.IGNORECASE)]
+    clauses = _parts(message, CLAUSE_END, wanted)
     meant = [len(stated & clause) for clause in clauses if clause & wanted]
     others = [len(stated & clause) for clause in clauses if not clause & wanted]
     return bool(meant) and max(others, default=0) > max(meant)
+
+
+def _parts(text: str, boundary: str, words: set[str]) -> list[set[str]]:
+    """The terms of each sentence or clause. One that only completes the one before, as "It is 4821" does, joins it."""
+    parts: list[set[str]] = []
+    for piece in re.split(boundary, text, flags=re.IGNORECASE):
+        said = set(terms(piece))
+        follows_the_words = bool(parts and parts[-1] & words)
+        if follows_the_words and (len(said) <= 1 or parts[-1] <= words):
+            parts[-1] |= said
+        else:
+            parts.append(said)
+    return parts

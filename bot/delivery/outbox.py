@@ -39,7 +39,11 @@ NEXT = (
 UPDATE = update(outbox).where(outbox.c.id == bindparam("row"))
 DELETE = delete(outbox).where(outbox.c.id == bindparam("row"))
 DELETE_SERIES = delete(outbox).where(outbox.c.series == bindparam("name"))
-HELD = select(outbox.c.id).where(outbox.c.series == bindparam("name"), outbox.c.at > bindparam("since")).limit(1)
+HELD = (
+    select(outbox.c.scope, outbox.c.topic)
+    .where(outbox.c.series == bindparam("name"), outbox.c.at > bindparam("since"))
+    .limit(1)
+)
 Check = Callable[[], Awaitable[object]]
 Unrecorded = dict[int, tuple[Executable, dict[str, int]]]  # By row: the write that is owed for a part that was sent.
 
@@ -87,8 +91,11 @@ class Outbox:
         tx.after(lambda: self.wake(target, bulk=bulk))
 
     async def holds(self, tx: Transaction, series: str) -> bool:
-        """Whether a message of this series has still not gone out."""
-        return bool(await tx.row(HELD, {"name": series, "since": time.time() - HOLD_SECONDS}))
+        """Whether a message of this series has still not gone out. Its chat is tried again, in case it had refused."""
+        held = await tx.row(HELD, {"name": series, "since": time.time() - HOLD_SECONDS})
+        if held and Chat(*held) not in self.lines:
+            tx.after(lambda: self.wake(Chat(*held), bulk=True))
+        return bool(held)
 
     async def send_unstored(self, chat: Chat, message: Outgoing) -> None:
         """For a file that is too large to store twice, and that a rerun can make again."""

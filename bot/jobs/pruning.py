@@ -8,6 +8,7 @@ from sqlalchemy import delete, update
 from bot.delivery.inbox import KEPT_SECONDS
 from bot.runtime import AppRuntime
 from memory.store.database import Database
+from memory.store.erasing import scrub_disk
 from memory.store.tables import approvals, inbox, invitations, receipts, turns
 from tools.kit.jobs import job
 
@@ -32,3 +33,11 @@ async def prune_regularly(runtime: AppRuntime) -> None:
     while True:
         await prune(runtime.db, time.time())
         await asyncio.sleep(DAY / 4)
+
+
+@job("Scrubbing")
+async def scrub_daily(runtime: AppRuntime) -> None:
+    """Zero the bytes of the files and messages that were deleted in the ordinary way."""
+    while True:
+        await asyncio.sleep(DAY)
+        await scrub_disk(runtime.db)

@@ -83,7 +83,8 @@ def translated_errors() -> Iterator[None]:
     except error.TelegramError as failure:
         if says(failure, "entity too large", "(413)"):
             raise error.BadRequest("file is too big") from None
-        raise Unanswered if isinstance(failure.__cause__, httpx.ReadTimeout) else Later from None
+        timed_out = isinstance(failure.__cause__, httpx.ReadTimeout) or says(failure, "gateway timeout", "(504)")
+        raise Unanswered if timed_out else Later from None
 
 
 def says(refusal: error.TelegramError, *phrases: str) -> bool:

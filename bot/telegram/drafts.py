@@ -113,6 +113,8 @@ class Edits(Frames):
 
     async def _send(self, frame: Styled) -> None:
         chat, now = self._chat, time.monotonic()
+        if not self._message and not self._markdown:
+            frame = Styled()  # A message for a mere status would notify everyone, and the answer, an edit, nobody.
         if frame.text in ("", self._shown) or now < self._next_edit:
             if not self._message and now >= self._next_typing:
                 self._next_typing = now + 4

@@ -30,7 +30,7 @@ Listener: TypeAlias = Callable[[Record | None, Record | None], None]
 VERSION_CHECK_SECONDS = 0.5
 WORKER = "scrubjay worker"  # What PostgreSQL knows its connections by.
 READ_ONLY = "25006"
-LARGE_BYTES = 100_000
+SMALL_BYTES = 4000  # Less than this is stored like any message.
 RESERVE_BYTES = 5_000_000  # For what the write-ahead log already holds, and for the chats to go on.
 MARK = select(marks.c.value).where(marks.c.name == bindparam("name"))
 
@@ -78,7 +78,7 @@ class Transaction(Reader):
         A write that fitted only in the log could never leave it, and would end all writing.
         """
         self._added_bytes += size
-        if not self.db.is_sqlite or self._added_bytes < LARGE_BYTES or not size:
+        if not self.db.is_sqlite or self._added_bytes < SMALL_BYTES or not size:
             return True
         reusable = await self.value(
             text("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")

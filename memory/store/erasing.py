@@ -3,38 +3,23 @@
 import asyncio
 import subprocess
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 from sqlalchemy import ColumnElement, Delete, Update, select, text
 
 from . import scrubbing
 from .batches import BATCH, among, batches
-from .database import Database, Transaction
+from .database import Database
 
 
 async def run_in_batches(db: Database, statement: Delete | Update, which: ColumnElement[bool]) -> None:
-    """Run a statement on a few rows at a time, so that SQLite's log stays small. `scrub_disk` must follow."""
+    """Run a statement on a few rows at a time, so that SQLite's log stays small."""
     table = statement.table
     ids = [row.id for row in await db.rows(select(table.c.id).where(which))]
     for batch in batches(ids):
-        async with db.transaction() as tx, _without_zeroing(tx):
+        async with db.transaction() as tx:
             await tx.execute(statement.where(among(table, batch)))
         if db.is_sqlite and len(batch) == BATCH:
             await db.value(text("PRAGMA wal_checkpoint(PASSIVE)"))
-
-
-@asynccontextmanager
-async def _without_zeroing(tx: Transaction) -> AsyncIterator[None]:
-    """SQLite would zero a deleted file by way of its log, which takes as much room as the file did."""
-    if not tx.db.is_sqlite:
-        yield
-        return
-    await tx.execute(text("PRAGMA secure_delete = FAST"))
-    try:
-        yield
-    finally:
-        await tx.execute(text("PRAGMA secure_delete = ON"))
 
 
 async def scrub_disk(db: Database) -> None:

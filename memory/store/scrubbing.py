@@ -1,8 +1,8 @@
 """Zeroing every byte of a SQLite file that holds no row, in place.
 
-Deleted words can outlive `secure_delete` in the write-ahead log, and in the unused middle of a page from which a row
-was once moved. VACUUM removes them too, but needs room for two more copies of the database. The layout is that of
-https://sqlite.org/fileformat.html.
+Deleted words can outlive `secure_delete` in the write-ahead log, in free pages, and in the unused parts of pages that
+have been used before. VACUUM removes them too, but needs room for two more copies of the database. The layout is that
+of https://sqlite.org/fileformat.html.
 
 This runs as a process of its own, since closing a file drops every lock that its process has on that file.
 """
@@ -18,7 +18,8 @@ from typing import BinaryIO
 
 BUSY = 75  # The exit code for "try again".
 FILE_HEADER = 100
-INTERIOR_KINDS = (2, 5)
+INDEX_INTERIOR, TABLE_INTERIOR, TABLE_LEAF = 2, 5, 13
+INTERIOR_KINDS = (INDEX_INTERIOR, TABLE_INTERIOR)
 Span = tuple[int, int, int]  # A page's number, and where its unused bytes start and end.
 
 
@@ -58,7 +59,7 @@ def scrub(path: Path) -> bool:
 
 
 def _gaps(pages: Pages, roots: list[int]) -> Iterator[Span]:
-    """In each page of every table and index, what lies between the pointers to its cells and the cells."""
+    """In each page of every table and index, the gap before its cells, and the ends of the cells' overflow pages."""
     waiting = list(roots)
     while waiting:
         number = waiting.pop()
@@ -67,9 +68,45 @@ def _gaps(pages: Pages, roots: list[int]) -> Iterator[Span]:
         kind, _freeblock, cells, first_cell = struct.unpack_from(">BHHH", page, header)
         pointers = header + (12 if kind in INTERIOR_KINDS else 8)
         yield number, pointers + 2 * cells, first_cell or pages.size
+        places = struct.unpack_from(f">{cells}H", page, pointers)
         if kind in INTERIOR_KINDS:
-            places = [header + 8, *struct.unpack_from(f">{cells}H", page, pointers)]
-            waiting += [struct.unpack_from(">I", page, place)[0] for place in places]
+            waiting += [struct.unpack_from(">I", page, place)[0] for place in (header + 8, *places)]
+        if kind != TABLE_INTERIOR:  # Those cells hold only row ids.
+            for place in places:
+                yield from _overflow_end(pages, page, kind, place)
+
+
+def _overflow_end(pages: Pages, page: bytes, kind: int, place: int) -> Iterator[Span]:
+    """The rest of a cell's last overflow page, if the cell is too large for its own."""
+    if kind == INDEX_INTERIOR:
+        place += 4
+    size, place = _varint(page, place)
+    most_local = pages.size - 35 if kind == TABLE_LEAF else (pages.size - 12) * 64 // 255 - 23
+    if size <= most_local:
+        return
+    if kind == TABLE_LEAF:
+        _row_id, place = _varint(page, place)
+    per_page = pages.size - 4
+    least_local = (pages.size - 12) * 32 // 255 - 23
+    local = least_local + (size - least_local) % per_page
+    if local <= most_local:
+        return  # Then it fills each of its overflow pages exactly.
+    (number,) = struct.unpack_from(">I", page, place + least_local)
+    rest = size - least_local
+    while rest > per_page:
+        (number,) = struct.unpack_from(">I", pages.read(number))
+        rest -= per_page
+    yield number, 4 + rest, pages.size
+
+
+def _varint(page: bytes, place: int) -> tuple[int, int]:
+    """The number that stands here, and where it ends."""
+    value = 0
+    for length, byte in enumerate(page[place : place + 8], 1):
+        value = value << 7 | byte & 0x7F
+        if byte < 0x80:
+            return value, place + length
+    return value << 8 | page[place + 8], place + 9
 
 
 def _free_pages(pages: Pages) -> Iterator[Span]:

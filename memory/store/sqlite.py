@@ -6,7 +6,8 @@ from typing import Any
 
 import aiosqlite
 
-PRAGMAS = ["journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000"]
+# Zeroing a deleted file in full would take as much room again, in the log. `erasing.scrub_disk` does that in place.
+PRAGMAS = ["journal_mode = WAL", "synchronous = FULL", "secure_delete = FAST", "journal_size_limit = 8000000"]
 PRAGMAS += ["cache_size = -500"]  # kB. Each write empties the other connections' caches, so more would only idle.
 
 

@@ -62,9 +62,25 @@ async def test_forget_reaches_words_that_only_the_history_holds(world, me, way):
     assert "Oslo" in await next_prompt(world, me)
 
 
-async def test_forget_takes_the_fact_that_the_message_made_of_it_and_no_other(world, me):
+@pytest.mark.parametrize("said", ["Door code:\nzq4821", "Here is the door code. It is zq4821"])
+async def test_forget_takes_a_code_that_follows_its_words(world, me, said):
+    await me.say(said)
+    world.gemini.will("It is zq4821.")
+    await me.say("what was that again?")
+    await forget(me, "door code")
+    assert "zq4821" not in await everything(world)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "my locker code is zq4821 and I am allergic to nuts",
+        "my locker code, by the way, is zq4821, I'm allergic to nuts",
+    ],
+)
+async def test_forget_takes_the_fact_that_the_message_made_of_it_and_no_other(world, me, said):
     facts = [call("remember", fact="The gym padlock opens with zq4821."), call("remember", fact="Allergic to nuts")]
-    await me.use(*facts, saying="my locker code is zq4821 and I am allergic to nuts")
+    await me.use(*facts, saying=said)
     assert "padlock" in await forget(me, "locker code")
     assert "zq4821" not in await everything(world)
     assert "Allergic to nuts" in await me.say("/memories")
@@ -153,6 +169,22 @@ async def test_erase_takes_only_the_users_version_of_a_file(world, me, friend, m
     assert gone not in await everything(world)
     assert kept in str(await reader.use(call("read_file", name="budget.csv")))
     assert kept in str(await reader.use(call("query_table", sql="select item from budget")))
+
+
+async def test_a_file_that_two_members_sent_outlasts_the_erase_of_one(friend, mine, theirs):
+    for person in (theirs, mine):
+        await person.use(call("save_file", name="plan.txt", content="the plan"))
+    await erase(friend)
+    assert "the plan" in str(await mine.use(call("read_file", name="plan.txt")))
+
+
+async def test_erase_takes_a_members_words_out_of_a_text_that_was_built_on(world, friend, mine, theirs):
+    reminder = (await mine.use(call("create_reminder", task="shopping", when=MAY)))["output"]
+    await theirs.use(call("update_reminder", id=reminder["id"], task="shopping, xylophon cream"))
+    await mine.use(call("update_reminder", id=reminder["id"], task="shopping, xylophon cream and bread"))
+    await erase(friend)
+    assert "shopping, and bread" in await mine.say("/reminders")
+    assert "xylophon" not in await everything(world)
 
 
 async def test_a_deleted_file_does_not_come_back_with_an_erase(friend, mine, theirs):

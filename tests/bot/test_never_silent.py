@@ -103,6 +103,29 @@ async def test_a_telegram_that_never_confirms_gets_two_copies_at_most(world, me,
     assert (await me.say("/help")).count("/tools") == 2
 
 
+async def test_a_gateway_that_times_out_after_delivery_gets_two_copies_at_most(world, me, monkeypatch):
+    def deliver_and_time_out(*request):
+        send(*request)
+        raise refusal(504, "Gateway Timeout")
+
+    send = world.telegram._send
+    monkeypatch.setattr(world.telegram, "_send", deliver_and_time_out)
+    assert (await me.say("/help")).count("/tools") == 2
+
+
+async def test_a_repeat_that_was_refused_once_rings_again_when_the_chat_allows(world, me, caplog):
+    caplog.set_level("INFO", "bot")
+    group = world.person(chat=GROUP)
+    await group.say("/remind every 15 minutes stretch")
+    refuse(world, refusal(400, "Bad Request: TOPIC_CLOSED"), "sendMessage")
+    make_due = update(schedule).where(schedule.c.kind == "reminder").values(due=time.time() - 1)
+    await world.db.execute(make_due)
+    await until(lambda: "takes no messages" in caplog.text)
+    world.telegram.interfere = lambda method, params: None
+    await world.db.execute(make_due)
+    await until(lambda: len(group.messages) == 2)
+
+
 async def test_a_telegram_that_swallows_every_request_loses_nothing(world, me, monkeypatch):
     monkeypatch.setattr(sender, "CONFIRMING_SECONDS", 0.1)
     swallowed = []

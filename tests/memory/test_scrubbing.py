@@ -11,6 +11,7 @@ from sqlalchemy import delete, func, insert, select, text, update
 from memory.store.erasing import run_in_batches, scrub_disk
 from memory.store.tables import memories
 from memory.store.tables.subjects.files import files
+from tests.support.gemini import call
 from tests.support.stored import everything
 
 
@@ -20,12 +21,13 @@ def only_sqlite(world):
         pytest.skip("this is about SQLite's file")
 
 
-async def test_no_deleted_byte_stays_and_no_other_changes(world, db):
-    dice = random.Random(3)
+@pytest.mark.parametrize("seed", range(3))
+async def test_no_deleted_byte_stays_and_no_other_changes(world, db, seed):
+    dice = random.Random(seed)
     rows = []
     for _row in range(3000):
         author = dice.choice([1, 2])
-        words = ("xylophon " if author == 1 else "harmless ") * dice.choice([1, 5, 30, 90, 900])
+        words = ("xylophon " if author == 1 else "harmless ") * dice.choice([1, 5, 30, 90, dice.randrange(400, 1500)])
         rows.append({"scope": author, "author": author, "kind": "said", "text": words, "at": 0})
     await db.execute(insert(memories), rows)
     for step in (7, 3, 2):  # Rows that grow move between pages, and leave copies behind.
@@ -34,11 +36,18 @@ async def test_no_deleted_byte_stays_and_no_other_changes(world, db):
     kept = await db.rows(select(memories).where(memories.c.author == 2))
     for table in (files, memories):
         await run_in_batches(db, delete(table), table.c.author == 1)
+    # Long names in an index, and the largest ids, in pages that are used again.
+    names = {"scope": 2, "author": 2, "tables": {}, "content": b""}
+    await db.execute(
+        insert(files), [names | {"id": 2**62 + n, "name": f"{n}." * dice.randrange(1, 2000)} for n in range(1, 200)]
+    )
+    kept_files = await db.rows(select(files))
     assert "xylophon" in await everything(world)
     await scrub_disk(db)
     assert "xylophon" not in await everything(world)
     assert await db.value(text("PRAGMA integrity_check")) == "ok"
     assert await db.rows(select(memories)) == kept
+    assert await db.rows(select(files)) == kept_files
     await db.execute(insert(memories), [row for row in rows if row["author"] == 2])
     assert await db.value(text("PRAGMA integrity_check")) == "ok"
 
@@ -58,6 +67,10 @@ async def test_a_file_that_would_fit_only_in_the_log_is_refused_and_an_export_ne
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
     await me.say("/export")
     assert me.messages[0].file
+    assert "too full" in await me.upload("small.txt", b"word " * 2000)
+    await me.use(call("delete_file", name="first.txt"))
+    assert "has no Undo" in me.text
+    assert await world.db.value(select(func.count()).select_from(files)) == 0
 
 
 async def test_a_scrub_that_fails_is_told_and_the_chat_goes_on(me, monkeypatch):

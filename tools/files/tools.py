@@ -142,6 +142,9 @@ async def _store(change: Change, file: File, image: bytes | None, loaded: list[t
         await change.update(files, before, **values, author=ctx.user.id)
         await _limit_undo(change)
         receipt = "📄 " + _("{name}, in place of the earlier file", name=file.name)
+    elif before.author != ctx.user.id:  # It must outlast the Erase of either.
+        await _keep_version(change, before)
+        await change.update(files, before, author=ctx.user.id)
     quota = ctx.settings.file_quota_mb
     if change.steps and await _space_taken(change.tx, ctx.user.id) > quota << 20:
         raise ToolError(N_("That would take your files over {size} MB. Ask me to delete some first."), size=quota)

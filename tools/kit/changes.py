@@ -25,6 +25,7 @@ from .results import Outcome, ToolResult
 from .stored_data import StoredData
 
 Output = TypeVar("Output")
+LARGE_BYTES = 50_000
 CHANGED = N_("That has changed since, so I left it as it is.")
 NO_ROOM = N_("My disk is too full to store that. Send it again once my owner has made room.")
 
@@ -42,6 +43,7 @@ class Change:
         self.steps: list[tuple[str, int, dict[str, Any] | None, str | None]] = []
         self.old_bytes = bytearray()
         self.basis: list[object] = []  # What it overwrites or deletes, as that was.
+        self.can_undo = True
         self.receipt = ""
         self.result: ToolResult[object] = ToolResult(None)
         self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
@@ -70,7 +72,9 @@ class Change:
 
     async def delete(self, table: Table, *stored: HasId) -> None:
         rows = await self._read(table, stored)
-        await require_room(self.tx, (value for row in rows for value in row))  # For the copy that Undo keeps.
+        size = _size_of(value for row in rows for value in row)
+        if size > LARGE_BYTES and not await self.tx.has_room_for(size):
+            self.can_undo = False  # Deleting is how room is made, and the copy for Undo would take it again.
         await self.tx.execute(delete(table).where(among(table, (row.id for row in rows))))
         for row in rows:
             self._note(table, row.id, row, None)
@@ -119,8 +123,13 @@ class Change:
 
 
 async def require_room(tx: Transaction, values: Iterable[object]) -> None:
-    if not await tx.has_room_for(sum(len(value) for value in values if isinstance(value, str | bytes))):
+    """Raise a ToolError unless the disk has room for these."""
+    if not await tx.has_room_for(_size_of(values)):
         raise ToolError(NO_ROOM)
+
+
+def _size_of(values: Iterable[object]) -> int:
+    return sum(len(value) for value in values if isinstance(value, str | bytes))
 
 
 @asynccontextmanager
@@ -132,8 +141,13 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
     async with ctx.db.transaction(ctx.chat.id) as tx:
         change = Change(ctx, tx)
         yield change
+        if not change.can_undo:
+            change.receipt += "\n" + _("My disk is too full to keep a copy, so this has no Undo.")
         if change.guarded or (ctx.card and change.steps):
             ctx.guard(change.receipt, digest_of({"rows": change.basis}))  # Raising here rolls the writes back.
+        if not change.can_undo:
+            change.steps.clear()
+            change.old_bytes.clear()
         await tx.execute(
             insert(receipts).values(
                 scope=ctx.chat.id,

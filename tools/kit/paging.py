@@ -1,20 +1,31 @@
 """Long listings, a page at a time."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
+from .buttons import ButtonData
 from .language import _
 from .messages import Button
 
 Item = TypeVar("Item")
 
 
-def page_of(items: Sequence[Item], start: int, size: int, action: str) -> tuple[dict[int, Item], list[list[Button]]]:
-    """The page's items by their number, and a row of arrows if there is more. Each sends `action` and a new start."""
+class Page(NamedTuple, Generic[Item]):
+    items: dict[int, Item]  # by their number in the whole listing, from 1
+    arrows: list[list[Button]]  # One row of buttons, or none if there is no other page.
+
+
+def page_of(items: Sequence[Item], start: int, size: int, turn_to: Callable[[int], ButtonData] | str) -> Page[Item]:
+    """The page that has the item at `start`. `turn_to` gives the data of a button that leads to another start."""
     start = max(0, min(start, len(items) - 1)) // size * size
-    arrows = [
-        Button(label, f"{action}{to}")
-        for label, to in (("◀ " + _("Previous"), start - size), (_("Next") + " ▶", start + size))
-        if 0 <= to < len(items)
-    ]
-    return dict(enumerate(items[start : start + size], start + 1)), [arrows] if arrows else []
+    arrows = []
+    for label, other_start in (("◀ " + _("Previous"), start - size), (_("Next") + " ▶", start + size)):
+        if 0 <= other_start < len(items):
+            if isinstance(turn_to, str):  # SHIM
+                arrows.append(Button(label, f"{turn_to}{other_start}"))  # SHIM
+                continue  # SHIM
+            arrows.append(turn_to(other_start).button(label))
+    page = Page(dict(enumerate(items[start : start + size], start + 1)), [])
+    if arrows:
+        page.arrows.append(arrows)
+    return page

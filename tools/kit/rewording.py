@@ -1,5 +1,6 @@
 """What a group's member wrote into another's row, so that erasing them takes those words and leaves the row."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -28,10 +29,24 @@ def take_back(row: Record, user: int) -> tuple[list[Rewording], list[Rewording]]
 
 
 def reversed_text(rewordings: Iterable[Rewording], field: str, text: str) -> str:
+    """The text without these rewordings of its field."""
     for each in rewordings:
-        if (each.field, each.now) == (field, text):
-            text = each.was
+        if each.field == field:
+            text = each.was if text == each.now else _without_added_words(text, each)
     return text
+
+
+def _without_added_words(text: str, rewording: Rewording) -> str:
+    """For a text that someone has built on since. One with under half of the added words is a new text."""
+    added = _words(rewording.now) - _words(rewording.was)
+    if not added or len(added & _words(text)) < len(added) / 2:
+        return text
+    rest = re.sub(r"(\w+) ?", lambda word: "" if word[1].casefold() in added else word[0], text).strip()
+    return rest if _words(rest) else rewording.was
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def rewriters_of(row: Mapping[str, Any]) -> set[int]:

@@ -230,6 +230,7 @@ async def test_a_private_chat_reminds_nobody_else(me, who):
         ("de", "25.12.2031 14:00 monatlich Miete", False),
         ("es", "gimnasio lun 18:00", False),
         ("es", "gimnasio mar 5 18:00", False),
+        ("es", "cita 5 de marzo 6pm", False),
         ("fr", "2h réunion", False),
         ("nl", "sporten ma 18:00", False),
         ("fi", "jumppa ke 18:00", False),

@@ -36,8 +36,8 @@ def may_be_foreign(task: str, pieces: list[Piece], languages: Collection[str]) -
     day_names = set().union(*map(_day_names, other_languages))
     if _words(time) & (day_names - ENGLISH_DAYS) or re.search(REPEATS, task):
         return True
-    if names_no_day and _words(task) & day_names:
-        return True
+    if names_no_day:  # "6pm" is written in many languages, and the day may be in the task.
+        return not time.startswith("at ") or bool(_words(task) & day_names) or any(map(str.isdigit, task))
     return not (is_english or "date" in slots)
 
 

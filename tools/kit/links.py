@@ -1,7 +1,6 @@
 """Which links may be opened. One that the model wrote could carry private text out, in its path or its query."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from string import punctuation
 from urllib.parse import quote, urlsplit
@@ -16,27 +15,32 @@ LINK = re.compile(
     r'(?:[^\s<>"`\\()\[\]«»“”（），。]|\([^\s()]*\)|\[[^\s\[\]]*\])+',
     re.I,
 )
+SENTENCE_PUNCTUATION = ".,;:!?'*_"
 # Whether each link seen lately came from a tool, or was first written by the model. Only hashes, so no user's text.
 _from_a_tool: LRUCache[int, bool] = LRUCache(20_000)
 
 
 def note_written(ctx: Context, arguments: str) -> None:
-    """The model's own links stay shut even when a tool hands them back, now or from storage."""
-    if written := _links(ctx, arguments):
-        for link in written - _links(ctx, ctx.supplied):
-            _from_a_tool.setdefault(link, False)
+    """Note the links that the model wrote. They stay shut even when a tool hands them back, now or from storage."""
+    written = _keys_in(ctx, arguments)
+    if not written:
+        return
+    for key in written - _keys_in(ctx, ctx.supplied):
+        _from_a_tool.setdefault(key, False)
 
 
 def note_given(ctx: Context, arguments: str, result: str) -> None:
-    for link in _links(ctx, result) - _links(ctx, arguments):
-        _from_a_tool.setdefault(link, True)
+    """Note the links in a tool's result that were not in its arguments, so that they may be opened."""
+    for key in _keys_in(ctx, result) - _keys_in(ctx, arguments):
+        _from_a_tool.setdefault(key, True)
 
 
-def supplied(ctx: Context, url: str) -> str:
-    """The address to fetch, if the whole of it came from the user or from a tool."""
+def require_supplied(ctx: Context, url: str) -> str:
+    """Return the address to fetch. Raises a ToolError unless the whole of it came from the user or from a tool."""
+    url = url.strip()
     with suppress(ValueError):
-        link = _key(ctx, url := url.strip())
-        if _from_a_tool.get(link) or link in _links(ctx, ctx.supplied):
+        key = _key(ctx, url)
+        if _from_a_tool.get(key) or key in _keys_in(ctx, ctx.supplied):
             return _with_scheme(url)
     raise ToolError(
         "Only a link that the user or a tool's result gave can be opened, exactly as it was given.",
@@ -44,17 +48,17 @@ def supplied(ctx: Context, url: str) -> str:
     )
 
 
-def _links(ctx: Context, text: str) -> set[int]:
-    def keys() -> Iterator[int]:
-        for link in LINK.findall(text.replace("\\n", " ")):
-            with suppress(ValueError):
-                yield from (_key(ctx, link), _key(ctx, link.rstrip(".,;:!?'*_")))  # It may end a sentence.
-
-    return set(keys())
+def _keys_in(ctx: Context, text: str) -> set[int]:
+    """The keys of the links in a text, each with and without the punctuation that may end its sentence."""
+    keys = set()
+    for link in LINK.findall(text.replace("\\n", " ")):
+        with suppress(ValueError):
+            keys.update([_key(ctx, link), _key(ctx, link.rstrip(SENTENCE_PUNCTUATION))])
+    return keys
 
 
 def _key(ctx: Context, link: str) -> int:
-    """The same for those spellings of a link that tell its server nothing."""
+    """Hash a link within its chat. Spellings whose difference tells its server nothing get the same hash."""
     url = urlsplit(_with_scheme(link))
     rest = quote(f"{url.path.removesuffix('/')}?{url.query}", safe=punctuation)
     return hash((ctx.chat.id, url.username, url.password, url.hostname, url.port, rest))

@@ -1,41 +1,64 @@
-"""Reading what the web sends: pages and feeds."""
+"""Parsing pages and feeds. This runs in a child process."""
 
 from calendar import timegm
 from io import BytesIO
-from typing import Any
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from tools.files.parsers.formats import kind_of, read_part
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
-
-def page_part(content: bytes, content_type: str, url: str, first: int, find: str) -> dict[str, Any]:
-    """Read as a file would be. HTML is first cut down to its main text, as Markdown with its links."""
-    kind = content_type.partition(";")[0].strip().lower() or "text/html"
-    if kind_of("", content) == "pdf":
-        return read_part("", content, first, find)
-    if "html" in kind:
-        import trafilatura
-
-        if not (text := trafilatura.extract(content, url, output_format="markdown", include_links=True)):
-            raise ToolError("That page has no text that can be read. It may need JavaScript or a login.")
-        content = text.encode("utf-8-sig")
-    elif not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
-        raise ToolError("What is at that address is not a page, a PDF or text.")
-    return read_part("", content, first, find)
+LONGEST_TITLE = 300
+LONGEST_PUBLISHER = 100
 
 
-def stories(content: bytes, limit: int) -> list[dict[str, Any]]:
+class PagePart(TypedDict):
+    url: str
+    next_page: NotRequired[int]
+    pages: int
+    text: str
+
+
+class FeedEntry(NamedTuple):
+    title: str
+    url: str | None
+    published: int | None  # Unix time
+    publisher: str
+
+
+def parse_page(content: bytes, content_type: str, url: str, first: int, find: str) -> PagePart:
+    """Read a part of a page as that of a file. HTML is first cut down to its main text."""
+    mime = content_type.partition(";")[0].strip().lower() or "text/html"
+    if kind_of("", content) != "pdf":
+        if "html" in mime:
+            content = _main_text(content, url).encode("utf-8-sig")
+        elif not (mime.startswith("text/") or mime.endswith(("json", "xml"))):
+            raise ToolError("What is at that address is not a page, a PDF or text.")
+    part = read_part("", content, first, find)
+    return cast(PagePart, {"url": url, **part})
+
+
+def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
     import feedparser
 
     feed = feedparser.parse(BytesIO(content))  # Given bare bytes, it would try them as the name of a file.
     if not feed.get("version"):
         raise ToolError(N_("What came back is not a news feed."))
-    found = []
+    entries = []
     for entry in feed.entries[:limit]:
+        title = entry.get("title", "")
         date = entry.get("published_parsed") or entry.get("updated_parsed")
-        story = {"title": entry.get("title", "")[:300], "url": entry.get("link"), "date": date and timegm(date)}
-        if publisher := entry.get("source", {}).get("title"):
-            story["publisher"] = publisher[:100]
-        found.append(story)
-    return found
+        published = timegm(date) if date else None
+        publisher = entry.get("source", {}).get("title") or ""
+        entries.append(FeedEntry(title[:LONGEST_TITLE], entry.get("link"), published, publisher[:LONGEST_PUBLISHER]))
+    return entries
+
+
+def _main_text(html: bytes, url: str) -> str:
+    """Extract a page's main text, as Markdown with its links."""
+    import trafilatura
+
+    text = trafilatura.extract(html, url, output_format="markdown", include_links=True)
+    if not text:
+        raise ToolError("That page has no text that can be read. It may need JavaScript or a login.")
+    return text

@@ -13,7 +13,7 @@ WEB_ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)+(:\d+)?([/?#][\w.~:/?#@!&*+
 LONGEST_CONTACT = 200
 
 
-def _contact(value: str) -> str:
+def _validate_contact(value: str) -> str:
     contact = value.strip().removeprefix("mailto:")
     if len(contact) > LONGEST_CONTACT or not (EMAIL_ADDRESS.fullmatch(contact) or WEB_ADDRESS.fullmatch(contact)):
         raise ValueError("it should be an email address or an https:// address, in ASCII, with no spaces or brackets")
@@ -21,7 +21,7 @@ def _contact(value: str) -> str:
 
 
 class WebSettings(SettingsSection):
-    contact: Annotated[str, AfterValidator(_contact)] | None = None
+    contact: Annotated[str, AfterValidator(_validate_contact)] | None = None
     """Your email address or a URL. Wikipedia may refuse requests without it, and only Wikimedia's sites get it."""
     searxng_url: Address | None = None
     """A SearXNG server with JSON output on, for web search where Gemini's is not to be had."""

@@ -16,7 +16,9 @@ from tests.support.world import GROUP
 from tools import ToolError
 from tools.kit import fetch, links
 from tools.kit.fetch import is_public
-from tools.web import search
+from tools.web import google_search
+from tools.web.checks import check_searxng
+from tools.web.tools import web_search
 
 ITEM = (
     "<item><title>Jays &amp; acorns {0}</title><link>{1}/story{0}</link><pubDate>1 Jan 2027 09:00 GMT</pubDate></item>"
@@ -37,7 +39,7 @@ GROUNDED = Reply(
 
 @pytest.fixture(autouse=True)
 def web(world, monkeypatch):
-    monkeypatch.setattr(search, "_rest", search.Rest())
+    monkeypatch.setattr(google_search, "_pause", google_search.RefusalPause())
     links._from_a_tool.clear()
     web = Web(world.server, monkeypatch)
     items = "".join(ITEM.format(number, web.url) for number in range(30))
@@ -81,9 +83,10 @@ async def test_a_busy_search_is_asked_again_and_its_answer_needs_no_words_from_t
 
 
 async def test_a_slow_search_is_not_taken_for_a_refusal(world, me, monkeypatch):
-    assert search.web_search.tool.timeout > search.GROUNDING_SECONDS == 90
+    assert google_search.GROUNDING_SECONDS == 90
+    assert web_search.tool.timeout > google_search.GROUNDING_SECONDS
     with monkeypatch.context() as patch:
-        patch.setattr(search, "GROUNDING_SECONDS", 0.5)
+        patch.setattr(google_search, "GROUNDING_SECONDS", 0.5)
         slow = await me.use(SEARCH, Reply("Late.", wait=3))
     assert "Wikipedia" in slow["output"]["results"]
     assert (await me.use(SEARCH, GROUNDED))["output"]["answered_by"] == "Google Search"
@@ -94,14 +97,14 @@ async def test_a_group_gets_searxng_then_whatever_else_answers(world, web):
     member = world.person(chat=GROUP)
     web.serve("/search", {"results": [{"title": "Jay", "url": "https://a.example", "content": "Blue."}]})
     assert (await member.use(SEARCH))["output"]["answered_by"] == "SearXNG"
-    assert await search.check_searxng(world.settings)
+    assert await check_searxng(world.settings)
     web.serve("/search", "", status=403)
     web.serve("/rss/search", "", status=503)
     assert (await member.use(call("web_search", query="crow")))["output"]["answered_by"] == "Wikipedia"
     web.serve("/w/api.php", "<html>")
     assert "not answering" in (await member.use(call("web_search", query="rook")))["error"]
     with pytest.raises(ToolError, match=r"search\.formats"):
-        await search.check_searxng(world.settings)
+        await check_searxng(world.settings)
 
 
 async def test_news_gives_links_that_can_be_opened(web, me):
@@ -138,7 +141,8 @@ async def test_a_google_news_link_from_the_user_is_explained_also_after_a_redire
 
 
 async def test_a_feed_of_the_users_own_is_read_and_a_page_is_no_feed(web, me):
-    feed, page = f"{web.url}/rss", web.serve("/page", "<html><p>Hello")
+    feed = f"{web.url}/rss"
+    page = web.serve("/page", "<html><p>Hello")
     assert "Only a link" in (await me.use(call("get_news", topic=feed)))["error"]
     assert len((await me.use(call("get_news", topic=feed, limit=99), saying=f"{feed} {page}"))["output"]) == 20
     assert "not a news feed" in (await me.use(call("get_news", topic=page)))["error"]
@@ -155,14 +159,16 @@ async def test_a_page_gives_its_main_text_and_its_links(web, me):
     assert "Menu" not in text
     assert "Imprint" not in text
     web.serve("/more", PROSE * 200 + "The end.", "text/plain")
-    first = (await me.use(read(more := f"{web.url}/more?a=1&b=2")))["output"]
+    more = f"{web.url}/more?a=1&b=2"
+    first = (await me.use(read(more)))["output"]
     rest = (await me.use(read(more, page=first["next_page"])))["output"]
     assert "The end." not in first["text"]
     assert rest["text"].endswith("The end.")
 
 
 async def test_a_pdf_is_read_whatever_it_is_served_as(web, me):
-    figure, pdf = Figure(), BytesIO()
+    figure = Figure()
+    pdf = BytesIO()
     figure.text(0, 0.5, "Seed stocks")
     figure.savefig(pdf, format="pdf")
     url = web.serve("/paper", pdf.getvalue(), "application/octet-stream")
@@ -175,7 +181,8 @@ async def test_a_link_of_the_models_own_is_not_opened_however_it_comes_back(worl
         "    kept.append(a + b)\n    return kept\n"
     )
     await world.start(PLUGINS_DIR=str(world.folder))
-    me, page = world.person(), web.serve("/page", "Go on.", "text/plain")
+    me = world.person()
+    page = web.serve("/page", "Go on.", "text/plain")
     for steps in (
         [read(f"{page}?secret")],
         [read(page[:-1])],
@@ -206,7 +213,7 @@ async def test_a_link_is_recognised_as_people_write_it(me, monkeypatch, said, as
 
 async def test_private_endless_and_oversized_pages_are_refused(world, web, me, monkeypatch):
     inner = web.serve("/inner", "Secret").replace("site.", "inner.")
-    for url, words in {
+    refusals = {
         inner: "private network",
         web.serve("/hop", "", status=302, Location=inner): "private network",
         web.serve("/file", "", status=302, Location="ftp://site.example/"): "not a web address",
@@ -215,7 +222,8 @@ async def test_private_endless_and_oversized_pages_are_refused(world, web, me, m
         web.serve("/photo", b"\xff\xd8", "image/jpeg"): "not a page",
         web.serve("/blank", "<html><body><script>go()</script></body></html>"): "no text",
         f"{web.url}/gone": "error 404",
-    }.items():
+    }
+    for url, words in refusals.items():
         assert words in (await me.use(read(url), saying=url))["error"]
     assert "/inner" not in web.visits
     monkeypatch.setattr(fetch, "SECONDS", 0)

@@ -1,8 +1,8 @@
-"""Wikipedia and its sister sites refuse a program that does not say how to reach whoever runs it."""
+"""Naming the bot's owner to Wikipedia and its sister sites, which refuse a program that gives no contact."""
 
-from .errors import ToolError
-from .http import PRODUCT, USER_AGENT
-from .language import N_
+from tools.kit.errors import ToolError
+from tools.kit.http import PRODUCT, USER_AGENT
+from tools.kit.language import N_
 
 DOMAINS = (
     "mediawiki.org",

@@ -1,5 +1,7 @@
 """Running code in Gemini's sandbox. None of it runs on this host."""
 
+from typing import TypedDict
+
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -11,6 +13,18 @@ from tools.kit.tool import tool
 MOST_PICTURES = 10
 
 
+class ProgramOutput(TypedDict):
+    worked: bool
+    printed: str
+
+
+class CodeResult(TypedDict):
+    pictures_sent: int
+    summary: str
+    runs: list[ProgramOutput]
+    code: list[str]
+
+
 @tool(
     example=N_("Simulate 10,000 rolls of two dice and plot the sums."),
     status=N_("Running code"),
@@ -18,7 +32,7 @@ MOST_PICTURES = 10
     outside=True,
     timeout=120,
 )
-async def run_code(ctx: Context, task: str) -> ToolResult[dict[str, object]]:
+async def run_code(ctx: Context, task: str) -> ToolResult[CodeResult]:
     """Have Python written and run in a sandbox with no network or files. Its charts are sent to the chat.
 
     Args:
@@ -30,10 +44,10 @@ async def run_code(ctx: Context, task: str) -> ToolResult[dict[str, object]]:
     if not run.outputs:
         raise ToolError("No code was run. Describe the computation more exactly.")
     pictures = run.pictures[:MOST_PICTURES]
-    output: dict[str, object] = {
+    output: CodeResult = {
         "pictures_sent": len(pictures),
         "summary": run.summary,
-        "runs": [each._asdict() for each in run.outputs],
+        "runs": [ProgramOutput(worked=each.worked, printed=each.printed) for each in run.outputs],
         "code": run.programs,
     }
     async with changing(ctx, acts=False) as change:

@@ -1,6 +1,7 @@
 """The time now, anywhere."""
 
 from datetime import datetime
+from typing import NotRequired, TypedDict
 from zoneinfo import ZoneInfo
 
 from tools.kit.context import Context
@@ -11,16 +12,33 @@ from tools.kit.tool import tool
 from tools.places.search import find_places
 
 
+class LocalTime(TypedDict):
+    datetime: str
+    weekday: str
+    timezone: str
+    place: NotRequired[str]
+
+
 @tool(example=N_("What time is it in Tokyo?"))
-async def get_current_datetime(ctx: Context, timezone: str = "") -> dict[str, str]:
+async def get_current_datetime(ctx: Context, timezone: str = "") -> LocalTime:
     """The time now in an IANA zone or city."""
-    about = {}
     try:
         zone = ZoneInfo(timezone.strip()) if timezone.strip() else zone_of(ctx)
     except (KeyError, ValueError, OSError):
-        place = (await find_places(ctx, timezone.rpartition("/")[2].replace("_", " ")))[0]
-        if not place.timezone:
-            raise ToolError("That place has no single time zone. Name a city.") from None
-        zone, about = ZoneInfo(place.timezone), {"place": place.name}
+        city = timezone.rpartition("/")[2].replace("_", " ")
+        return await _time_in_city(ctx, city)
+    return _time_in_zone(zone)
+
+
+async def _time_in_city(ctx: Context, city: str) -> LocalTime:
+    place, *_others = await find_places(ctx, city)
+    if not place.timezone:
+        raise ToolError("That place has no single time zone. Name a city.")
+    local_time = _time_in_zone(ZoneInfo(place.timezone))
+    local_time["place"] = place.name
+    return local_time
+
+
+def _time_in_zone(zone: ZoneInfo) -> LocalTime:
     now = datetime.now(zone)
-    return {"datetime": now.isoformat(timespec="seconds"), "weekday": f"{now:%A}", "timezone": zone.key, **about}
+    return {"datetime": now.isoformat(timespec="seconds"), "weekday": f"{now:%A}", "timezone": zone.key}

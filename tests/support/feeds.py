@@ -18,20 +18,26 @@ DAY = 86400
 
 class Feeds:
     def __init__(self, server):
-        self.failure, self.wait, self.requests = None, 0, []
+        self.failure = None
+        self.wait = 0
+        self.requests = []
         # The name, the currency, and the daily closes that end with the latest price.
         self.shares = {"ACME": ("Acme Anvils", "USD", [90, 95, 100, 110]), "TEA.L": ("Tea Ltd", "GBp", [250, 260.5])}
-        self.places, self.other_names = list(PLACES), {}
+        self.places = list(PLACES)
+        self.other_names = {}
         self.quoted_at = int(time.time())
-        for pattern, route in {
+        routes = {
             "/v1/search": self._places,
             "/v1/forecast": self._forecast,
             "/v8/finance/chart/(.+)": self._chart,
             "/v1/finance/search": self._search,
-        }.items():
+        }
+        for pattern, route in routes.items():
             server.routes[pattern] = self._unreliable(route)
 
     def _unreliable(self, route):
+        """Make a route record its requests, and obey `wait` and `failure`."""
+
         def answer(request, *groups):
             self.requests.append(request)
             time.sleep(self.wait)
@@ -42,7 +48,7 @@ class Feeds:
         return answer
 
     def _places(self, query):
-        """By the beginning of a name, within one whole region if that follows a comma. Empty fields are left out."""
+        """Search by a name's beginning, within one whole region if that follows a comma. Empty fields are left out."""
         name, _comma, region = (part.strip().lower() for part in query["name"].partition(","))
         name = self.other_names.get(name, name)
         found = []
@@ -51,7 +57,9 @@ class Feeds:
             is_called_so = place[0].lower() == name or (len(name) > 2 and place[0].lower().startswith(name))
             if is_called_so and (not region or region in regions):
                 found.append({field: value for field, value in zip(FIELDS, place, strict=True) if value})
-        return {"results": found[: int(query.get("count", 10))]} if found else {}
+        if not found:
+            return {}
+        return {"results": found[: int(query.get("count", 10))]}
 
     def _forecast(self, query):
         """18 °C and overcast everywhere, with no figure for rain on the last day."""
@@ -59,16 +67,25 @@ class Feeds:
         midnight = datetime.now(UTC).replace(hour=0, minute=0)
         days = int(query["forecast_days"])
 
+        def figure(name):
+            if "temperature" in name:
+                return degrees
+            return 3 if "code" in name else 20
+
         def figures(block):
-            names = query.get(block, "").split(",")
-            return {name: degrees if "temperature" in name else 3 if "code" in name else 20 for name in names}
+            return {name: figure(name) for name in query.get(block, "").split(",")}
 
         hours = [f"{midnight + timedelta(hours=n):%Y-%m-%dT%H:%M}" for n in range(24 * days)]
-        daily = {name: [v] * (days - 1) + [None if "precip" in name else v] for name, v in figures("daily").items()}
+        hourly = {name: [value] * len(hours) for name, value in figures("hourly").items()}
+        daily = {name: [value] * days for name, value in figures("daily").items()}
+        for name, values in daily.items():
+            if "precip" in name:
+                values[-1] = None
+        nearest = min(self.places, key=lambda place: abs(place[6] - float(query["longitude"])))
         return {
-            "timezone": min(self.places, key=lambda place: abs(place[6] - float(query["longitude"])))[4],
+            "timezone": nearest[4],
             "current": {"time": f"{datetime.now(UTC):%Y-%m-%dT%H:00}", **figures("current")},
-            "hourly": {"time": hours, **{name: [value] * len(hours) for name, value in figures("hourly").items()}},
+            "hourly": {"time": hours, **hourly},
             "daily": {"time": [hour[:10] for hour in hours[::24]], **daily},
         }
 
@@ -80,9 +97,11 @@ class Feeds:
         meta |= {"regularMarketPrice": closes[-1], "regularMarketTime": self.quoted_at}
         times = [self.quoted_at - DAY * back for back in reversed(range(len(closes)))]
         if query.get("range") == "max":  # Monthly bars, whatever the interval.
-            times, closes = times[::-30][::-1], closes[::-30][::-1]
+            times = times[::-30][::-1]
+            closes = closes[::-30][::-1]
         elif "range" not in query:
-            start, end = int(query["period1"]), int(query["period2"])
+            start = int(query["period1"])
+            end = int(query["period2"])
             if end - start > 100 * 365 * DAY:
                 raise Status(422, {"chart": {"result": None, "error": {"code": "Unprocessable Entity"}}})
             closes = [close for at, close in zip(times, closes, strict=True) if start <= at < end]
@@ -90,4 +109,6 @@ class Feeds:
         return {"chart": {"result": [{"meta": meta, "timestamp": times, "indicators": {"quote": [{"close": closes}]}}]}}
 
     def _search(self, query):
-        return {"quotes": [{"symbol": s} for s, share in self.shares.items() if query["q"].lower() in share[0].lower()]}
+        words = query["q"].lower()
+        symbols = [symbol for symbol, (name, _currency, _closes) in self.shares.items() if words in name.lower()]
+        return {"quotes": [{"symbol": symbol} for symbol in symbols]}

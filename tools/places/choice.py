@@ -12,7 +12,8 @@ from tools.kit.language import N_
 from .regions import Region, fold, regions_called
 from .search import NOT_FOUND, Fit, Match, Place, find_matches
 
-SMALL_TOWN, CITY = 10_000, 100_000  # inhabitants
+SMALL_TOWN_POPULATION = 10_000
+CITY_POPULATION = 100_000
 # Portland, Oregon has ten times the people of Portland, Maine. London has twenty times those of London, Ontario.
 COMPARABLE_RATIO = 12
 MOST_OFFERED = 5
@@ -36,10 +37,10 @@ class PlaceUnclear(ToolError):
 
 
 async def choose_place(ctx: Context, query: str) -> Place:
-    """The one place that a name means. Raises PlaceUnclear if it may well mean another."""
+    """Find the one place that a name means. Raises PlaceUnclear if it may well mean another."""
     matches = await find_matches(ctx, query)
     if means_a_region(query, matches):
-        towns = _offered(query, [match for match in matches if match.fit is Fit.SAME])
+        towns = _names_to_offer(query, [match for match in matches if match.fit is Fit.SAME])
         raise PlaceUnclear(REGION_OR_TOWN if towns else REGION, query, towns)
     if not matches:
         raise ToolError(NOT_FOUND, place=query)
@@ -50,7 +51,7 @@ async def choose_place(ctx: Context, query: str) -> Place:
     rivals = [match for match in matches[1:] if _is_rival(match, best)]
     if rivals or _is_weak(best):
         namesakes = [match for match in matches if match.fit is best.fit]
-        raise PlaceUnclear(WHICH_TOWN, query, _offered(query, [best, *rivals, *namesakes]))
+        raise PlaceUnclear(WHICH_TOWN, query, _names_to_offer(query, [best, *rivals, *namesakes]))
     return best.place
 
 
@@ -75,27 +76,29 @@ def means_a_region(query: str, matches: list[Match]) -> bool:
 
 
 def _stands_for(match: Match, region: Region) -> bool:
-    """True of New York and of Japan, but not of Texas City or of Brazil."""
+    """Whether a match can stand for a whole region, as New York and Japan can, but not Texas City or Brazil."""
     if match.country != region.country:
         return False
     if region.is_state:
-        is_small = 0 < match.population < CITY
+        is_small = 0 < match.population < CITY_POPULATION
         return fold(match.state) in region.spellings and not is_small
     zones = get_global("territory_zones").get(region.country, [])
     return len({_offsets(zone) for zone in zones}) <= 1
 
 
 def _is_weak(match: Match) -> bool:
+    """Whether a match is too loose, or its town too small, to be taken without asking."""
     if match.fit is Fit.PREFIX:
         return True
     if match.narrowed:
         return False
     if match.fit is Fit.OTHER_NAME:
-        return match.population < CITY
-    return 0 < match.population < SMALL_TOWN
+        return match.population < CITY_POPULATION
+    return 0 < match.population < SMALL_TOWN_POPULATION
 
 
 def _is_rival(match: Match, best: Match) -> bool:
+    """Whether a match is a namesake of the best one, of comparable size, whose clocks differ."""
     is_namesake = match.fit is Fit.SAME or _town(match) == _town(best)
     is_comparable = match.population * COMPARABLE_RATIO >= best.population
     return is_namesake and is_comparable and not _keep_same_time(match, best)
@@ -106,7 +109,10 @@ def _town(match: Match) -> str:
 
 
 def _keep_same_time(one: Match, other: Match) -> bool:
-    """Detroit and New York do, in zones of different names. A place with no zone disagrees with none."""
+    """Whether two places' clocks agree all year.
+
+    Those of Detroit and New York do, in zones of different names. A place with no zone disagrees with none.
+    """
     if not (one.place.timezone and other.place.timezone):
         return True
     return _offsets(one.place.timezone) == _offsets(other.place.timezone)
@@ -118,6 +124,8 @@ def _offsets(zone: str) -> tuple[timedelta | None, ...]:
     return tuple(datetime(year, month, 15, tzinfo=ZoneInfo(zone)).utcoffset() for month in range(1, 13))
 
 
-def _offered(query: str, matches: list[Match]) -> list[str]:
+def _names_to_offer(query: str, matches: list[Match]) -> list[str]:
+    """The names to offer, without those that would be unclear again when sent back."""
     names = dict.fromkeys(match.place.name for match in matches)
-    return [name for name in names if fold(name) != fold(query) and not regions_called(name)][:MOST_OFFERED]
+    clear = [name for name in names if fold(name) != fold(query) and not regions_called(name)]
+    return clear[:MOST_OFFERED]

@@ -56,7 +56,7 @@ class Region:
 
 
 def fold(name: str) -> str:
-    """Without case, accents and punctuation, which people leave out."""
+    """Strip a name of case, accents and punctuation, which people leave out."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter) and letter not in ".'’")
     return " ".join(re.findall(r"\w+", bare))
@@ -83,9 +83,11 @@ def _regions(language_code: str) -> list[Region]:
     regions = []
     for country, states in STATES.items():
         for state in states.split(","):
-            regions.append(Region(country, True, frozenset(map(fold, state.split("/")))))
+            spellings = frozenset(map(fold, state.split("/")))
+            regions.append(Region(country, is_state=True, spellings=spellings))
     translated = Locale.parse(language_code).territories
     for country, name in Locale("en").territories.items():
         names = [name, translated.get(country, name), *COUNTRIES.get(country, [])]
-        regions.append(Region(country, False, frozenset(map(fold, names))))
+        spellings = frozenset(map(fold, names))
+        regions.append(Region(country, is_state=False, spellings=spellings))
     return regions

@@ -4,20 +4,36 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, language
 
 from .regions import fold, regions_called, spellings_of
+from .settings import OpenMeteoSettings
 
 SERVICE = "Open-Meteo"
 NOT_FOUND = N_("I found no place called “{place}”. Check the spelling, or name a larger town.")
 POSITION = re.compile(r"\s*(-?\d{1,2}\.\d+),\s*(-?\d{1,3}\.\d+)\s*")
 # The ends of names that people leave off: New York City, Frankfurt am Main, Newcastle upon Tyne.
 USUALLY_OMITTED = re.compile(r"city|dc|(am|an|im|upon|on|de|del|sur|en|на) .+")
-MOST_WORDS, MOST_REGION_WORDS = 10, 5
+MOST_WORDS = 10
+MOST_REGION_WORDS = 5
+
+
+class GeocodingResult(TypedDict):
+    """A place as the service gives it."""
+
+    name: str
+    latitude: float
+    longitude: float
+    timezone: NotRequired[str]
+    population: NotRequired[int]
+    admin1: NotRequired[str]  # the state
+    admin2: NotRequired[str]  # the county
+    country: NotRequired[str]
+    country_code: NotRequired[str]
 
 
 @dataclass
@@ -38,6 +54,8 @@ class Fit(Enum):
 
 @dataclass
 class Match:
+    """A place that was found, with what is needed to judge it."""
+
     place: Place
     fit: Fit
     narrowed: bool  # The query gave a region too, or a position.
@@ -47,7 +65,7 @@ class Match:
 
 
 async def find_places(ctx: Context, query: str) -> list[Place]:
-    """The places that a name may mean, the likeliest first."""
+    """Find the places that a name may mean, the likeliest first."""
     matches = await find_matches(ctx, query)
     if not matches:
         raise ToolError(NOT_FOUND, place=query)
@@ -55,34 +73,38 @@ async def find_places(ctx: Context, query: str) -> list[Place]:
 
 
 async def find_matches(ctx: Context, query: str) -> list[Match]:
-    """As `find_places`, with what is needed to judge each place. There may be none."""
-    if position := POSITION.fullmatch(query):
+    """Find the matches for a name or a position, the likeliest first. There may be none."""
+    position = POSITION.fullmatch(query)
+    if position:
         place = await place_at(ctx, float(position[1]), float(position[2]))
         return [Match(place, Fit.SAME, narrowed=True)]
     name, _comma, region = query.partition(",")
     as_typed = _matches(await _search(ctx, query), name, narrowed=bool(region.strip()))
-    if _is_named(as_typed) or regions_called(query):  # "West Virginia" is not West in Virginia.
+    if _has_whole_name_match(as_typed) or regions_called(query):  # "West Virginia" is not West in Virginia.
         return as_typed
     in_region: list[Match] = []
     if fold(name) and fold(region):
         in_region = await _search_in(ctx, name, region)
-    if _is_named(in_region):
+    if _has_whole_name_match(in_region):
         return in_region
     for town, rest in _word_splits(query):
         found = await _search_in(ctx, town, rest)
-        if _is_named(found):
+        if _has_whole_name_match(found):
             return found
     return as_typed or in_region
 
 
 async def place_at(ctx: Context, latitude: float, longitude: float) -> Place:
-    latitude, longitude = round(latitude, 2), round(longitude, 2)  # A kilometre is close enough to keep or pass on.
+    """Find a position's time zone. The position is rounded: a kilometre is close enough to keep or pass on."""
+    latitude = round(latitude, 2)
+    longitude = round(longitude, 2)
+    url = f"{ctx.settings_of(OpenMeteoSettings).open_meteo_url}/v1/forecast"
     position = {"latitude": latitude, "longitude": longitude, "timezone": "auto", "forecast_days": 1}
-    reply = await ctx.http.json(SERVICE, f"{ctx.settings.open_meteo_url}/v1/forecast", position)
+    reply = await ctx.http.json(SERVICE, url, position)
     return Place(f"{latitude}, {longitude}", latitude, longitude, reply["timezone"])
 
 
-def _is_named(matches: list[Match]) -> bool:
+def _has_whole_name_match(matches: list[Match]) -> bool:
     return any(match.fit is not Fit.PREFIX for match in matches)
 
 
@@ -96,7 +118,10 @@ def _word_splits(query: str) -> Iterator[tuple[str, str]]:
 
 
 async def _search_in(ctx: Context, name: str, region: str) -> list[Match]:
-    """The service reads one region, after a comma. People also write two, or a spelling that it does not know."""
+    """Search for a name within a region.
+
+    The service reads one region, after a comma. People also write two, or a spelling that it does not know.
+    """
     namesakes = await _search(ctx, name, count=100)
     found = [result for result in namesakes if _lies_in(result, region)]
     if namesakes and not found:
@@ -104,29 +129,32 @@ async def _search_in(ctx: Context, name: str, region: str) -> list[Match]:
     return _matches(found, name, narrowed=True)
 
 
-async def _search(ctx: Context, name: str, count: int = 20) -> list[dict[str, Any]]:
+async def _search(ctx: Context, name: str, count: int = 20) -> list[GeocodingResult]:
     query = {"name": name.strip()[:100], "count": count, "language": language.get()}
-    reply = await ctx.http.json(SERVICE, f"{ctx.settings.open_meteo_geocoding_url}/v1/search", query, max_age=3600)
+    url = f"{ctx.settings_of(OpenMeteoSettings).open_meteo_geocoding_url}/v1/search"
+    reply = await ctx.http.json(SERVICE, url, query, max_age=3600)
     return list(reply.get("results", []))
 
 
-def _lies_in(result: dict[str, Any], region: str) -> bool:
+def _lies_in(result: GeocodingResult, region: str) -> bool:
     """Whether the words are all names of the place's county, state or country. A postcode may follow them."""
-    names = {fold(result.get(field, "")) for field in ("admin1", "admin2", "country", "country_code")}
-    names |= spellings_of(result.get("country_code", ""), result.get("admin1", ""))
+    state = result.get("admin1", "")
+    country_code = result.get("country_code", "")
+    names = {fold(name) for name in (state, result.get("admin2", ""), result.get("country", ""), country_code)}
+    names |= spellings_of(country_code, state)
     rest = f" {fold(region)} "
     for name in sorted(filter(None, names), key=len, reverse=True):
         rest = rest.replace(f" {name} ", " ; ")
     return re.fullmatch(r"( ;)+[ \d]*", rest) is not None
 
 
-def _matches(results: list[dict[str, Any]], name: str, narrowed: bool) -> list[Match]:
-    """In the service's order, except that Bath comes before Bathinda."""
+def _matches(results: list[GeocodingResult], name: str, narrowed: bool) -> list[Match]:
+    """Turn results into matches. They keep the service's order, except that Bath comes before Bathinda."""
     matches = [_match(result, name, narrowed) for result in results]
     return sorted(matches, key=lambda match: match.fit is Fit.PREFIX)
 
 
-def _match(result: dict[str, Any], name: str, narrowed: bool) -> Match:
+def _match(result: GeocodingResult, name: str, narrowed: bool) -> Match:
     return Match(
         Place(_full_name(result), result["latitude"], result["longitude"], result.get("timezone")),
         _fit(fold(name), fold(result["name"])),
@@ -147,5 +175,8 @@ def _fit(asked: str, name: str) -> Fit:
     return Fit.OTHER_NAME
 
 
-def _full_name(result: dict[str, Any]) -> str:
-    return ", ".join(dict.fromkeys(filter(None, (result["name"], result.get("admin1"), result.get("country")))))
+def _full_name(result: GeocodingResult) -> str:
+    """The town, its state and its country, without repeating a name."""
+    names = [result["name"], result.get("admin1"), result.get("country")]
+    distinct = dict.fromkeys(name for name in names if name)
+    return ", ".join(distinct)

@@ -8,7 +8,9 @@ from tests.support.gemini import call
 from tests.support.world import GROUP, OWNER
 
 US = ("United States", "US")
-EASTERN, CENTRAL, PACIFIC = "America/New_York", "America/Chicago", "America/Los_Angeles"
+EASTERN = "America/New_York"
+CENTRAL = "America/Chicago"
+PACIFIC = "America/Los_Angeles"
 # The name, the region, the country and its code, the zone and the population, in the service's order.
 TOWNS = [
     ("California", "Maryland", *US, EASTERN, 11_857),
@@ -82,6 +84,7 @@ def towns(world):
 
 
 async def saved(world):
+    """The owner's stored time zone and home."""
     return tuple(await world.db.row(select(users.c.timezone, users.c.home).where(users.c.id == OWNER)))
 
 

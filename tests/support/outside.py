@@ -32,10 +32,13 @@ def free_port():
 
 
 class Mailbox:
-    """It refuses nobody@. With `answering` cleared, it takes a message and keeps the sender waiting."""
+    """A mail server that refuses nobody@. With `answering` cleared, it takes a message and keeps the sender waiting."""
 
     def __init__(self, **options):
-        self.envelopes, self.logins, self.answering, self.verdict = [], [], threading.Event(), "250 OK"
+        self.envelopes = []
+        self.logins = []
+        self.verdict = "250 OK"
+        self.answering = threading.Event()
         self.answering.set()
         self._server = Controller(self, "127.0.0.1", free_port(), authenticator=self._log_in, **options)
         self.address = f"127.0.0.1:{self._server.port}"
@@ -73,7 +76,8 @@ class Mailbox:
 
 def certificate(path, address="127.0.0.1"):
     """Write a self-signed certificate with its key, and return a server's context that presents it."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    key = ec.generate_private_key(ec.SECP256R1())
+    now = datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=test")
     signed = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
@@ -89,13 +93,18 @@ def certificate(path, address="127.0.0.1"):
 
 
 class HomeAssistant:
-    """It takes every order with a 200. The device shows the new target after `lag` seconds, if it `obeys`."""
+    """An API that takes every order with a 200. The device shows the new target after `lag` seconds, if it `obeys`."""
 
     def __init__(self, server):
-        self.orders, self.unit, self.state, self.failure = [], "°C", "heat", None
+        self.orders = []
+        self.unit = "°C"
+        self.state = "heat"
+        self.failure = None
         self.attributes = {"friendly_name": "Hall", "min_temp": 7, "max_temp": 30, "supported_features": 385}
         self.attributes["temperature"] = 17
-        self.obeys, self.lag, self._coming = True, 0, None
+        self.obeys = True
+        self.lag = 0
+        self._coming = None  # When the next target shows, and which.
         self.env = {"HOME_ASSISTANT_URL": server.url, "HOME_ASSISTANT_TOKEN": "house-key"}
         self.env["THERMOSTAT_ENTITY"] = "climate.hall"
         server.routes["/api/(config|states/climate.hall|services/climate/set_temperature)"] = self._answer
@@ -107,7 +116,8 @@ class HomeAssistant:
             return {"unit_system": {"temperature": self.unit}}
         if request.method == "GET":
             if self._coming and time.monotonic() >= self._coming[0]:
-                self.attributes["temperature"], self._coming = self._coming[1], None
+                self.attributes["temperature"] = self._coming[1]
+                self._coming = None
             return {"state": self.state, "attributes": self.attributes}
         self.orders.append(request.json)
         if self.failure:
@@ -121,7 +131,8 @@ class Web:
     """Pages on the test's own server, which stands in for the public hosts in HOSTS. Nothing else resolves."""
 
     def __init__(self, server, monkeypatch):
-        self._server, self.url = server, f"http://site.example:{server.server_port}"
+        self._server = server
+        self.url = f"http://site.example:{server.server_port}"
         really_public = fetch.is_public
 
         async def resolve(host):

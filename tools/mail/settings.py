@@ -4,6 +4,8 @@ from pydantic import SecretStr
 
 from tools.kit.settings import SettingsSection
 
+NEEDS = ("SMTP_URL", "EMAIL_FROM")
+
 
 class MailSettings(SettingsSection):
     smtp_url: SecretStr | None = None

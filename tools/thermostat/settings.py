@@ -2,6 +2,8 @@
 
 from tools.kit.settings import Address, Key, SettingsSection
 
+NEEDS = ("HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN", "THERMOSTAT_ENTITY")
+
 
 class ThermostatSettings(SettingsSection):
     home_assistant_url: Address | None = None

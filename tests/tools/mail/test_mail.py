@@ -1,4 +1,4 @@
-"""Email, the thermostat, and the tap that they wait for."""
+"""Email, and the tap that it waits for."""
 
 import pytest
 from sqlalchemy import update
@@ -6,12 +6,11 @@ from sqlalchemy import update
 from memory.store.tables import approvals
 from tests.support.gemini import call
 from tests.support.outside import HomeAssistant, Mailbox, certificate, free_port
-from tests.support.server import Hangup, Status
 from tests.support.world import FRIEND, GROUP, until
 from tools import ToolError
-from tools.mail import tools as mail
-from tools.thermostat import tools as thermostat
-from tools.thermostat.tools import check_thermostat
+from tools.mail import smtp
+from tools.mail.checks import check_mail
+from tools.mail.tools import send_email
 
 
 def email(recipient="team@example.com", subject="Meeting", body="See you at nine."):
@@ -25,13 +24,6 @@ def mailbox(world):
         yield mailbox
 
 
-@pytest.fixture
-def home(world):
-    home = HomeAssistant(world.server)
-    world.env |= home.env
-    return home
-
-
 async def test_the_card_shows_what_is_sent_and_a_double_tap_after_a_restart_sends_it_once(world, mailbox, me):
     body = "Grüße *an* alle\n.\nBcc: no@example.com"
     assert "Not done yet" in (await me.use(email("Ann <ann@example.com>; bo@example.com", "Café", body)))["output"]
@@ -43,17 +35,20 @@ async def test_the_card_shows_what_is_sent_and_a_double_tap_after_a_restart_send
     me.press(card, send)
     await world.settled()
     (sent,) = mailbox.mails
-    assert (sent["Subject"], sent.get_content().splitlines()) == ("Café", body.splitlines())
+    assert sent["Subject"] == "Café"
+    assert sent.get_content().splitlines() == body.splitlines()
     assert mailbox.envelopes[0].rcpt_tos == ["ann@example.com", "bo@example.com"]
     assert not card.buttons
     assert me.text == "✅ Email sent to ann@example.com, bo@example.com: Café"
 
 
 async def test_only_the_asker_decides_and_only_once(world, mailbox, me):
-    owner, friend = world.person(chat=GROUP), world.person(FRIEND, GROUP)
+    owner = world.person(chat=GROUP)
+    friend = world.person(FRIEND, GROUP)
     await owner.use(email())
     send = owner.button("Send")
-    assert "Only the person who asked" in await friend.tap("Send") + await friend.tap("Cancel")
+    assert "Only the person who asked" in await friend.tap("Send")
+    assert "Only the person who asked" in await friend.tap("Cancel")
     assert "Nothing was done" in await owner.tap("Cancel")
     owner.press(*send)
     await world.settled()
@@ -88,7 +83,8 @@ async def test_a_card_expires(world, mailbox, me):
 
 
 async def test_a_kill_during_the_send_is_reported_and_not_repeated(world, mailbox):
-    worker, me = await world.spawn_worker(), world.person()
+    worker = await world.spawn_worker()
+    me = world.person()
     await me.use(email())
     mailbox.answering.clear()
     me.press(*me.button("Send"))
@@ -108,7 +104,7 @@ async def test_a_send_with_no_answer_is_reported_as_unknown(mailbox, me, monkeyp
     assert "cannot tell whether" in await me.tap("Send")
     await me.use(email())
     mailbox.answering.clear()
-    monkeypatch.setattr(mail.send_email.tool, "timeout", 0.3)
+    monkeypatch.setattr(send_email.tool, "timeout", 0.3)
     assert "cannot tell whether" in await me.tap("Send")
 
 
@@ -136,7 +132,8 @@ async def test_bad_arguments_get_no_card_and_add_no_header(world, mailbox, me):
     assert not any(message.buttons for message in world.telegram.shown)
 
 
-async def test_they_are_the_owners_until_shared(world, mailbox, home, me, friend):
+async def test_a_tool_that_acts_is_the_owners_until_shared(world, mailbox, me, friend):
+    world.env |= HomeAssistant(world.server).env
     assert "no tool named" in (await friend.use(email()))["error"]
     await world.start(SHARED_TOOLS="send_email")
     await friend.use(email())
@@ -156,12 +153,12 @@ async def test_tools_tells_only_the_owner_how_to_turn_one_on(me, friend):
 
 @pytest.mark.parametrize(("scheme", "option"), [("smtp", "tls_context"), ("smtps", "ssl_context")])
 async def test_a_remote_server_gets_the_password_only_over_verified_tls(world, monkeypatch, scheme, option):
-    monkeypatch.setattr(mail, "is_loopback", lambda host: False)
+    monkeypatch.setattr(smtp, "is_loopback", lambda host: False)
     path = world.folder / "certificate.pem"
 
     async def check(mailbox, password="p%40ss%2Fword"):
         world.env |= mailbox.env | {"SMTP_URL": f"{scheme}://jay:{password}@{mailbox.address}"}
-        return await mail.check_mail(world.settings)
+        return await check_mail(world.settings)
 
     for options, trusted in (
         ({}, False),
@@ -180,6 +177,13 @@ async def test_a_remote_server_gets_the_password_only_over_verified_tls(world, m
             await check(mailbox, "wrong")
 
 
+async def test_a_local_server_that_wants_tls_for_the_login_is_explained(world, mailbox):
+    world.env["SMTP_URL"] = f"smtp://jay:secret@{mailbox.address}"
+    with pytest.raises(ToolError, match="verified TLS"):
+        await check_mail(world.settings)
+    assert not mailbox.logins
+
+
 async def test_the_mail_check_names_the_setting_to_fix(world, mailbox):
     for name, value, words in (
         ("SMTP_URL", f"smtp://127.0.0.1:{free_port()}", "could not be reached"),
@@ -188,82 +192,6 @@ async def test_the_mail_check_names_the_setting_to_fix(world, mailbox):
     ):
         world.env[name] = value
         with pytest.raises(ToolError, match=words):
-            await mail.check_mail(world.settings)
-    assert mail.is_loopback("::1")
-    assert not any(map(mail.is_loopback, ["127.0.0.1.example.org", "192.0.2.1"]))
-
-
-async def test_the_weather_decides_the_thermostat(world, home, me):
-    def decide(asked):
-        return call("set_thermostat", temperature=20 if asked.results[0]["output"]["now"]["temperature"] > 20 else 18)
-
-    await me.use(call("get_weather", location="Lisbon"), decide)
-    assert "Set Hall to 18 °C?" in me.text
-    assert not home.orders
-    assert await me.tap("Confirm") == "✅ Hall is set to 18 °C."
-    assert home.orders == [{"entity_id": "climate.hall", "temperature": 18}]
-
-
-async def test_the_devices_unit_range_and_step_apply(home, me):
-    home.unit, home.state = "°F", "off"
-    home.attributes |= {"min_temp": 45, "max_temp": 95}
-    assert "from 45 °F to 95 °F" in (await me.use(call("set_thermostat", temperature=20)))["error"]
-    await me.use(call("set_thermostat", temperature=21, unit="C"))
-    assert "to 70 °F?\nIt is switched off" in me.text
-    assert "set to 70 °F.\nIt is switched off" in await me.tap("Confirm")
-    assert [order["temperature"] for order in home.orders] == [70]
-
-
-@pytest.mark.parametrize(
-    ("mode", "attributes", "words"),
-    [
-        ("heat_cool", {"temperature": None, "target_temp_low": 18, "target_temp_high": 24}, "no single temperature"),
-        ("heat_cool", {"target_temp_low": 18, "target_temp_high": 24}, "no single temperature"),
-        ("fan_only", {"temperature": None}, "no single temperature"),
-        ("heat", {"preset_mode": "eco"}, "eco mode"),
-        ("off", {"temperature": None}, "switched off"),
-    ],
-)
-async def test_a_mode_that_drops_the_target_is_refused_before_the_card_and_at_the_tap(
-    home, me, mode, attributes, words
-):
-    await me.use(call("set_thermostat", temperature=21))
-    home.state = mode
-    home.attributes |= attributes
-    assert words in await me.tap("Confirm")
-    assert words in (await me.use(call("set_thermostat", temperature=21)))["error"]
-    assert not home.orders
-
-
-async def test_a_slow_thermostat_with_one_target_for_heating_and_cooling_is_waited_for(home, me):
-    home.state, home.lag = "heat_cool", 1
-    await me.use(call("set_thermostat", temperature=21))
-    assert await me.tap("Confirm") == "✅ Hall is set to 21 °C."
-
-
-@pytest.mark.parametrize(("shown", "words"), [(20.5, "but it shows 20.5 °C"), (None, "cannot see whether")])
-async def test_a_thermostat_that_ignores_the_call_is_not_said_to_be_set(home, me, monkeypatch, shown, words):
-    monkeypatch.setattr(thermostat, "READ_BACK_SECONDS", 0.1)
-    home.obeys = False
-    home.attributes["temperature"] = shown
-    await me.use(call("set_thermostat", temperature=21))
-    assert words in await me.tap("Confirm")
-    assert "✅" not in me.text
-    assert len(home.orders) == 1
-
-
-async def test_the_thermostats_failures_are_told_apart(home, me):
-    for home.failure, words in ((Hangup(), "cannot tell whether"), (Status(400), "did not work: Home Assistant")):
-        await me.use(call("set_thermostat", temperature=19))
-        assert words in await me.tap("Confirm")
-    home.state = "unavailable"
-    assert "offline" in (await me.use(call("set_thermostat", temperature=19)))["error"]
-    assert len(home.orders) == 2
-
-
-async def test_the_thermostat_check_names_the_setting_to_fix(world, home):
-    assert await check_thermostat(world.settings) == "Hall, 7 °C to 30 °C"
-    for name in home.env:
-        world.env |= home.env | {name: f"http://127.0.0.1:{free_port()}"}
-        with pytest.raises(ToolError, match=name):
-            await check_thermostat(world.settings)
+            await check_mail(world.settings)
+    assert smtp.is_loopback("::1")
+    assert not any(map(smtp.is_loopback, ["127.0.0.1.example.org", "192.0.2.1"]))

@@ -1,5 +1,16 @@
-"""SHIM"""
+"""Whether the MCP servers can be reached, and which tools they offer."""
 
-from .servers import check_mcp
+from tools.kit.checks import check
+from tools.kit.toolbox import Toolbox
 
-__all__ = ["check_mcp"]
+from .servers import connected
+from .settings import McpSettings
+
+
+@check("MCP", needs=("MCP_CONFIG",))
+async def check_mcp(settings: McpSettings) -> str:
+    toolbox = Toolbox(settings, [])
+    async with connected(settings, toolbox):
+        names = ", ".join(toolbox.tools)
+    toolbox.raise_problems()
+    return names or "no tools"

@@ -10,6 +10,7 @@ from .settings import McpSettings
 
 @job("The MCP servers", everywhere=True)
 async def stay_connected(runtime: Runtime) -> None:
-    if runtime.services.settings.section(McpSettings).mcp_config:
-        async with connected(runtime.services.settings, runtime.toolbox):
+    settings = runtime.services.settings.section(McpSettings)
+    if settings.mcp_config:
+        async with connected(settings, runtime.toolbox):
             await asyncio.Event().wait()

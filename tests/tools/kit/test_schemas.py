@@ -4,11 +4,12 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from tests.support.gemini import call
-from tests.support.server import Status
-from tests.tools.kit.test_plugins import plugins, servers
+from tests.support.plugins import configure_mcp, install_plugins, serve_mcp_tool
+from tools.kit.schema import plain_schema
 
 MIXED = [1, "two", {"three": 3}, [4.5], True, None]
-TEXT, NUMBER = {"type": "string"}, {"type": "number"}
+TEXT = {"type": "string"}
+NUMBER = {"type": "number"}
 # Each argument's schema, and a value that it allows.
 ARGUMENTS = {
     "bare": ({"type": "array"}, MIXED),
@@ -59,26 +60,13 @@ def assert_gemini_takes(schema):
 async def serve(world, schema):
     """Start the bot with an MCP tool of this schema, and return the list of the arguments that reach it."""
     received = []
-    results = {
-        "initialize": {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {},
-            "serverInfo": {"name": "x", "version": "1"},
-        },
-        "tools/list": {"tools": [{"name": "take", "inputSchema": schema, "annotations": {"readOnlyHint": True}}]},
-        "tools/call": {"content": [{"type": "text", "text": "Taken."}]},
-    }
 
-    def answer(request):
-        message = request.json
-        if message["method"] not in results:
-            raise Status(404 if "id" in message else 202)
-        if message["method"] == "tools/call":
-            received.append(message["params"]["arguments"])
-        return {"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]}
+    def take(arguments):
+        received.append(arguments)
+        return {"content": [{"type": "text", "text": "Taken."}]}
 
-    world.server.routes["/mcp"] = answer
-    servers(world, odd={"url": f"{world.server.url}/mcp"})
+    declaration = {"name": "take", "inputSchema": schema, "annotations": {"readOnlyHint": True}}
+    configure_mcp(world, odd={"url": serve_mcp_tool(world, declaration, take)})
     await world.start()
     return received
 
@@ -107,9 +95,19 @@ async def test_a_choice_of_arguments_is_declared_as_one_object(world, keyword):
 
 
 async def test_a_plugin_may_take_collections_of_anything(world):
-    plugins(world, gather=PLUGIN)
+    install_plugins(world, gather=PLUGIN)
     await world.start()
     values = {"a": MIXED, "b": MIXED, "c": [1, 2], "d": ["a", 1], "e": [MIXED], "f": MIXED, "g": {"a": MIXED}}
     assert await world.person().use(call("gather", **values)) == {"output": list(values.values())}
     assert_gemini_takes(declared(world, "gather"))
     assert Draft202012Validator(declared(world, "gather")).is_valid(values)
+
+
+def test_schemas_of_other_makers_are_made_plain():
+    properties = {"a": {"type": ["string", "null"], "format": "uri"}, "b": {"$ref": "#/properties/a"}, "c": True}
+    properties["d"] = {"allOf": [{"$ref": "#/definitions/d"}], "description": "D"}
+    schema = {"properties": properties, "required": ["a", "d", "z"], "definitions": {"d": {"const": 1}}}
+    plain = {"a": {"type": "string"}, "b": {"type": "string"}, "c": {}, "d": {"enum": [1], "description": "D"}}
+    assert plain_schema(schema) == {"properties": plain, "required": ["d"]}
+    with pytest.raises(ValueError, match="does not hold"):
+        plain_schema({"properties": {"a": {"$ref": "other.json"}}})

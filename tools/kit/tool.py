@@ -8,8 +8,10 @@ from types import NoneType
 from typing import Annotated, Any, TypedDict, TypeVar, Unpack, get_args, overload
 
 import docstring_parser
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
 from pydantic.fields import FieldInfo
+
+from memory.json_types import JsonObject
 
 from .context import Context
 from .errors import ToolError
@@ -20,11 +22,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass
 class Tool:
+    """What the model is told of a tool, and how a call of it is checked and run."""
+
     name: str
     description: str
-    parameters: dict[str, Any]
+    parameters: JsonObject  # A JSON schema.
     run: Callable[..., Awaitable[Any]]  # Takes the context, then the checked arguments by name.
-    check: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    check: Callable[[JsonObject], JsonObject] = dict  # Validates the model's arguments, or raises a ToolError.
     example: str = ""  # Something to say that uses it, for /tools.
     status: str = ""  # Shown while it runs.
     credit: str = ""  # Added to an answer that used it, where the source's terms ask for that.
@@ -39,10 +43,12 @@ class Tool:
     server: str = ""  # The MCP server that it belongs to.
 
 
-TOOL = TypeAdapter(Tool)
+_TOOL_VALIDATOR = TypeAdapter(Tool)
 
 
 class Options(TypedDict, total=False):
+    """The fields of Tool that the decorator takes."""
+
     example: str
     status: str
     credit: str
@@ -75,33 +81,30 @@ def tool(function: Any = None, /, **options: Unpack[Options]) -> Any:
 def tools_in(source: object) -> dict[str, Tool | Exception]:
     """The tools of a module or of one function, by name. One that could not be described gives the reason."""
     members = vars(source).values() if inspect.ismodule(source) else [source]
-    marked = ((each, inspect.getattr_static(each, "tool", None)) for each in members if callable(each))
-    return {each.__name__: found for each, found in marked if isinstance(found, Tool | Exception)}
+    tools = {}
+    for member in filter(callable, members):
+        found = inspect.getattr_static(member, "tool", None)
+        if isinstance(found, Tool | Exception):
+            tools[member.__name__] = found
+    return tools
 
 
 def _describe(function: Callable[..., Any], options: Options) -> Tool:
+    """Build a function's Tool from its signature and its docstring."""
     docstring = docstring_parser.google.parse(inspect.getdoc(function) or "")
-    explained = {argument.arg_name: " ".join((argument.description or "").split()) for argument in docstring.params}
     parameters = dict(inspect.signature(function, eval_str=True).parameters)
     takes_context = parameters.pop("ctx", None) is not None
-    if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters.values()):
-        raise TypeError("every argument needs a name of its own, so *args, **kwargs and / cannot be used")
-    # Fields are numbered and aliased so that an argument may have any name, even one that pydantic reserves.
-    fields: dict[str, Any] = {
-        f"argument{number}": _field(parameter, explained.get(name))
-        for number, (name, parameter) in enumerate(parameters.items())
-    }
-    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
-    model = create_model(function.__name__, __config__=config, **fields)
+    model = _arguments_model(function.__name__, list(parameters.values()), docstring)
 
-    def check(arguments: dict[str, Any]) -> dict[str, Any]:
+    def check(arguments: JsonObject) -> JsonObject:
+        given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            checked = model.model_validate({name: value for name, value in arguments.items() if value is not None})
+            checked = model.model_validate(given)
         except ValidationError as error:
-            raise ToolError(
-                f"Bad arguments. {_problems(error)}. It takes: {', '.join(parameters) or 'none'}."
-            ) from None
-        return {name: value for name, (_number, value) in zip(parameters, checked, strict=True)}
+            names = ", ".join(parameters) or "none"
+            raise ToolError(f"Bad arguments. {_problems(error)}. It takes: {names}.") from None
+        values = [value for _field_name, value in checked]
+        return dict(zip(parameters, values, strict=True))
 
     async def run(ctx: Context, /, **arguments: Any) -> Any:
         if takes_context:
@@ -109,25 +112,63 @@ def _describe(function: Callable[..., Any], options: Options) -> Tool:
         if inspect.iscoroutinefunction(function):
             return await function(**arguments)
         result = await asyncio.to_thread(function, **arguments)
-        return await result if inspect.isawaitable(result) else result  # A plain decorator can hide an async function.
+        if inspect.isawaitable(result):  # A plain decorator can hide an async function.
+            return await result
+        return result
 
-    description = " ".join((docstring.description or function.__name__).split())
-    described = Tool(function.__name__, description, plain_schema(model.model_json_schema()), run, check, **options)
+    description = _one_line(docstring.description or function.__name__)
+    schema = plain_schema(model.model_json_schema())
+    return _validated(Tool(function.__name__, description, schema, run, check, **options))
+
+
+def _validated(described: Tool) -> Tool:
+    """Check the types of the options, which a plugin may get wrong. One that is None takes its default."""
+    fields = {name: value for name, value in vars(described).items() if value is not None}
     try:
-        return TOOL.validate_python({name: value for name, value in vars(described).items() if value is not None})
+        return _TOOL_VALIDATOR.validate_python(fields)
     except ValidationError as error:
         raise TypeError(_problems(error)) from None
 
 
+def _arguments_model(
+    name: str, parameters: list[inspect.Parameter], docstring: docstring_parser.Docstring
+) -> type[BaseModel]:
+    """Build the model that validates a call's arguments."""
+    if any(each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) for each in parameters):
+        raise TypeError("every argument needs a name of its own, so *args, **kwargs and / cannot be used")
+    descriptions = {argument.arg_name: _one_line(argument.description or "") for argument in docstring.params}
+    # Fields are numbered and aliased so that an argument may have any name, even one that pydantic reserves.
+    fields = {
+        f"argument{number}": _field(parameter, descriptions.get(parameter.name))
+        for number, parameter in enumerate(parameters)
+    }
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model: type[BaseModel] = create_model(name, __config__=config, **fields)
+    return model
+
+
 def _field(parameter: inspect.Parameter, description: str | None) -> Any:
     kind = str if parameter.annotation is parameter.empty else parameter.annotation
-    if parameter.default is not parameter.empty:
-        default = parameter.default if isinstance(parameter.default, FieldInfo) else Field(parameter.default)
-    else:  # Null is left out of the schema, so leaving the argument out has to say it.
-        default = Field(None) if NoneType in get_args(kind) else Field()
-    named = Field(alias=parameter.name, description=description) if description else Field(alias=parameter.name)
-    return Annotated[kind, default, named]
+    if isinstance(parameter.default, FieldInfo):
+        default: Any = parameter.default
+    elif parameter.default is not parameter.empty:
+        default = Field(parameter.default)
+    elif NoneType in get_args(kind):
+        default = Field(None)  # Null is left out of the schema, so leaving the argument out has to say it.
+    else:
+        default = Field()
+    if description:
+        return Annotated[kind, default, Field(alias=parameter.name, description=description)]
+    return Annotated[kind, default, Field(alias=parameter.name)]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _problems(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+    problems = []
+    for problem in error.errors():
+        location = ".".join(map(str, problem["loc"]))
+        problems.append(f"{location}: {problem['msg']}")
+    return "; ".join(problems)

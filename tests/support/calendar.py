@@ -4,12 +4,15 @@ from .gemini import call
 
 
 def event(uid, start, *lines, title=None):
-    """`start` is what follows DTSTART, with its colon or semicolon."""
+    """The lines of a VEVENT. `start` is what follows DTSTART, with its colon or semicolon."""
     return ["BEGIN:VEVENT", f"UID:{uid}", f"SUMMARY:{title or uid}", f"DTSTART{start}", *lines, "END:VEVENT"]
 
 
 def ics(*parts):
-    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Test//EN", *(line for part in parts for line in part)]
+    """A file of these parts, each of which is a list of lines."""
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Test//EN"]
+    for part in parts:
+        lines += part
     return "\r\n".join([*lines, "END:VCALENDAR", ""]).encode()
 
 
@@ -24,7 +27,8 @@ async def create(person, title, start, **arguments):
 
 
 async def listed(person, start="2031-03-01", end="2031-05-01", **arguments):
-    return (await output(person, "list_calendar_events", start=start, end=end, **arguments))["events"]
+    listing = await output(person, "list_calendar_events", start=start, end=end, **arguments)
+    return listing["events"]
 
 
 async def starts(person, *span):

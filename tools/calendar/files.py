@@ -1,11 +1,8 @@
-"""The calendar to and from an .ics file."""
+"""Importing and exporting an .ics file."""
 
 import asyncio
+from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, select
-
-from memory.store.batches import batches, pages
-from memory.store.tables.subjects.calendar import events, feeds
 from tools.kit.changes import changing
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
@@ -13,67 +10,68 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File
 
-from . import rewording
-from .events import one_at_a_time
-from .feeds import BATCH, CALDAV, READ_SECONDS, synced
-from .parsers.ics import Row, read_calendar
+from . import store
+from .feeds import sync_caldav
+from .parsers.ics import READ_SECONDS, read_calendar
+from .rows import ParsedEvent
+from .writing import calendar_lock
 
 MOST_STORED = 50_000
 
 
 async def import_calendar(ctx: Context, content: bytes) -> str:
-    """Events are matched by UID, so a second import only brings changes."""
-    _name, rows = await in_child(read_calendar, content, seconds=READ_SECONDS)
-    if not rows:
+    """Store a file's events, and return what the model should know.
+
+    Events are matched by UID, so a second import only brings changes.
+    """
+    calendar = await in_child(read_calendar, content, seconds=READ_SECONDS)
+    events = calendar.events
+    if not events:
         raise ToolError(N_("There are no events in that calendar."))
-    common = {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.chat.topic}
-    mine = ctx.sees(events) & events.c.feed.is_(None)
-    async with one_at_a_time(ctx):
-        stored = await _texts(ctx, mine)
-        new = [row for row in rows if row["uid"] not in stored]
+    async with calendar_lock(ctx):
+        stored = await store.local_texts(ctx)
+        new = [event for event in events if event.uid not in stored]
         if len(stored) + len(new) > MOST_STORED:
             raise ToolError(N_("A calendar holds {count} events at the most."), count=MOST_STORED)
-        changed = await asyncio.to_thread(_changed, rows, stored)
+        changed = await asyncio.to_thread(_merge_changed, events, stored)
+        counts = {"new": len(new), "changed": len(changed), "same": len(events) - len(new) - len(changed)}
+        receipt = _("Calendar import. New events: {new}. Changed: {changed}. Already there: {same}.", **counts)
+        output = f"A calendar file was imported: {counts}. list_calendar_events shows it."
         async with changing(ctx) as change:
-            for batch in batches(new, BATCH):
-                await change.insert_many(events, [row | common for row in batch])
-            for uids in batches(list(changed), BATCH):
-                for row in await change.tx.rows(select(events).where(mine, events.c.uid.in_(uids))):
-                    values = changed[row.uid]
-                    noted = await asyncio.to_thread(rewording.noted, row, values["ical"], ctx.user.id)
-                    await change.update(events, row, **values, **common, **noted)
-            counts = {"new": len(new), "changed": len(changed), "same": len(rows) - len(new) - len(changed)}
-            receipt = _("Calendar import. New events: {new}. Changed: {changed}. Already there: {same}.", **counts)
-            return change.done(
-                f"A calendar file was imported: {counts}. list_calendar_events shows it.", f"📅 {receipt}"
-            ).output
+            await store.import_events(change, new, changed)
+            change.done(output, f"📅 {receipt}")
+    return output
 
 
 async def export_calendar(ctx: Context) -> File:
-    """Everything but subscriptions, which have a home of their own."""
-    await synced(ctx)
-    own = events.c.feed.is_(None) | events.c.feed.in_(select(feeds.c.id).where(feeds.c.url == CALDAV))
-    if not (texts := await _texts(ctx, ctx.sees(events) & own)):
+    """Write the chat's events to a file, but for those of subscriptions, which have a home of their own."""
+    await sync_caldav(ctx)
+    texts = await store.local_and_caldav_texts(ctx)
+    if not texts:
         raise ToolError(N_("Your calendar has no events of its own to export."))
-
-    def write() -> bytes:
-        from .parsers.series import calendar_file
-
-        return calendar_file(texts.values())
-
-    return File("calendar.ics", await asyncio.to_thread(write))
+    content = await asyncio.to_thread(_write_file, texts.values())
+    return File("calendar.ics", content)
 
 
-async def _texts(ctx: Context, which: ColumnElement[bool]) -> dict[str, str]:
-    query = select(*events.c["id", "uid", "ical"]).where(which)
-    return {row.uid: row.ical async for page in pages(ctx.db, query, 2000) for row in page}
+# These two run in a thread, since their import loads icalendar.
 
 
-def _changed(rows: list[Row], stored: dict[str, str]) -> dict[str, Row]:
-    differing = [row for row in rows if stored.get(row["uid"], row["ical"]) != row["ical"]]
-    if not differing:
-        return {}
-    from .parsers.editing import merge
+def _merge_changed(events: list[ParsedEvent], stored: dict[str, str]) -> dict[str, ParsedEvent]:
+    """The new form, by UID, of each stored event that the arriving ones change."""
+    changed = {}
+    for event in events:
+        stored_ical = stored.get(event.uid)
+        if stored_ical is None or stored_ical == event.ical:
+            continue
+        from .parsers.editing import merge
 
-    merged = (merge(stored[row["uid"]], row) for row in differing)
-    return {row["uid"]: row for row in merged if row["ical"] != stored[row["uid"]]}
+        merged = merge(stored_ical, event)
+        if merged.ical != stored_ical:
+            changed[merged.uid] = merged
+    return changed
+
+
+def _write_file(texts: Iterable[str]) -> bytes:
+    from .parsers.vevents import calendar_file
+
+    return calendar_file(texts)

@@ -1,113 +1,153 @@
-"""From rows to occurrences, and from occurrences to words."""
+"""Expanding events into their occurrences, and describing those for the user and for the model."""
 
 import asyncio
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
 from itertools import chain
-from typing import Any
+from typing import NotRequired, TypedDict
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import select
-
-from memory.store.tables.subjects.calendar import events, feeds
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.repeats import show_rule
-from tools.kit.times import iso, moment, show, show_day, show_time
+from tools.kit.times import iso, show, show_day, show_time
 
-DAY = timedelta(days=1)
-MOST_OCCURRENCES, FIRST_YEAR, LAST_YEAR = 20_000, 1800, 2999
-# The events of a subscription that was undone stay until the next refresh sweeps them away.
-OUTLINES = select(events.c.id, events.c.uid, events.c.outside, events.c.outline).where(
-    events.c.feed.is_(None) | events.c.feed.in_(select(feeds.c.id))
-)
+from . import store
+from .dates import DAY, DAY_SECONDS
+from .rows import Entry, Outline, OutlinedEvent
+
+MOST_OCCURRENCES = 20_000
+LONGEST_LABEL_PART = 200
+MONTH_MARGIN_DAYS = 3  # A yearly event's month is that of its own zone, and it may last a day.
 
 
-@dataclass
+class EventDetails(TypedDict):
+    """An occurrence, as the model gets it."""
+
+    id: str
+    title: str
+    start: str
+    end: str
+    place: NotRequired[str]
+    notes: NotRequired[str]
+    repeat: NotRequired[str]
+    alert_minutes: NotRequired[list[float]]
+
+
 class Occurrence:
-    row: Any  # With the columns of OUTLINES.
-    entry: dict[str, Any]
-    zone: ZoneInfo | None
+    """An entry of an event, placed in its reader's zone."""
 
-    def __post_init__(self) -> None:
-        edges = (datetime.fromisoformat(self.entry[edge]) for edge in ("start", "end"))
-        self.start, self.end = (edge.replace(tzinfo=edge.tzinfo or self.zone or UTC).timestamp() for edge in edges)
-        self.all_day = "T" not in self.entry["start"]
+    def __init__(self, event: OutlinedEvent, entry: Entry, zone: ZoneInfo | None) -> None:
+        self.event = event
+        self.entry = entry
+        self.zone = zone
+        self.start = _instant(entry.start, zone)
+        self.end = _instant(entry.end, zone)
+        self.all_day = "T" not in entry.start
 
     def overlaps(self, start: float, end: float) -> bool:
         return self.start < end and (self.end > start or self.start >= start)
 
     @property
     def label(self) -> str:
-        title, place = (" ".join(self.entry[name].split())[:200] for name in ("title", "place"))
-        return (title or _("(no title)")) + (f" ({place})" if place else "")
+        title = _one_line(self.entry.title) or _("(no title)")
+        place = _one_line(self.entry.place)
+        return f"{title} ({place})" if place else title
 
-    def when(self) -> str:
+    def show_times(self) -> str:
         if self.all_day:
-            first, after = (date.fromisoformat(self.entry[edge]) for edge in ("start", "end"))
-            return " – ".join(show_day(day, self.zone) for day in sorted({first, max(first, after - DAY)}))
+            return self._show_days()
+        start = show(self.start, self.zone)
         if self.end <= self.start:
-            return show(self.start, self.zone)
-        if iso(self.start, self.zone)[:10] == iso(self.end, self.zone)[:10]:
-            return f"{show(self.start, self.zone)}–{show_time(self.end, self.zone)}"
-        return f"{show(self.start, self.zone)} – {show(self.end, self.zone)}"
+            return start
+        same_day = iso(self.start, self.zone)[:10] == iso(self.end, self.zone)[:10]
+        if same_day:
+            return f"{start}–{show_time(self.end, self.zone)}"
+        return f"{start} – {show(self.end, self.zone)}"
 
-    def line(self) -> str:
-        """For a receipt, which says whether it is about a whole series."""
-        words = f"{self.label}, {self.when()}"
-        if not self.entry["key"] and (rule := self.row.outline.get("rule")):
-            words += ", 🔁 " + show_rule(re.sub(r"UNTIL=\d{8}\b", r"\g<0>T120000Z", rule), self.zone)
-        return words
+    def receipt_line(self) -> str:
+        """The label and the times, and the rule if this stands for a whole series."""
+        line = f"{self.label}, {self.show_times()}"
+        rule = self.event.outline.rule
+        if rule and not self.entry.key:
+            until_noon = re.sub(r"UNTIL=\d{8}\b", r"\g<0>T120000Z", rule)
+            line += ", 🔁 " + show_rule(until_noon, self.zone)
+        return line
 
-    def for_model(self, longest_notes: int | None = None) -> dict[str, Any]:
+    def for_model(self, longest_notes: int | None = None) -> EventDetails:
         entry = self.entry
-        start, end = (entry["start"], entry["end"]) if self.all_day else (iso(t, self.zone) for t in self.span)
-        name = f"{self.row.id}@{entry['key']}".rstrip("@")
-        details = {"place": entry["place"], "notes": entry["notes"][:longest_notes]}
-        details |= {"repeat": self.row.outline.get("rule"), "alert_minutes": [s // 60 for s in entry["alerts"]]}
-        found = {name: value for name, value in details.items() if value}
-        return {"id": name, "title": entry["title"], "start": start, "end": end} | found
+        details: EventDetails = {
+            "id": f"{self.event.id}@{entry.key}" if entry.key else str(self.event.id),
+            "title": entry.title,
+            "start": entry.start if self.all_day else iso(self.start, self.zone),
+            "end": entry.end if self.all_day else iso(self.end, self.zone),
+        }
+        if entry.place:
+            details["place"] = entry.place
+        notes = entry.notes[:longest_notes]
+        if notes:
+            details["notes"] = notes
+        if self.event.outline.rule:
+            details["repeat"] = self.event.outline.rule
+        if entry.alerts:
+            details["alert_minutes"] = [seconds // 60 for seconds in entry.alerts]
+        return details
 
-    @property
-    def span(self) -> tuple[float, float]:
-        return self.start, self.end
-
-
-def day_or_time(ctx: Context, text: str) -> date:
-    """A bare date, which needs no zone, or else a time in the user's zone."""
-    try:
-        read = date.fromisoformat(text.strip())
-    except ValueError:
-        read = moment(ctx, text).replace(microsecond=0)
-    if not FIRST_YEAR <= read.year <= LAST_YEAR:
-        raise ToolError(f"The calendar runs from the year {FIRST_YEAR} to {LAST_YEAR}.")
-    return read.astimezone(ctx.user.zone or UTC) if isinstance(read, datetime) else read
-
-
-async def between(ctx: Context, start: float, end: float) -> list[Occurrence]:
-    query = OUTLINES.where(ctx.sees(events), events.c.ends > start, events.c.starts < end)
-    days = range(-3, min(int((end - start) / DAY.total_seconds()), 366) + 3)
-    months = {(datetime.fromtimestamp(start, UTC) + number * DAY).month for number in days}
-    rows = await ctx.db.rows(query.where(events.c.month.is_(None) | events.c.month.in_(months)))
-    return await asyncio.to_thread(expand, rows, start, end, ctx.user.zone)
+    def _show_days(self) -> str:
+        first = date.fromisoformat(self.entry.start)
+        last = date.fromisoformat(self.entry.end) - DAY
+        if last <= first:
+            return show_day(first, self.zone)
+        return f"{show_day(first, self.zone)} – {show_day(last, self.zone)}"
 
 
-def expand(rows: Sequence[Any], start: float, end: float, zone: ZoneInfo | None) -> list[Occurrence]:
-    """Call this in a thread. An event that was both imported and subscribed to comes once."""
+async def occurrences_between(ctx: Context, start: float, end: float) -> list[Occurrence]:
+    events = await store.events_between(ctx, start, end, _months_around(start, end))
+    return await asyncio.to_thread(expand, events, start, end, ctx.user.zone)
+
+
+def expand(events: Iterable[OutlinedEvent], start: float, end: float, zone: ZoneInfo | None) -> list[Occurrence]:
+    """List the events' occurrences between two instants, in order. Call this in a thread.
+
+    An event that was both imported and subscribed to comes once.
+    """
     found = {}
-    for row in rows:
-        entries: Iterable[dict[str, Any]] = row.outline["fixed"]
-        if "series" in row.outline:
-            from .parsers.series import repeated
-
-            window = (datetime.fromtimestamp(edge, zone or UTC) for edge in (start, end))
-            entries = chain(entries, repeated(row.outline, *window))
-        for entry in entries:
-            if (each := Occurrence(row, entry, zone)).overlaps(start, end):
-                found[each.start, entry["title"], row.uid, entry["key"]] = each
+    for event in events:
+        for entry in _entries_near(event.outline, start, end, zone):
+            occurrence = Occurrence(event, entry, zone)
+            if occurrence.overlaps(start, end):
+                found[occurrence.start, entry.title, event.uid, entry.key] = occurrence
             if len(found) > MOST_OCCURRENCES:
                 raise ToolError(N_("There are too many events in that time."), hint="Ask for a shorter range.")
     return [found[key] for key in sorted(found)]
+
+
+def _entries_near(outline: Outline, start: float, end: float, zone: ZoneInfo | None) -> Iterable[Entry]:
+    """All the fixed entries, and those that the series gives between two instants."""
+    if not outline.series:
+        return outline.fixed
+    from .parsers.series import repeated_entries  # Only a series needs icalendar.
+
+    first = datetime.fromtimestamp(start, zone or UTC)
+    last = datetime.fromtimestamp(end, zone or UTC)
+    return chain(outline.fixed, repeated_entries(outline, first, last))
+
+
+def _months_around(start: float, end: float) -> set[int]:
+    first = datetime.fromtimestamp(start, UTC)
+    days = min(int((end - start) / DAY_SECONDS), 366)
+    return {(first + number * DAY).month for number in range(-MONTH_MARGIN_DAYS, days + MONTH_MARGIN_DAYS)}
+
+
+def _instant(text: str, zone: ZoneInfo | None) -> float:
+    """Read an entry's start or end. A date or a floating time is placed in the zone."""
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=zone or UTC)
+    return moment.timestamp()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[:LONGEST_LABEL_PART]

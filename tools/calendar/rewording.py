@@ -1,34 +1,33 @@
-"""Taking an erased member's words out of the events that others made."""
+"""Finding and reversing what a group's member wrote into another's event, so that erasing them can take it out."""
 
 import asyncio
-from typing import Any
 
-from sqlalchemy import select, update
+from tools.kit.rewording import Rewording
 
-from memory.store.database import Record, Transaction
-from memory.store.tables.subjects.calendar import events
-from tools.kit import rewording
+from .rows import ParsedEvent, StoredEvent
 
 
-def noted(row: Record, ical: str, user: int) -> dict[str, Any]:
-    """The column to write when the user gives the row this new text. Call it in a thread."""
-    if row.author == user:
-        return {}
-    from .parsers.editing import rewordings
-
-    return rewording.noted(row, rewordings(row.ical, ical, user))
+async def find_rewordings(old: StoredEvent, new: ParsedEvent, user: int) -> list[Rewording]:
+    """How the user's edit changes an event's texts. Nothing is noted for the event's own author."""
+    if old.author == user:
+        return []
+    return await asyncio.to_thread(_compare, old.ical, new.ical, user)
 
 
-async def take_back_words(tx: Transaction, user: int) -> None:
-    for row in await tx.rows(select(events).where(events.c.rewordings.is_not(None))):
-        theirs, remaining = rewording.take_back(row, user)
-        if theirs:
-            values = await asyncio.to_thread(_reversed, row.ical, theirs)
-            await tx.execute(update(events).where(events.c.id == row.id).values(**values, rewordings=remaining or None))
-            tx.changed(events)
+async def reverse_rewordings(ical: str, rewordings: list[Rewording]) -> ParsedEvent:
+    return await asyncio.to_thread(_reverse, ical, rewordings)
 
 
-def _reversed(ical: str, rewordings: list[rewording.Rewording]) -> dict[str, Any]:
-    from .parsers.editing import reverse_rewordings
+# These two run in a thread, since their import loads icalendar.
 
-    return reverse_rewordings(ical, rewordings)
+
+def _compare(old: str, new: str, user: int) -> list[Rewording]:
+    from .parsers.texts import compare_texts
+
+    return compare_texts(old, new, user)
+
+
+def _reverse(ical: str, rewordings: list[Rewording]) -> ParsedEvent:
+    from .parsers.texts import restore_texts
+
+    return restore_texts(ical, rewordings)

@@ -4,6 +4,8 @@ from pydantic import SecretStr
 
 from tools.kit.settings import SettingsSection
 
+CALDAV_NEEDS = ("CALDAV_URL",)
+
 
 class CalendarSettings(SettingsSection):
     caldav_url: SecretStr | None = None

@@ -2,7 +2,6 @@
 
 import time
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 from dateutil.rrule import rrulestr
@@ -29,8 +28,10 @@ async def test_an_event_is_created_changed_and_deleted_with_undo(me, friend):
     assert "no such event" in (await friend.use(call("delete_calendar_event", id=lunch["id"])))["error"]
     moved = await change(me, lunch["id"], start="2031-03-07T14:30", place="none", alert_minutes=-1)
     assert await listed(me) == [moved]
-    assert (moved["end"], moved["notes"]) == ("2031-03-07T15:30", "Bring cash")
-    assert not moved.keys() & {"place", "alert_minutes"}
+    assert moved["end"] == "2031-03-07T15:30"
+    assert moved["notes"] == "Bring cash"
+    assert "place" not in moved
+    assert "alert_minutes" not in moved
     await output(me, "delete_calendar_event", id=lunch["id"])
     assert not await listed(me)
     await me.tap("Undo")
@@ -133,7 +134,8 @@ async def test_a_long_list_says_where_it_stops_and_can_be_searched(me):
 
 
 async def test_the_command_pages_through_a_group_s_own_calendar(world, me):
-    group, day = world.person(chat=GROUP), datetime.now(ZoneInfo("Europe/Berlin")).date()
+    group = world.person(chat=GROUP)
+    day = datetime.now(ZoneInfo("Europe/Berlin")).date()
     await create(me, "Private", str(day))
     await create(group, "*Soon*", f"{day}T23:00", end=f"{day + timedelta(days=1)}T01:00")
     await create(group, "Next week", str(day + timedelta(days=8)))
@@ -183,11 +185,12 @@ async def test_alerts_missed_while_down_come_once_and_not_to_someone_removed(wor
     st.integers(1, 4000),
 )
 def test_skipping_ahead_gives_what_counting_through_does(zone, first, rule, interval, days):
-    first, rule = first.replace(microsecond=0, tzinfo=zone, fold=0), f"FREQ={rule};INTERVAL={interval}"
-    (row,) = read_calendar(ics(event("a", f";TZID={zone}:{first:%Y%m%dT%H%M%S}", f"RRULE:{rule}")))[1]
+    first = first.replace(microsecond=0, tzinfo=zone, fold=0)
+    rule = f"FREQ={rule};INTERVAL={interval}"
+    (series,) = read_calendar(ics(event("a", f";TZID={zone}:{first:%Y%m%dT%H%M%S}", f"RRULE:{rule}"))).events
     start = datetime(first.year, first.month, first.day, tzinfo=zone) + timedelta(days=days)
     end = start + timedelta(days=100)
-    expected = [each.timestamp() for each in rrulestr(rule, dtstart=first).between(start, end, inc=True) if each < end]
-    assert [
-        each.start for each in expand([SimpleNamespace(**row)], start.timestamp(), end.timestamp(), zone)
-    ] == expected
+    counted = rrulestr(rule, dtstart=first).between(start, end, inc=True)
+    expected = [each.timestamp() for each in counted if each < end]
+    found = expand([series.outlined()], start.timestamp(), end.timestamp(), zone)
+    assert [each.start for each in found] == expected

@@ -30,9 +30,10 @@ OWN_ZONE = """BEGIN:VTIMEZONE TZID:Customized
 
 
 def occurrences(content):
-    rows = [SimpleNamespace(id=0, **row) for row in read_calendar(content)[1]]
-    span = (datetime(2031, month, 1, tzinfo=BERLIN).timestamp() for month in (3, 5))
-    return [each.for_model()["start"][5:] for each in expand(rows, *span, BERLIN)]
+    outlined = [each.outlined() for each in read_calendar(content).events]
+    start = datetime(2031, 3, 1, tzinfo=BERLIN).timestamp()
+    end = datetime(2031, 5, 1, tzinfo=BERLIN).timestamp()
+    return [each.for_model()["start"][5:] for each in expand(outlined, start, end, BERLIN)]
 
 
 @pytest.mark.parametrize(
@@ -78,10 +79,10 @@ def test_exceptions_zones_and_quirks_are_read(parts, expected):
 @pytest.mark.parametrize("ending", [b"\n", b"\r", b"  \r\n"])
 def test_untidy_text_is_read(ending):
     content = ics(["X-WR-TIMEZONE:"], event("a", NINE, title="Zo\x1bë")).replace(b"\r\n", ending)
-    (row,) = read_calendar(b"\xef\xbb\xbf" + content.replace(b"\xc3", b"\xc3\r\n "))[1]
-    assert [(each["title"], each["start"]) for each in row["outline"]["fixed"]] == [
-        ("Zo ë", "2031-03-28T09:00:00+01:00")
-    ]
+    (read,) = read_calendar(b"\xef\xbb\xbf" + content.replace(b"\xc3", b"\xc3\r\n ")).events
+    (entry,) = read.outline.fixed
+    assert entry.title == "Zo ë"
+    assert entry.start == "2031-03-28T09:00:00+01:00"
 
 
 @pytest.mark.parametrize(
@@ -131,15 +132,18 @@ async def test_imported_text_makes_a_deletion_wait_for_a_tap(me):
 
 
 async def test_an_export_keeps_text_as_text(me, friend):
-    title, notes = r"=C:\Notes; a, b \n 🎂" + "é" * 80, "One\nEND:VEVENT\nBEGIN:VEVENT\nDTSTART;TZID=Nowhere:1"
+    title = r"=C:\Notes; a, b \n 🎂" + "é" * 80
+    notes = "One\nEND:VEVENT\nBEGIN:VEVENT\nDTSTART;TZID=Nowhere:1"
     await create(me, title, "2031-03-28T09:00", repeat="FREQ=DAILY;COUNT=4", notes=notes, alert_minutes=5)
     await output(me, "update_calendar_event", id="1@2031-03-29T09:00:00", start="2031-03-29T12:00")
     await me.say("/calendar export")
     content = me.messages[0].file
     read = Calendar.from_ical(content)
-    assert [(each["SUMMARY"], each["DESCRIPTION"], "DTSTAMP" in each) for each in read.events] == [
-        (title, notes, True)
-    ] * 2
+    assert len(read.events) == 2
+    for each in read.events:
+        assert each["SUMMARY"] == title
+        assert each["DESCRIPTION"] == notes
+        assert "DTSTAMP" in each
     assert [zone.tz_name for zone in read.timezones] == ["Europe/Berlin"]
     assert "Already there: 1." in await me.upload("calendar.ics", content)
     await friend.upload("calendar.ics", content)
@@ -170,7 +174,8 @@ async def test_a_subscription_refreshes_keeps_its_last_copy_and_stays_secret(wor
     await world.db.execute(update(feeds).values(fetched=1))
     await world.start()
     await until(lambda: world.db.row(select(events).where(events.c.uid == "Two")))
-    for feed.content in (None, b"<html>"):
+    for content in (None, b"<html>"):
+        feed.content = content
         assert "⚠️ Work: That" in await me.say("/calendar refresh")
         result = await output(me, "list_calendar_events", start="2031-03-28", end="2031-03-29")
         assert [each["title"] for each in result["events"]] == ["Two"]
@@ -180,9 +185,12 @@ async def test_a_subscription_refreshes_keeps_its_last_copy_and_stays_secret(wor
     await me.say("/calendar subscriptions")
     await me.tap("Unsubscribe Work")
     assert not await listed(me)
-    stored = [await world.db.rows(select(table)) for table in metadata.sorted_tables]
-    seen = [[list(row) for rows in stored for row in rows], world.telegram.shown, [a.text for a in world.gemini.asked]]
-    assert "Sesame" not in f"{seen}{[record.getMessage() for record in caplog.records]}"
+    for table in metadata.sorted_tables:
+        rows = await world.db.rows(select(table))
+        assert "Sesame" not in str([list(row) for row in rows])
+    assert "Sesame" not in str(world.telegram.shown)
+    assert "Sesame" not in str([request.text for request in world.gemini.asked])
+    assert "Sesame" not in str([record.getMessage() for record in caplog.records])
 
 
 async def test_a_subscription_is_private_and_can_be_undone(world, me, feed):

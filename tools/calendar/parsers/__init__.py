@@ -1,1 +1,4 @@
-"""Reading and writing iCalendar. This loads icalendar, so use it in a child process or a thread."""
+"""Reading and writing iCalendar.
+
+Every module here but ics.py loads icalendar, which is slow, so import them only in a child process or a thread.
+"""

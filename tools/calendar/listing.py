@@ -1,0 +1,51 @@
+"""Listing events for the model, within the size of a tool's result."""
+
+import json
+from typing import NotRequired, TypedDict
+
+from tools.kit.context import Context
+from tools.kit.results import ToolResult
+from tools.kit.toolbox import RESULT_CHARACTERS
+
+from .feeds import sync_and_warn
+from .occurrences import EventDetails, Occurrence, occurrences_between
+
+MOST_WITH_WHOLE_NOTES = 5
+SHORT_NOTES_CHARACTERS = 150
+SPARE_CHARACTERS = 200  # For the line that says where the listing stops.
+
+
+class EventListing(TypedDict):
+    events: list[EventDetails]
+    warnings: NotRequired[list[str]]
+    more: NotRequired[str]
+
+
+async def list_events(ctx: Context, start: float, end: float, search: str) -> ToolResult[EventListing]:
+    """List the occurrences between two instants that have every word of `search`."""
+    warnings = await sync_and_warn(ctx)
+    found = await occurrences_between(ctx, start, end)
+    words = search.casefold().split()
+    if words:
+        found = [occurrence for occurrence in found if _has_words(occurrence, words)]
+    listing: EventListing = {"events": []}
+    if warnings:
+        listing["warnings"] = warnings
+    outside = bool(warnings)
+    room = RESULT_CHARACTERS - len(json.dumps(listing)) - SPARE_CHARACTERS
+    longest_notes = None if len(found) <= MOST_WITH_WHOLE_NOTES else SHORT_NOTES_CHARACTERS
+    for listed, occurrence in enumerate(found):
+        details = occurrence.for_model(longest_notes)
+        room -= len(json.dumps(details, ensure_ascii=False)) + len(", ")
+        if room < 0:
+            listing["more"] = f"{len(found) - listed} more did not fit. List from {details['start']}."
+            break
+        outside |= occurrence.event.outside
+        listing["events"].append(details)
+    return ToolResult(listing, outside)
+
+
+def _has_words(occurrence: Occurrence, words: list[str]) -> bool:
+    entry = occurrence.entry
+    text = f"{entry.title} {entry.place} {entry.notes}".casefold()
+    return all(word in text for word in words)

@@ -1,0 +1,119 @@
+"""Events and feeds, as the parsers produce them and as they are stored.
+
+These cross to the child process, so this module loads neither icalendar nor sqlalchemy.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from memory.json_types import JsonObject
+
+CALDAV_FEED_URL = ""  # Stored as the `url` of the CalDAV feed, since the real one stays in the settings.
+
+
+class Entry(NamedTuple):
+    """One occurrence, or a series as its first occurrence."""
+
+    title: str
+    place: str
+    notes: str
+    key: str  # Names an occurrence within its series. Empty for a single event, and for the series itself.
+    start: str  # ISO 8601: a date, a time with an offset, or a floating time.
+    end: str
+    busy: bool
+    alerts: list[float]  # seconds before the start
+
+    def to_json(self) -> JsonObject:
+        return self._asdict()
+
+
+class Outline(NamedTuple):
+    """What listing needs of an event. It spares all parsing but that of the bare series."""
+
+    fixed: list[Entry]  # The event itself if it does not repeat, and else its exceptions.
+    series: str | None = None  # The VEVENTs that repeat, with only the lines that listing reads.
+    skipped: Sequence[str] = ()  # The keys of the occurrences that were deleted or have an exception.
+    rule: str = ""  # The RRULE, if the series has one.
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> Self:
+        fixed = [Entry(**entry) for entry in stored["fixed"]]
+        if "series" not in stored:
+            return cls(fixed)
+        return cls(fixed, stored["series"], stored["skipped"], stored["rule"])
+
+    def to_json(self) -> JsonObject:
+        fixed = [entry.to_json() for entry in self.fixed]
+        if self.series is None:
+            return {"fixed": fixed}
+        return {"fixed": fixed, "series": self.series, "skipped": list(self.skipped), "rule": self.rule}
+
+
+@dataclass(frozen=True)
+class OutlinedEvent:
+    """As much of an event as its occurrences need."""
+
+    id: int
+    uid: str
+    outside: bool
+    outline: Outline
+
+
+@dataclass(frozen=True)
+class ParsedEvent:
+    """The VEVENTs of one UID, and what is derived from them. The events table explains each field."""
+
+    uid: str
+    ical: str
+    outline: Outline
+    starts: float
+    ends: float
+    month: int | None
+    notice: float | None
+
+    def outlined(self, event_id: int = 0, *, outside: bool = False) -> OutlinedEvent:
+        """The part that occurrences need. An event that is not stored yet has the id 0."""
+        return OutlinedEvent(event_id, self.uid, outside, self.outline)
+
+
+@dataclass(frozen=True)
+class StoredEvent(ParsedEvent):
+    """A whole row of the events table."""
+
+    id: int
+    scope: int
+    author: int
+    topic: int
+    written: float
+    outside: bool
+    feed: int | None
+    href: str | None
+    etag: str | None
+    rewordings: list[list[int | str]] | None
+
+
+class FeedEvent(NamedTuple):
+    """An event of a calendar that is kept elsewhere. Only one on the CalDAV server has an href and an etag."""
+
+    event: ParsedEvent
+    href: str | None = None
+    etag: str | None = None
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A calendar that is kept elsewhere: a subscription, or the owner's CalDAV calendar."""
+
+    id: int
+    scope: int
+    author: int
+    url: str
+    name: str
+    version: str | None
+    tried: float
+    fetched: float
+
+    @property
+    def is_caldav(self) -> bool:
+        return self.url == CALDAV_FEED_URL

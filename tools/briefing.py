@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 
 from memory.store.outages import UNAVAILABLE
 from memory.store.tables.subjects.schedule import schedule
-from tools.calendar.queries import list_calendar_events
+from tools.calendar.tools import list_calendar_events
 from tools.kit.changes import changing
 from tools.kit.commands import Reply, Request, command
 from tools.kit.context import Context

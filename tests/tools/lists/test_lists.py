@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.gemini import call
 from tests.support.world import FRIEND, GROUP, OWNER
-from tools.lists import tools as lists
+from tools.lists import editing
+from tools.lists.panels import ClearTicked, OpenList, TickItem
 
 
 async def shown(person):
@@ -33,7 +36,8 @@ async def test_the_ways_to_write_the_command(me):
 
 
 async def test_a_group_shares_its_list_and_a_double_tap_ticks_once(world, me):
-    mine, theirs = world.person(OWNER, GROUP), world.person(FRIEND, GROUP)
+    mine = world.person(OWNER, GROUP)
+    theirs = world.person(FRIEND, GROUP)
     await me.say("/list shopping: a present")
     await mine.say("/list shopping: milk, eggs")
     message, milk = theirs.button("⬜ milk")
@@ -48,7 +52,7 @@ async def test_a_group_shares_its_list_and_a_double_tap_ticks_once(world, me):
 
 
 async def test_a_long_list_has_pages_and_a_limit(me, monkeypatch):
-    monkeypatch.setattr(lists, "MOST_ITEMS", 20)
+    monkeypatch.setattr(editing, "MOST_ITEMS", 20)
     await me.say("/list to-do: " + ", ".join(f"job {number}" for number in range(20)))
     assert "up to 20 items" in await me.say("/list to-do: one more")
     assert "items of up to 200" in await me.say("/list to-do: " + "x" * 201)
@@ -58,3 +62,19 @@ async def test_a_long_list_has_pages_and_a_limit(me, monkeypatch):
     await me.tap("job 17")
     assert "⬜ job 15" in page.text
     assert "✅ job 17" in page.text
+
+
+@pytest.mark.parametrize(
+    ("encoded", "data"),
+    [
+        ("list:7", OpenList(7)),
+        ("list:7:0", OpenList(7, 0)),
+        ("tick:7:1:0", TickItem(7, True, 0)),
+        ("tick:7:0:16", TickItem(7, False, 16)),
+        ("clear:7", ClearTicked(7)),
+        ("clear:7:0012345678901234", ClearTicked(7, "0012345678901234")),
+    ],
+)
+def test_buttons_keep_the_form_that_they_have_in_chats(encoded, data):
+    assert data.encode() == encoded
+    assert type(data).decode(encoded) == data

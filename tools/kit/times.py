@@ -25,6 +25,7 @@ class ZoneUnknown(ToolError):
 
 
 def zone_of(ctx: Context) -> ZoneInfo:
+    """The user's time zone. Raises ZoneUnknown if they have none."""
     if not ctx.user.zone:
         raise ZoneUnknown
     return ctx.user.zone
@@ -33,27 +34,33 @@ def zone_of(ctx: Context) -> ZoneInfo:
 def reading(ctx: Context, text: str) -> Reading:
     """Read local ISO 8601, or a phrase such as "in 20 minutes" or "every Friday at 9am"."""
     try:
-        read = datetime.fromisoformat(text.strip())
+        start = datetime.fromisoformat(text.strip())
     except ValueError:
-        if phrase := read_time(text, ctx.now, lambda: zone_of(ctx)):
+        phrase = read_time(text, ctx.now, lambda: zone_of(ctx))
+        if phrase:
             return phrase
         hint = "Use local ISO 8601, with a date that exists."
         raise ToolError(N_("I cannot read “{text}” as a time."), text=text[:100], hint=hint) from None
-    return Reading(read if read.tzinfo else read.replace(tzinfo=zone_of(ctx)))
+    if not start.tzinfo:
+        start = start.replace(tzinfo=zone_of(ctx))
+    return Reading(start)
 
 
 def moment(ctx: Context, text: str) -> datetime:
-    """A `reading` that does not repeat."""
-    if (read := reading(ctx, text)).rule:
+    """Read a time as `reading` does, and refuse one that repeats."""
+    read = reading(ctx, text)
+    if read.rule:
         raise ToolError("Give the first time as local ISO 8601, and the repeat as an RRULE.")
     return read.start
 
 
 def iso(instant: float, zone: ZoneInfo | None) -> str:
-    """For the model: local time, or UTC marked as such when the zone is unknown."""
+    """Write an instant for the model: as local time, or as UTC marked as such when the zone is unknown."""
     local = datetime.fromtimestamp(instant, zone or UTC)
     text = local.isoformat(timespec="seconds" if local.second else "minutes")
-    return text[:-6] if zone else text
+    if zone:
+        return text[: -len("+00:00")]
+    return text
 
 
 def in_united_states(zone: ZoneInfo | None) -> bool:
@@ -61,20 +68,26 @@ def in_united_states(zone: ZoneInfo | None) -> bool:
 
 
 def locale_for(zone: ZoneInfo | None) -> Locale:
+    """The locale of the user's language. English is British outside the United States."""
     british = language.get() == "en" and not in_united_states(zone)
     return Locale.parse("en_GB" if british else language.get())
 
 
 def show_day(day: date, zone: ZoneInfo | None) -> str:
-    skeleton = "MMMEd" if day.year == datetime.now(zone or UTC).year else "yMMMEd"
+    """Write a day for people: "Fri 1 Jan", with its year unless that is this one."""
+    this_year = datetime.now(zone or UTC).year
+    skeleton = "MMMEd" if day.year == this_year else "yMMMEd"
     return format_skeleton(skeleton, datetime(day.year, day.month, day.day), locale=locale_for(zone))
 
 
 def show_time(instant: float, zone: ZoneInfo | None) -> str:
+    """Write a time of day for people: "18:00", or "17:00 UTC" when the zone is unknown."""
     local = datetime.fromtimestamp(instant, zone or UTC)
-    return format_time(local.time(), "short", locale=locale_for(zone)) + ("" if zone else " UTC")
+    text = format_time(local.time(), "short", locale=locale_for(zone))
+    return text if zone else f"{text} UTC"
 
 
 def show(instant: float, zone: ZoneInfo | None) -> str:
-    """For people: "Fri 1 Jan, 18:00", in their language."""
-    return f"{show_day(datetime.fromtimestamp(instant, zone or UTC), zone)}, {show_time(instant, zone)}"
+    """Write an instant for people: "Fri 1 Jan, 18:00", in their language."""
+    local = datetime.fromtimestamp(instant, zone or UTC)
+    return f"{show_day(local, zone)}, {show_time(instant, zone)}"

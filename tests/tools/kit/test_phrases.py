@@ -354,18 +354,25 @@ def rows(table):
 
 
 def read(text):
-    if not (reading := read_reminder(text, NOW, lambda: BERLIN)):
+    reading = read_reminder(text, NOW, lambda: BERLIN)
+    if not reading:
         return None
     start = reading.start.astimezone(BERLIN)
-    rule = reading.rule and check_rule(reading.rule, start)
-    due = datetime.fromtimestamp(next_occurrence(rule, start, NOW.timestamp()), BERLIN) if rule else start
-    return reading.task, f"{due:%m-%d %H:%M} {rule}".strip()
+    if not reading.rule:
+        return reading.task, f"{start:%m-%d %H:%M}"
+    rule = check_rule(reading.rule, start)
+    due = datetime.fromtimestamp(next_occurrence(rule, start, NOW.timestamp()), BERLIN)
+    return reading.task, f"{due:%m-%d %H:%M} {rule}"
 
 
 @pytest.mark.parametrize(("phrase", "meaning"), rows(TIMES))
 def test_a_time_reads_the_same_before_a_task_after_it_and_alone(phrase, meaning):
-    assert read(f"{phrase} water the ferns") == read(f"water the ferns {phrase}") == ("water the ferns", meaning)
-    assert read_time(phrase, NOW, lambda: BERLIN)[:2] == read_reminder(f"{phrase} go", NOW, lambda: BERLIN)[:2]
+    assert read(f"{phrase} water the ferns") == ("water the ferns", meaning)
+    assert read(f"water the ferns {phrase}") == ("water the ferns", meaning)
+    alone = read_time(phrase, NOW, lambda: BERLIN)
+    with_task = read_reminder(f"{phrase} go", NOW, lambda: BERLIN)
+    assert alone.start == with_task.start
+    assert alone.rule == with_task.rule
 
 
 @pytest.mark.parametrize(("sentence", "task", "meaning"), rows(SENTENCES))
@@ -400,8 +407,9 @@ def test_any_jumble_is_read_refused_or_left_and_its_task_is_never_invented(words
 
 @pytest.mark.parametrize("task", ["book the 7:45 train", "print the Friday slides", "take the 2nd pill", "call HR"])
 def test_a_time_that_only_says_which_one_belongs_to_the_task(task):
-    read = read_reminder(f"at 5pm {task}", NOW, lambda: BERLIN)
-    assert (read.task, read.start) == (task, datetime(2027, 3, 9, 17, tzinfo=BERLIN))
+    reading = read_reminder(f"at 5pm {task}", NOW, lambda: BERLIN)
+    assert reading.task == task
+    assert reading.start == datetime(2027, 3, 9, 17, tzinfo=BERLIN)
     assert not read_reminder(f"at 5pm {task} the Friday before Easter", NOW, lambda: BERLIN)
 
 
@@ -414,5 +422,7 @@ def test_a_time_that_only_says_which_one_belongs_to_the_task(task):
     ],
 )
 def test_less_usual_spellings(time, start, rule):
-    read = read_reminder(f"{time} stretch", NOW, lambda: BERLIN)
-    assert (f"{read.start:%m-%d %H:%M}", read.rule, read.task) == (start, rule, "stretch")
+    reading = read_reminder(f"{time} stretch", NOW, lambda: BERLIN)
+    assert f"{reading.start:%m-%d %H:%M}" == start
+    assert reading.rule == rule
+    assert reading.task == "stretch"

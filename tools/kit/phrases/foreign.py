@@ -16,15 +16,18 @@ ENGLISH = (
 ENGLISH_DAYS = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"}
 # Short for a day in English, German, Spanish or French.
 SHORT_DAY = r"mo|tu|th|fr|sa|su|di|mi|lun|mar|mi[eé]|jue|vie|s[aá]b|mer|jeu|ven"
-BESIDE_A_DAY = rf"^(?:{SHORT_DAY})\b(?![-'’])|\b(?:{SHORT_DAY}|we|do|so)\.?$"
-REPEATS = (
+SHORT_DAY_AT_EITHER_END = rf"^(?:{SHORT_DAY})\b(?![-'’])|\b(?:{SHORT_DAY}|we|do|so)\.?$"
+FOREIGN_REPEAT = (
     r"\b(?:(?:w[öo]chent|monat|j[äa]hr|st[üu]nd)lich|diari[ao]\w*|semanal\w*|mensu[ae]l\w*|anual\w*|annuel\w*"
     r"|quotidien\w*|hebdo\w*|еже\w+)\b"
 )
 
 
 def may_be_foreign(task: str, pieces: list[Piece], languages: Collection[str]) -> bool:
-    """`pieces` are what was read as the time, and `languages` those that the writer may have used."""
+    """Whether a phrase may be in another language.
+
+    `pieces` are what was read as the time, and `languages` those that the writer may have used.
+    """
     time = " ".join(piece.text for piece in pieces).casefold()
     task = task.casefold()
     slots = {piece.slot for piece in pieces}
@@ -32,12 +35,14 @@ def may_be_foreign(task: str, pieces: list[Piece], languages: Collection[str]) -
     is_english = bool(re.search(ENGLISH, time))
     other_languages = set(languages) - {"en", ""}
     if not other_languages:
-        return names_no_day and not is_english and bool(re.search(BESIDE_A_DAY, task))
-    day_names = set().union(*map(_day_names, other_languages))
-    if _words(time) & (day_names - ENGLISH_DAYS) or re.search(REPEATS, task):
+        return names_no_day and not is_english and bool(re.search(SHORT_DAY_AT_EITHER_END, task))
+    day_names = {name for language in other_languages for name in _day_names(language)}
+    time_has_foreign_day = _words(time) & (day_names - ENGLISH_DAYS)
+    if time_has_foreign_day or re.search(FOREIGN_REPEAT, task):
         return True
     if names_no_day:  # "6pm" is written in many languages, and the day may be in the task.
-        return not time.startswith("at ") or bool(_words(task) & day_names) or any(map(str.isdigit, task))
+        task_may_name_day = bool(_words(task) & day_names) or any(map(str.isdigit, task))
+        return task_may_name_day or not time.startswith("at ")
     return not (is_english or "date" in slots)
 
 
@@ -47,8 +52,10 @@ def _words(text: str) -> set[str]:
 
 @cache
 def _day_names(language: str) -> set[str]:
+    """The long and short names of the days of the week, or none for an unknown language."""
     try:
         forms = Locale.parse(language).days["format"]
     except (UnknownLocaleError, ValueError):
         return set()
-    return {name.casefold().rstrip(".") for width in ("wide", "abbreviated", "short") for name in forms[width].values()}
+    names = [*forms["wide"].values(), *forms["abbreviated"].values(), *forms["short"].values()]
+    return {name.casefold().rstrip(".") for name in names}

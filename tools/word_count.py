@@ -1,6 +1,7 @@
 """Counting words, which a model would only guess."""
 
 import re
+from typing import TypedDict
 
 from tools.kit.language import N_
 from tools.kit.tool import tool
@@ -9,7 +10,13 @@ UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese count by the cha
 WORD = re.compile(rf"[{UNSPACED}]|[^\W_][^\s—{UNSPACED}]*")
 
 
+class Counts(TypedDict):
+    words: int
+    characters: int
+    without_spaces: int
+
+
 @tool(example=N_("How many words are in this paragraph?"))
-def count_words(text: str) -> dict[str, int]:
+def count_words(text: str) -> Counts:
     """Count words and characters."""
-    return {"words": len(WORD.findall(text)), "characters": len(text), "without_spaces": len("".join(text.split()))}
+    return Counts(words=len(WORD.findall(text)), characters=len(text), without_spaces=len("".join(text.split())))

@@ -17,24 +17,42 @@ from tests.support.world import FRIEND, World
 ROWS = 100_000
 
 
-def table(european: bool) -> bytes:
-    chance, lines = random.Random(1), ["id;date;shop;category;amount;quantity;note"]
-    for row in range(ROWS):
-        day, amount = date(2020, 1, 1) + timedelta(chance.randrange(2000)), chance.uniform(1, 5000)
-        written = f"{amount:_.2f} €".replace(".", ",").replace("_", ".") if european else f"{amount:.2f}"
-        fields = [row, f"{day:%d.%m.%Y}" if european else day, f"Shop {chance.randrange(500)}"]
-        fields += [chance.choice(["food", "rent", "café"]), written, chance.randrange(1, 20), f"order {row:x}"]
-        lines.append(";".join(map(str, fields)))
-    return "\n".join(lines).replace(";", ";" if european else ",").encode("utf-16" if european else "utf-8")
+def orders_csv(european: bool) -> bytes:
+    """Make a table of ROWS orders, written plainly or as a German spreadsheet would."""
+    chance = random.Random(1)
+    rows = [["id", "date", "shop", "category", "amount", "quantity", "note"]]
+    for number in range(ROWS):
+        day = date(2020, 1, 1) + timedelta(chance.randrange(2000))
+        amount = chance.uniform(1, 5000)
+        shop = f"Shop {chance.randrange(500)}"
+        category = chance.choice(["food", "rent", "café"])
+        quantity = chance.randrange(1, 20)
+        if european:
+            written_day = f"{day:%d.%m.%Y}"
+            written_amount = f"{amount:_.2f} €".replace(".", ",").replace("_", ".")
+        else:
+            written_day = day.isoformat()
+            written_amount = f"{amount:.2f}"
+        rows.append([str(number), written_day, shop, category, written_amount, str(quantity), f"order {number:x}"])
+    separator = ";" if european else ","
+    encoding = "utf-16" if european else "utf-8"
+    return "\n".join(map(separator.join, rows)).encode(encoding)
 
 
-def number_or(text: str) -> float | str:
+def orders_workbook() -> bytes:
+    lines = orders_csv(european=False).decode().splitlines()
+    return workbook(Orders=[list(map(number_or_text, line.split(","))) for line in lines])
+
+
+def number_or_text(text: str) -> float | str:
     return float(text) if text.replace(".", "").isdigit() else text
 
 
 async def measure(label: str, world: World, action) -> None:
     """Time an action while another user keeps sending /help."""
-    friend, waits, began = world.person(FRIEND), [], time.perf_counter()
+    friend = world.person(FRIEND)
+    waits = []
+    began = time.perf_counter()
     task = asyncio.create_task(action)
     while not task.done():
         asked = time.perf_counter()
@@ -58,8 +76,11 @@ async def main() -> None:
                 await me.hears(words, 60)
 
             await me.use(call("list_files"))  # The first turn of a process pays for imports.
-            sheet = [[number_or(cell) for cell in line.split(",")] for line in table(False).decode().splitlines()]
-            files = {"clean.csv": table(False), "european.csv": table(True), "book.xlsx": workbook(Orders=sheet)}
+            files = {
+                "clean.csv": orders_csv(european=False),
+                "european.csv": orders_csv(european=True),
+                "book.xlsx": orders_workbook(),
+            }
             for file, content in files.items():
                 name = file.partition(".")[0]
                 upload = hear(f"Rows: {ROWS}", document=me.file(content, file_name=file))

@@ -10,10 +10,12 @@ MAIN = f'xmlns="{SCHEMAS}/spreadsheetml/2006/main" xmlns:r="{SCHEMAS}/officeDocu
 
 
 def pdf(*pages):
+    """Make a PDF with one of these texts on each page."""
     from matplotlib.backends.backend_pdf import PdfPages
     from matplotlib.figure import Figure
 
-    with PdfPages(file := io.BytesIO()) as document:
+    file = io.BytesIO()
+    with PdfPages(file) as document:
         for text in pages:
             figure = Figure()
             figure.text(0.1, 0.5, text)
@@ -22,6 +24,7 @@ def pdf(*pages):
 
 
 def word(before, table, after):
+    """Make a Word document with a table of one row between two paragraphs."""
     import docx
 
     document = docx.Document()
@@ -29,39 +32,51 @@ def word(before, table, after):
     for cell, text in zip(document.add_table(1, len(table)).rows[0].cells, table, strict=True):
         cell.text = text
     document.add_paragraph(after)
-    document.save(file := io.BytesIO())
+    file = io.BytesIO()
+    document.save(file)
     return file.getvalue()
 
 
 def workbook(hidden="", merged="", **sheets):
-    def cell(value):
-        if isinstance(value, timedelta):
-            return f'<c s="2"><v>{value / timedelta(1)}</v></c>'
-        if isinstance(value, date):
-            return f'<c s="1"><v>{(value - date(1899, 12, 30)).days}</v></c>'
-        if not isinstance(value, str):
-            return f"<c><v>{value}</v></c>"
-        return f'<c t="e"><v>{value}</v></c>' if value[:1] == "#" else f'<c t="str"><v>{escape(value)}</v></c>'
-
-    def links(kind, targets):
-        kind = f"{SCHEMAS}/officeDocument/2006/relationships/{kind}"
-        listed = "".join(f'<Relationship Id="r{n}" Type="{kind}" Target="{to}"/>' for n, to in enumerate(targets))
-        return f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
-
-    states = {name: "hidden" if name == hidden else "visible" for name in sheets}
-    names = "".join(
-        f'<sheet name="{s}" sheetId="{n + 1}" r:id="r{n}" state="{states[s]}"/>' for n, s in enumerate(sheets)
-    )
-    merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
+    """Make an Excel file from each sheet's rows. `hidden` names a sheet, and `merged` is a range such as A2:A3."""
+    entries = ""
+    for index, name in enumerate(sheets):
+        state = "hidden" if name == hidden else "visible"
+        entries += f'<sheet name="{name}" sheetId="{index + 1}" r:id="r{index}" state="{state}"/>'
+    sheet_paths = [f"worksheets/{name}.xml" for name in sheets]
     formats = '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs>'
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("_rels/.rels", links("officeDocument", ["xl/workbook.xml"]))
-        archive.writestr("xl/workbook.xml", f"<workbook {MAIN}><sheets>{names}</sheets></workbook>")
-        archive.writestr("xl/_rels/workbook.xml.rels", links("worksheet", [f"worksheets/{n}.xml" for n in sheets]))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("_rels/.rels", _relationships("officeDocument", ["xl/workbook.xml"]))
+        archive.writestr("xl/workbook.xml", f"<workbook {MAIN}><sheets>{entries}</sheets></workbook>")
+        archive.writestr("xl/_rels/workbook.xml.rels", _relationships("worksheet", sheet_paths))
         archive.writestr("xl/styles.xml", f"<styleSheet {MAIN}>{formats}</styleSheet>")
-        for name, rows in sheets.items():
-            data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-            archive.writestr(
-                f"xl/worksheets/{name}.xml", f"<worksheet {MAIN}><sheetData>{data}</sheetData>{merges}</worksheet>"
-            )
+        for path, rows in zip(sheet_paths, sheets.values(), strict=True):
+            archive.writestr(f"xl/{path}", _worksheet(rows, merged))
     return file.getvalue()
+
+
+def _relationships(kind, targets):
+    kind_url = f"{SCHEMAS}/officeDocument/2006/relationships/{kind}"
+    listed = ""
+    for index, target in enumerate(targets):
+        listed += f'<Relationship Id="r{index}" Type="{kind_url}" Target="{target}"/>'
+    return f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
+
+
+def _worksheet(rows, merged):
+    data = "".join(f"<row>{''.join(map(_cell, row))}</row>" for row in rows)
+    merges = f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>' if merged else ""
+    return f"<worksheet {MAIN}><sheetData>{data}</sheetData>{merges}</worksheet>"
+
+
+def _cell(value):
+    if isinstance(value, timedelta):
+        return f'<c s="2"><v>{value / timedelta(1)}</v></c>'
+    if isinstance(value, date):
+        return f'<c s="1"><v>{(value - date(1899, 12, 30)).days}</v></c>'
+    if not isinstance(value, str):
+        return f"<c><v>{value}</v></c>"
+    if value.startswith("#"):
+        return f'<c t="e"><v>{value}</v></c>'
+    return f'<c t="str"><v>{escape(value)}</v></c>'

@@ -1,11 +1,11 @@
-"""The documents and tables that are taken in."""
+"""The handlers for uploaded documents and tables."""
 
 from tools.kit.commands import upload
 from tools.kit.context import Context
 from tools.kit.messages import File
 
 from .parsers.formats import SUFFIXES
-from .tools import take_in
+from .saving import save_upload
 
 OFFICE = "application/vnd.openxmlformats-officedocument"
 SUFFIX_OF = {
@@ -18,11 +18,12 @@ SUFFIX_OF = {
 
 
 @upload(*SUFFIXES)
-async def take_in_by_name(ctx: Context, file: File) -> str:
-    return await take_in(ctx, file)
+async def save_by_suffix(ctx: Context, file: File) -> str:
+    return await save_upload(ctx, file)
 
 
 @upload(*SUFFIX_OF)
-async def take_in_by_type(ctx: Context, file: File) -> str:
-    """Take in a file whose name does not say what it is."""
-    return await take_in(ctx, File((file.name or "file") + SUFFIX_OF[file.mime], file.content))
+async def save_by_mime_type(ctx: Context, file: File) -> str:
+    """Store a file whose name does not say what it is."""
+    stem = file.name or "file"
+    return await save_upload(ctx, File(stem + SUFFIX_OF[file.mime], file.content))

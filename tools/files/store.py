@@ -1,16 +1,35 @@
-"""The SQL on files."""
+"""The SQL on files. Only what needs a file's content reads it, since that can be many megabytes."""
 
 from collections.abc import AsyncIterator, Collection
-from itertools import count
+from dataclasses import dataclass
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from memory.store.batches import pages
-from memory.store.database import Database, Transaction
+from memory.store.database import Database, Reader, Transaction
+from memory.store.tables import receipts
 from memory.store.tables.subjects.files import file_versions, files
+from tools.kit.changes import Change
+from tools.kit.context import Context
+from tools.kit.messages import File
 from tools.kit.stored_data import ExportedFile, StoredData
 
-from .tools import restore_earlier_versions
+from .descriptions import Descriptions, from_json, to_json
+from .names import claim_numbered_name
+from .parsers.sql import TableDatabase
+
+VERSIONED_COLUMNS = ("author", "tables", "content", "image")
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A file without its content."""
+
+    id: int
+    name: str
+    author: int
+    size: int  # In bytes.
+    tables: Descriptions
 
 
 class FileData(StoredData):
@@ -18,17 +37,20 @@ class FileData(StoredData):
     tables = (files, file_versions)
 
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
-        await restore_earlier_versions(db, user)
+        await _restore_earlier_versions(db, user)
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
         current = select(*files.c["id", "scope", "content", "name"]).where(files.c.author == user)
-        overwritten = select(*file_versions.c["id", "scope", "content"], files.c.name).join(
-            files, files.c.id == file_versions.c.file
+        overwritten = (
+            select(*file_versions.c["id", "scope", "content"], files.c.name)
+            .join(files, files.c.id == file_versions.c.file)
+            .where(file_versions.c.author == user)
         )
-        for query, suffix in ((current, ""), (overwritten.where(file_versions.c.author == user), "-overwritten")):
+        for query, suffix in ((current, ""), (overwritten, "-overwritten")):
             async for (row,) in pages(db, query, 1):
                 folder = "files" if row.scope == user else f"files/group{row.scope}{suffix}"
-                yield ExportedFile(f"{folder}/{row.name.replace('/', '_').replace(chr(92), '_')}", row.content)
+                name = row.name.replace("/", "_").replace("\\", "_")
+                yield ExportedFile(f"{folder}/{name}", row.content)
 
     async def before_move(self, tx: Transaction, old: int, new: int) -> None:
         await _rename_clashing_files(tx, old, new)
@@ -37,30 +59,136 @@ class FileData(StoredData):
 DATA = FileData()
 
 
+async def files_of(ctx: Context, reader: Reader) -> list[StoredFile]:
+    """This chat's files, newest first."""
+    return await _files_where(reader, ctx.sees(files), files.c.id.desc())
+
+
+async def content_of(ctx: Context, file: StoredFile) -> bytes | None:
+    """A file's content, or None if it has just been deleted."""
+    query = select(files.c.content).where(ctx.sees(files), files.c.id == file.id)
+    content: bytes | None = await ctx.db.value(query)
+    return content
+
+
+async def has_content(reader: Reader, file: StoredFile, content: bytes) -> bool:
+    """Whether a file has exactly this content. The database compares them, so that the file stays there."""
+    if file.size != len(content):
+        return False
+    return bool(await reader.row(select(files.c.id).where(files.c.id == file.id, files.c.content == content)))
+
+
+async def databases_of(ctx: Context, wanted: Collection[StoredFile]) -> list[TableDatabase]:
+    ids = [file.id for file in wanted]
+    rows = await ctx.db.rows(select(files.c.image, files.c.tables).where(ctx.sees(files), files.c.id.in_(ids)))
+    return [TableDatabase(row.image, list(row.tables)) for row in rows]
+
+
+async def bytes_used_by(reader: Reader, user: int) -> int:
+    """What counts against a user's quota: their files and kept versions, with the databases of their tables."""
+    total = 0
+    for table in (files, file_versions):
+        size = func.length(table.c.content) + func.coalesce(func.length(table.c.image), 0)
+        total += await reader.value(select(func.sum(size)).where(table.c.author == user)) or 0
+    return total
+
+
+async def add(change: Change, file: File, image: bytes | None, tables: Descriptions) -> None:
+    await change.insert(files, name=file.name, content=file.content, image=image, tables=to_json(tables))
+
+
+async def overwrite(change: Change, earlier: StoredFile, file: File, image: bytes | None, tables: Descriptions) -> None:
+    """Replace a file. It now counts against, and is erased with, whoever wrote this version."""
+    await _keep_version(change, earlier)
+    await change.update(
+        files,
+        earlier,
+        name=file.name,
+        content=file.content,
+        image=image,
+        tables=to_json(tables),
+        author=change.ctx.user.id,
+    )
+
+
+async def take_over(change: Change, file: StoredFile) -> None:
+    """Make another member's file the user's as well, so that it outlasts the Erase of either."""
+    await _keep_version(change, file)
+    await change.update(files, file, author=change.ctx.user.id)
+
+
+async def remove(change: Change, file: StoredFile) -> None:
+    await change.delete(files, file)
+    await _delete_versions(change, file_versions.c.file == file.id)
+
+
+async def limit_undo_copies(tx: Transaction, user: int, most_bytes: int) -> None:
+    """Drop a user's oldest Undo records beyond `most_bytes`, since each holds a copy of an earlier file."""
+    with_copies = (receipts.c.author == user) & receipts.c.undo_bytes.is_not(None)
+    sizes = select(receipts.c.id, func.length(receipts.c.undo_bytes)).where(with_copies)
+    total = 0
+    for receipt_id, size in await tx.rows(sizes.order_by(receipts.c.id.desc())):
+        total += size
+        if total > most_bytes:
+            too_old = with_copies & (receipts.c.id <= receipt_id)
+            await tx.execute(update(receipts).where(too_old).values(undo=None, undo_bytes=None))
+            return
+
+
+async def _files_where(reader: Reader, which: ColumnElement[bool], order: ColumnElement[int]) -> list[StoredFile]:
+    size = func.length(files.c.content).label("size")
+    rows = await reader.rows(select(*files.c["id", "name", "author", "tables"], size).where(which).order_by(order))
+    return [StoredFile(row.id, row.name, row.author, row.size, from_json(row.tables)) for row in rows]
+
+
+async def _keep_version(change: Change, file: StoredFile) -> None:
+    """Copy another member's file before it is overwritten. Each member has one version of a file: their last."""
+    user = change.ctx.user.id
+    if file.author == user:
+        return
+    await _delete_versions(change, (file_versions.c.file == file.id) & (file_versions.c.author == user))
+    found = await change.tx.execute(select(*files.c[VERSIONED_COLUMNS]).where(files.c.id == file.id))
+    await change.insert(file_versions, file=file.id, **found.mappings().one())
+
+
+async def _delete_versions(change: Change, which: ColumnElement[bool]) -> None:
+    versions = await change.tx.rows(select(file_versions.c.id).where(which))
+    await change.delete(file_versions, *versions)
+
+
+async def _restore_earlier_versions(db: Database, user: int) -> None:
+    """Give each file that a user overwrote back to the member who wrote it last, before the user's are erased."""
+    latest_versions = (
+        select(func.max(file_versions.c.id))
+        .join(files, files.c.id == file_versions.c.file)
+        .where(files.c.author == user)
+        .group_by(files.c.id)
+    )
+    for (version_id,) in await db.rows(latest_versions):
+        async with db.transaction() as tx:
+            removal = delete(file_versions).where(file_versions.c.id == version_id).returning(file_versions)
+            version = (await tx.execute(removal)).one()
+            fields = {name: getattr(version, name) for name in VERSIONED_COLUMNS}
+            await tx.execute(update(files).where(files.c.id == version.file).values(fields))
+
+
 async def _rename_clashing_files(tx: Transaction, old: int, new: int) -> None:
-    """Both files of one name are kept, and both tables. The one that moves gets a number."""
-    listing = select(*files.c["id", "name", "tables"])
-    staying = await tx.rows(listing.where(files.c.scope == new))
-    moving = await tx.rows(listing.where(files.c.scope == old))
-    their_names = {row.name.casefold() for row in staying}
-    their_tables = {name for row in staying for name in row.tables}
-    taken = their_names | their_tables
-    taken |= {name.casefold() for row in moving for name in (row.name, *row.tables)}
-    for row in moving:
-        name = row.name
-        if name.casefold() in their_names:
-            name = _numbered(name, taken)
+    """Add a number to each name of a file or a table in the scope `old` that `new` has too, so that both are kept."""
+    staying = await _files_where(tx, files.c.scope == new, files.c.id)
+    moving = await _files_where(tx, files.c.scope == old, files.c.id)
+    staying_names = {file.name.casefold() for file in staying}
+    staying_tables = {name for file in staying for name in file.tables}
+    taken = staying_names | staying_tables
+    for file in moving:
+        taken.update(name.casefold() for name in (file.name, *file.tables))
+    for file in moving:
+        name = file.name
+        if name.casefold() in staying_names:
+            name = claim_numbered_name(name, taken)
         tables = {}
-        for table, description in row.tables.items():
-            tables[_numbered(table, taken) if table in their_tables else table] = description
-        if name != row.name or tables != row.tables:
-            await tx.execute(update(files).where(files.c.id == row.id).values(name=name, tables=tables))
-
-
-def _numbered(name: str, taken: set[str]) -> str:
-    """Such as notes_2.md. It is added to `taken`."""
-    stem, dot, suffix = name.rpartition(".") if "." in name else (name, "", "")
-    candidates = (f"{stem[:70]}_{number}{dot}{suffix}" for number in count(2))
-    free = next(candidate for candidate in candidates if candidate.casefold() not in taken)
-    taken.add(free.casefold())
-    return free
+        for table_name, description in file.tables.items():
+            if table_name in staying_tables:
+                table_name = claim_numbered_name(table_name, taken)
+            tables[table_name] = description
+        if name != file.name or tables != file.tables:
+            await tx.execute(update(files).where(files.c.id == file.id).values(name=name, tables=to_json(tables)))

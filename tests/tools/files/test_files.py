@@ -8,7 +8,8 @@ from memory.store.tables import receipts
 from tests.support.documents import pdf, word, workbook
 from tests.support.gemini import call
 from tests.support.world import FRIEND, GROUP
-from tools.files.parsers import formats, tables
+from tools.files.parsers import formats
+from tools.files.parsers.sql import run_query
 from tools.kit.child_process import in_child
 from tools.kit.errors import ToolError
 
@@ -24,7 +25,8 @@ async def names(person):
 
 async def test_a_file_is_saved_sent_replaced_and_deleted_with_undo(me):
     await me.use(call("save_file", name="Packing.md", content="socks"))
-    assert (me.messages[0].file, me.messages[0].params["filename"]) == (b"socks", "Packing.md")
+    assert me.messages[0].file == b"socks"
+    assert me.messages[0].params["filename"] == "Packing.md"
     await me.use(call("save_file", name="packing.md", content="tent"))
     assert "in place of the earlier" in me.text
     assert await names(me) == ["packing.md"]
@@ -34,6 +36,24 @@ async def test_a_file_is_saved_sent_replaced_and_deleted_with_undo(me):
     assert "no such file" in (await me.use(call("delete_file", name="x")))["error"]
     await me.tap("Undo")
     assert await text_of(me, "packing.md") == "socks"
+
+
+async def test_a_file_is_replaced_only_if_its_content_differs(me):
+    await me.upload("a.txt", b"one")
+    assert "in place of" not in await me.upload("a.txt", b"one")
+    assert "in place of" in await me.upload("a.txt", b"two")
+    assert await text_of(me, "a.txt") == "two"
+
+
+async def test_the_model_reads_a_description_without_its_empty_fields(me):
+    await me.upload("a.csv", b"n\n1\n")
+    await me.upload("b.xlsx", workbook(May=[["n"], [1], [2], ["Total"]]))
+    book, text = (await me.use(call("list_files")))["output"]["files"]
+    assert text["use"] == "query_table: {'a': {'rows': 1, 'columns': 'n number'}}"
+    assert book["use"] == (
+        "query_table: {'b': {'rows': 3, 'columns': 'n number, n_as_written text', 'sheet': 'may', "
+        "'remarks': ['Cells unlike the rest of n count as empty. The first is in row 4.']}}"
+    )
 
 
 async def test_a_name_is_never_a_path_and_only_text_is_saved(me):
@@ -91,10 +111,10 @@ async def test_a_pdf_goes_to_the_model_and_can_be_read_later_as_can_word(world, 
 
 def test_a_long_text_is_read_whole_in_parts():
     text = "".join(f"Line {n} é\n" for n in range(3000)) + "word " * 2000 + "x" * 7000
-    parts = [{"next_page": 1, "text": ""}]
-    while page := parts[-1].get("next_page"):
-        parts.append(formats.read_part("a.txt", text.encode(), page, ""))
-    assert len(parts) > 3
+    parts = [formats.read_part("a.txt", text.encode(), 1, "")]
+    while "next_page" in parts[-1]:
+        parts.append(formats.read_part("a.txt", text.encode(), parts[-1]["next_page"], ""))
+    assert len(parts) >= 3
     assert re.sub(r"\n\[page \d+\]\n", "", "".join(part["text"] for part in parts)) == text
     with pytest.raises(ToolError, match="pages 1 to"):
         formats.read_part("a.txt", text.encode(), 99, "")
@@ -147,11 +167,12 @@ async def test_the_quota_holds_and_undo_records_cannot_grow_past_it(world, me, f
 async def test_a_child_that_runs_too_long_is_ended():
     endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
     with pytest.raises(ToolError, match="more time or memory"):
-        await in_child(tables.query, [], endless, seconds=0.5)
+        await in_child(run_query, [], endless, seconds=0.5)
 
 
 async def test_undoing_an_overwrite_gives_the_file_back_to_its_author(world, me, friend):
-    mine, theirs = world.person(chat=GROUP), world.person(FRIEND, GROUP)
+    mine = world.person(chat=GROUP)
+    theirs = world.person(FRIEND, GROUP)
     for person in (mine, theirs):
         await person.use(call("save_file", name="plan.txt", content=f"by {person.id}"))
     await theirs.tap("Undo")

@@ -10,8 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.documents import workbook
-from tools.files.parsers import formats, grids, tables
+from tools.files.parsers import formats
+from tools.files.parsers.delimited import without_formulas
 from tools.files.parsers.formats import decoded
+from tools.files.parsers.sql import TableDatabase, run_query
+from tools.files.parsers.tables import load_tables
 from tools.kit.errors import ToolError
 
 CLEAN = "name,day,amount\nZoë,2026-01-15,1200.50\nBo,2026-02-03,-3.25\nLi,2026-03-04,40\n"
@@ -26,9 +29,12 @@ def collecting_again():
 
 
 def read(content, sql="select * from t0", name="a.csv"):
-    image, loaded = tables.load(name, content.encode() if isinstance(content, str) else content)
-    result = tables.query([(image, [f"t{place}" for place in range(len(loaded))])], sql)
-    return result | {"said": " ".join(text.format(**values) for text, values in loaded[0].remarks)}
+    if isinstance(content, str):
+        content = content.encode()
+    image, tables = load_tables(name, content)
+    names = [f"t{index}" for index in range(len(tables))]
+    result = run_query([TableDatabase(image, names)], sql)
+    return result | {"said": " ".join(remark.in_english() for remark in tables[0].remarks)}
 
 
 @pytest.mark.parametrize(
@@ -56,7 +62,8 @@ def read(content, sql="select * from t0", name="a.csv"):
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(content):
     result = read(content)
-    assert (result["columns"], result["rows"]) == (["name", "day", "amount"], ROWS)
+    assert result["columns"] == ["name", "day", "amount"]
+    assert result["rows"] == ROWS
 
 
 @pytest.mark.parametrize("gap", ["", "\n"])
@@ -106,7 +113,8 @@ def test_the_commas_of_titles_headings_and_decimals_part_no_columns(title, gap, 
     ],
 )
 def test_values_are_settled_by_the_rest_of_the_file_and_ids_stay_text(content, rows):
-    assert (result := read(content))["rows"] == rows
+    result = read(content)
+    assert result["rows"] == rows
     assert not result["said"]
 
 
@@ -167,7 +175,8 @@ def test_a_workbook_reads_as_it_looks():
 
 def test_a_file_is_known_by_its_content_where_its_name_misleads():
     assert read(CLEAN, name="from the bank.xls")["rows"] == ROWS
-    assert formats.kind_of("a.xls", b"<html><table>") == formats.kind_of("a.xls", b"\xef\xbb\xbf\n<table>") == "text"
+    assert formats.kind_of("a.xls", b"<html><table>") == "text"
+    assert formats.kind_of("a.xls", b"\xef\xbb\xbf\n<table>") == "text"
     assert formats.kind_of("a.txt", "a\tb\n1\t2".encode("utf-16")) == "delimited"
 
 
@@ -203,9 +212,10 @@ def test_sql_can_only_read(sql, tmp_path, monkeypatch):
 
 def test_a_query_is_limited_in_rows_and_time(monkeypatch):
     endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
-    assert len((result := read(CLEAN, endless.format("i")))["rows"]) == 200
+    result = read(CLEAN, endless.format("i"))
+    assert len(result["rows"]) == 200
     assert "OFFSET" in result["note"]
-    monkeypatch.setattr(tables, "QUERY_SECONDS", 0.01)
+    monkeypatch.setattr("tools.files.parsers.sql.QUERY_SECONDS", 0.01)
     with pytest.raises(ToolError, match="ran for over"):
         read(CLEAN, endless.format("count(*)"))
 
@@ -216,12 +226,12 @@ def test_results_have_no_float_noise_and_case_works_beyond_ascii():
 
 def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
     risky = ["=1+1", "@SUM(A1)", "-2+3", "+49 151 123", "+A1"]
-    sent = grids.without_formulas(",".join([*risky, "-4.5", "+3%", "x;=1", "Zoë"]) + "\n" + "," * 8 + "\n" + "," * 8)
+    sent = without_formulas(",".join([*risky, "-4.5", "+3%", "x;=1", "Zoë"]) + "\n" + "," * 8 + "\n" + "," * 8)
     assert sent.startswith(b"\xef\xbb\xbf")
     cells = next(csv.reader(io.StringIO(sent.decode("utf-8-sig"))))
     assert cells == [*(f"'{cell}" for cell in risky), "-4.5", "+3%", "x;'=1", "Zoë"]
-    assert grids.without_formulas("a;b,@c") == b"a;b,'@c\r\n"
-    assert grids.without_formulas('a, b\n"x",-1') == b'a, b\n"x",-1'
+    assert without_formulas("a;b,@c") == b"a;b,'@c\r\n"
+    assert without_formulas('a, b\n"x",-1') == b'a, b\n"x",-1'
 
 
 @pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])

@@ -1,109 +1,185 @@
-"""Numbers and dates as people write them. Each has two readings, since 1.234 and 01/02/2024 may mean two things."""
+"""Reading numbers and dates as people write them.
+
+A cell is read in two styles, since 1.234 and 01/02/2024 may each mean two things.
+"""
 
 import re
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, Final, TypeAlias
 
-# With a decimal point or the day first; with a decimal comma or the month first; and the unit. None fits no reading.
-Readings = tuple[Any, Any, str]
+Cell: TypeAlias = str | int | float  # Text, or a workbook's own number.
+# The value in each style, None where that style does not fit, and then the unit.
+# It is a plain tuple because one is made for every different cell.
+Readings: TypeAlias = tuple[Any, Any, str]
+POINT_OR_DAY_FIRST: Final = 0
+COMMA_OR_MONTH_FIRST: Final = 1
+STYLES = (POINT_OR_DAY_FIRST, COMMA_OR_MONTH_FIRST)
+UNIT: Final = 2
 UNREADABLE: Readings = (None, None, "")
-BLANKS = {"", "-", "–", "—", "n/a", "N/A", "na", "NA", "NaN", "nan", "null", "NULL", "None", "#N/A"}
 
+# The letters of a row's shape.
+BLANK = " "
+NUMBER = "n"
+DATE = "d"
+WORDS = "w"
+
+BLANKS = {"", "-", "–", "—", "n/a", "N/A", "na", "NA", "NaN", "nan", "null", "NULL", "None", "#N/A"}
+BOOLEANS = {"true": 1, "false": 0}
 MONEY = r"[A-Z]{0,2}[$€£¥₹₽₩₺₴₪]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|RUB|BRL|MXN|PLN|SEK|NOK|DKK|CZK|kr\.?|zł|руб\.?"
 MEASURES = r"[kcm]?[mgl]|lbs?|oz|mi|h|min|ms|s|kWh|°[CF]|pcs"
-PLAIN = re.compile(r"-?\d{1,15}(\.\d+)?", re.A)
-NUMBER = re.compile(
+PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.(\d+))?", re.A)
+WRITTEN_NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{MONEY})? ?(?P<inner>-)?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
     rf"(?P<power>[eE][-+]?\d\d?)?(?P<last>-)? ?(?P<after>{MONEY}|%|(?<= )(?:{MEASURES}))?(?(open)\))"
 )
-GROUPED = r"(\d{{0,15}}|[1-9]\d{{0,2}}([{0}' ]\d\d\d){{1,4}}|[1-9]\d?(,\d\d)+,\d\d\d(?=\.|$))([{1}]\d+)?"
-STYLES = [(re.compile(GROUPED.format(*marks)), str.maketrans(marks[1], ".", marks[0] + "' ")) for marks in (",.", ".,")]
-MOMENT = re.compile(
+# Digits that are not grouped, are grouped by threes, or are grouped as in India. Then any decimals.
+DIGITS = r"(\d{{0,15}}|[1-9]\d{{0,2}}([{group}' ]\d\d\d){{1,4}}|[1-9]\d?(,\d\d)+,\d\d\d(?=\.|$))([{decimal}]\d+)?"
+DIGITS_WITH_POINT = re.compile(DIGITS.format(group=",", decimal="."))
+DIGITS_WITH_COMMA = re.compile(DIGITS.format(group=".", decimal=","))
+POINT_TO_PLAIN = str.maketrans("", "", ",' ")
+COMMA_TO_PLAIN = str.maketrans(",", ".", ".' ")
+
+DAY_AND_TIME = re.compile(
     r"(.{6,20}?)(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?", re.I
 )
-PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+DAY_OR_MONTH_FIRST = re.compile(r"\d\d?([-/.])\d\d?\1(\d\d){1,2}")
+UNAMBIGUOUS_LAYOUTS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+EARLIEST_DAY = date(1800, 1, 1)
 SERIAL_ZERO = datetime(1899, 12, 30)
+HOURS_AND_MINUTES = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?")
 
 
-def number(cell: Any) -> Readings:
+def read_number(cell: Cell) -> Readings:
+    """Read a number with a decimal point and with a decimal comma. Its unit is a currency, a measure or %."""
     if not isinstance(cell, str):
         return cell, cell, ""
-    if (plain := PLAIN.fullmatch(cell)) and (not plain[1] or len(plain[1]) != 4):  # By far the commonest, so first.
-        return (float(cell), None, "") if plain[1] else (int(cell), int(cell), "")
-    if not (match := NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'"))):
+    plain = PLAIN_NUMBER.fullmatch(cell)  # By far the commonest, so first.
+    if plain:
+        decimals = plain[1]
+        if not decimals:
+            whole = int(cell)
+            return whole, whole, ""
+        if len(decimals) != 3:  # Three may be thousands.
+            return float(cell), None, ""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    match = WRITTEN_NUMBER.fullmatch(text)
+    if not match:
         return UNREADABLE
-    digits, power = match["digits"], match["power"] or ""
-    sign = "-" if match["open"] or "-" in match.group("sign", "inner", "last") else ""
-    point, comma = (
-        float(sign + digits.translate(marks) + power) if fits.fullmatch(digits) else None for fits, marks in STYLES
-    )
-    return point, comma, match["before"] or match["after"] or ""
+    is_negative = match["open"] or "-" in match.group("sign", "inner", "last")
+    sign = "-" if is_negative else ""
+    digits = match["digits"]
+    power = match["power"] or ""
+    with_point = None
+    if DIGITS_WITH_POINT.fullmatch(digits):
+        with_point = float(sign + digits.translate(POINT_TO_PLAIN) + power)
+    with_comma = None
+    if DIGITS_WITH_COMMA.fullmatch(digits):
+        with_comma = float(sign + digits.translate(COMMA_TO_PLAIN) + power)
+    unit = match["before"] or match["after"] or ""
+    return with_point, with_comma, unit
 
 
-def moment(cell: Any) -> Readings:
-    """As ISO 8601, and in UTC if it has an offset."""
-    if not isinstance(cell, str) or not (match := MOMENT.fullmatch(cell)):
+def read_date(cell: Cell) -> Readings:
+    """Read a date and any time, day first and month first. It comes as ISO 8601, and in UTC if it has an offset."""
+    if not isinstance(cell, str):
         return UNREADABLE
-    day, hour, minute, second, half, offset = match.groups()
-    if not hour:
-        return *_days(day), ""
-    hour = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
-    first, other = (each and f"{each} {hour:02}:{minute}:{second or '00'}" for each in _days(day))
-    if offset:
-        return _in_utc(first, offset), _in_utc(other, offset), "UTC"
-    return first, other, ""
-
-
-def serial_day(cell: Any) -> Readings:
-    """What a spreadsheet leaves of a date when its format is lost."""
-    days = number(cell)[0]
-    if not days or not 20_000 < days < 60_000:
+    match = DAY_AND_TIME.fullmatch(cell)
+    if not match:
         return UNREADABLE
-    text = str(SERIAL_ZERO + timedelta(seconds=round(days * 86400))).removesuffix(" 00:00:00")
+    day, written_hour, minute, second, meridiem, offset = match.groups()
+    day_first, month_first = _read_day(day)
+    if not written_hour:
+        return day_first, month_first, ""
+    hour = int(written_hour)
+    if meridiem:
+        hour %= 12
+        if meridiem.upper() == "PM":
+            hour += 12
+    clock = f"{hour:02}:{minute}:{second or '00'}"
+    unit = "UTC" if offset else ""
+    return _with_time(day_first, clock, offset), _with_time(month_first, clock, offset), unit
+
+
+def read_serial_date(cell: Cell) -> Readings:
+    """Read the count of days that a spreadsheet leaves of a date when its format is lost."""
+    days = read_number(cell)[POINT_OR_DAY_FIRST]
+    if not days or not 20_000 < days < 60_000:  # From 1954 to 2064.
+        return UNREADABLE
+    moment = SERIAL_ZERO + timedelta(seconds=round(days * 86400))
+    text = str(moment).removesuffix(" 00:00:00")
     return text, text, ""
 
 
-def hours(cell: Any) -> float | None:
-    """Of a time of day, or a length of time."""
-    clock = re.fullmatch(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?", str(cell))
-    return clock and int(clock[1]) + int(clock[2]) / 60 + int(clock[3] or 0) / 3600
-
-
-def truth(cell: Any) -> Readings:
-    value = {"true": 1, "false": 0}.get(str(cell).lower())
+def read_boolean(cell: Cell) -> Readings:
+    value = BOOLEANS.get(str(cell).lower())
     return value, value, ""
 
 
+def read_hours(cell: Cell) -> float | None:
+    """Read a time of day or a length of time, such as 8:30, as a number of hours."""
+    match = HOURS_AND_MINUTES.fullmatch(str(cell))
+    if not match:
+        return None
+    hours, minutes, seconds = match.groups("0")
+    return int(hours) + int(minutes) / 60 + int(seconds) / 3600
+
+
+def has_value(readings: Readings) -> bool:
+    """Whether a cell could be read in either style."""
+    return readings[POINT_OR_DAY_FIRST] is not None or readings[COMMA_OR_MONTH_FIRST] is not None
+
+
+def shape_of(row: list[Cell]) -> str:
+    """A letter for each cell: BLANK, NUMBER, DATE or WORDS."""
+    return "".join(map(_letter_for, row))
+
+
+def _letter_for(cell: Cell) -> str:
+    if cell == "":
+        return BLANK
+    if has_value(read_number(cell)):
+        return NUMBER
+    if any(read_date(cell)):
+        return DATE
+    return WORDS
+
+
 @cache
-def _days(text: str) -> tuple[str | None, str | None]:
-    if len(parts := re.split(r"[-/., ]+", text)) != 3:
+def _read_day(text: str) -> tuple[str | None, str | None]:
+    """Read a date that has no time, day first and month first."""
+    parts = re.split(r"[-/., ]+", text)
+    if len(parts) != 3:
         return None, None
-    if not re.fullmatch(r"\d\d?([-/.])\d\d?\1(\d\d){1,2}", text):
-        return (day := _parsed(parts, *PLAIN_DAYS)), day
-    day_first = _parsed(parts, "%d %m %Y", "%d %m %y")
-    return day_first, day_first if "." in text else _parsed(parts, "%m %d %Y", "%m %d %y")  # Nobody dots month first.
+    if not DAY_OR_MONTH_FIRST.fullmatch(text):
+        day = _parse_day(parts, *UNAMBIGUOUS_LAYOUTS)
+        return day, day
+    day_first = _parse_day(parts, "%d %m %Y", "%d %m %y")
+    if "." in text:  # Nobody writes the month first with dots.
+        return day_first, day_first
+    return day_first, _parse_day(parts, "%m %d %Y", "%m %d %y")
 
 
-def _parsed(parts: list[str], *layouts: str) -> str | None:
+def _parse_day(parts: list[str], *layouts: str) -> str | None:
     for layout in layouts:
         with suppress(ValueError):
-            if (day := datetime.strptime(" ".join(parts), layout).date()) >= date(1800, 1, 1):
+            day = datetime.strptime(" ".join(parts), layout).date()
+            if day >= EARLIEST_DAY:
                 return day.isoformat()
     return None
 
 
-def _in_utc(local: str | None, offset: str) -> str | None:
-    with suppress(ValueError):
-        return str(datetime.fromisoformat(f"{local}{offset.upper().replace('UTC', 'Z')}").astimezone(UTC))[:-6]
-    return None
-
-
-def shape_of(row: list[Any]) -> str:
-    """A letter a cell: blank, number, date or words."""
-    return "".join(
-        " " if cell == "" else "n" if number(cell)[:2] != UNREADABLE[:2] else "d" if any(moment(cell)) else "w"
-        for cell in row
-    )
+def _with_time(day: str | None, clock: str, offset: str | None) -> str | None:
+    """Join a day and a time, and convert them to UTC if they have an offset."""
+    if not day:
+        return None
+    if not offset:
+        return f"{day} {clock}"
+    offset = offset.upper().replace("UTC", "Z")
+    try:
+        in_utc = datetime.fromisoformat(f"{day} {clock}{offset}").astimezone(UTC)
+    except ValueError:
+        return None
+    return str(in_utc).removesuffix("+00:00")

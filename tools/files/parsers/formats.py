@@ -4,51 +4,101 @@ import io
 import re
 import time
 import unicodedata
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
-from .grids import sheets
+from .workbooks import read_sheets
 
-DELIMITED, WORKBOOKS = (".csv", ".tsv"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-BINARY = (".pdf", ".docx", *WORKBOOKS)
-TEXT = ".txt .md .rst .tex .log .srt .vtt .json .jsonl .xml .html .yaml .yml .toml .ini .sql .py .js .ts .sh"
-SUFFIXES = (*DELIMITED, *BINARY, *TEXT.split())
+if TYPE_CHECKING:
+    from pypdf import PageObject
+
+DELIMITED_SUFFIXES = (".csv", ".tsv")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+BINARY_SUFFIXES = (".pdf", ".docx", *WORKBOOK_SUFFIXES)
+PROSE_SUFFIXES = (".txt", ".md", ".rst", ".tex", ".log", ".srt", ".vtt")
+DATA_SUFFIXES = (".json", ".jsonl", ".xml", ".html", ".yaml", ".yml", ".toml", ".ini")
+CODE_SUFFIXES = (".sql", ".py", ".js", ".ts", ".sh")
+SUFFIXES = (*DELIMITED_SUFFIXES, *BINARY_SUFFIXES, *PROSE_SUFFIXES, *DATA_SUFFIXES, *CODE_SUFFIXES)
+
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # A ZIP archive, and the older Office format.
+MARKUP_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(html|!doc|\?xml|table|meta|head)", re.I)
 # What Windows writes in the bot's languages. Given every encoding there is, the library misreads most short files.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(html|!doc|\?xml|table|meta|head)", re.I)
-PAGE_CHARACTERS, PART_CHARACTERS, SEARCH_SECONDS = 3000, 12_000, 8
+
+PAGE_CHARACTERS = 3000
+PART_CHARACTERS = 12_000
+SEARCH_SECONDS = 8
+LAST_PAGE = rf".{{1,{PAGE_CHARACTERS}}}\Z"
+FULL_PAGE = rf".{{{PAGE_CHARACTERS // 2},{PAGE_CHARACTERS}}}"
+PAGE = re.compile(rf"{LAST_PAGE}|{FULL_PAGE}\n|{FULL_PAGE} |{FULL_PAGE}", re.S)  # It ends with a line, or else a word.
+
+Kind: TypeAlias = Literal["pdf", "delimited", "workbook", "word", "text"]
 
 
-def kind_of(name: str, content: bytes) -> str:
+class Part(TypedDict):
+    """As much of a document as the model gets at once."""
+
+    next_page: NotRequired[int]
+    pages: int  # In the whole document.
+    text: str
+
+
+def kind_of(name: str, content: bytes) -> Kind:
     """Which reader a file needs. A PDF is often sent with no suffix, and many a bank's .xls is really text."""
+    name = name.lower()
     if content.startswith(b"%PDF-"):
         return "pdf"
     if content.startswith(b"\xff\xfe") and b"\t\0" in content[:400]:  # Excel's "Unicode Text"
         return "delimited"
-    if name.lower().endswith(DELIMITED + WORKBOOKS) and not MARKUP.match(content):
-        return "workbook" if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else "delimited"
-    return "word" if name.lower().endswith(".docx") else "text"
+    if name.endswith(DELIMITED_SUFFIXES + WORKBOOK_SUFFIXES) and not MARKUP_START.match(content):
+        return "workbook" if content.startswith(WORKBOOK_STARTS) else "delimited"
+    return "word" if name.endswith(".docx") else "text"
 
 
-def read_part(name: str, content: bytes, first: int, find: str) -> dict[str, Any]:
-    """Pages from `first` on, as many as make one part. Only the pages of a PDF that are needed are worked out."""
-    pages, deadline = _pages(name, content), time.monotonic() + SEARCH_SECONDS
+def read_part(name: str, content: bytes, first: int, find: str) -> Part:
+    """Read as many pages as make one part, from `first` on, keeping those that have all the words in `find`.
+
+    Text is extracted from only those pages of a PDF that are needed.
+    """
+    pages = _pages(name, content)
+    deadline = time.monotonic() + SEARCH_SECONDS
     if not 1 <= first <= len(pages):
         raise ToolError(f"It has pages 1 to {len(pages)}.")
-    text, number = "", first
+    wanted_words = find.casefold().split()
+    text = ""
+    number = first
     while number <= len(pages) and len(text) < PART_CHARACTERS and time.monotonic() < deadline:
-        page = pages[number - 1] if isinstance(pages, list) else pages[number - 1].extract_text()
-        if page.strip() and all(word in page.casefold() for word in find.casefold().split()):
-            text += f"\n[page {number}]\n{page}" if len(pages) > 1 else page
+        page = pages[number - 1]
+        page_text = page if isinstance(page, str) else page.extract_text()
+        if page_text.strip() and all(word in page_text.casefold() for word in wanted_words):
+            if len(pages) > 1:
+                text += f"\n[page {number}]\n"
+            text += page_text
         number += 1
-    nothing = "(No page read so far has all those words.)" if find else "(These pages have no text. Perhaps a scan?)"
-    return ({"next_page": number} if number <= len(pages) else {}) | {"pages": len(pages), "text": text or nothing}
+    if not text:
+        text = "(No page read so far has all those words.)" if find else "(These pages have no text. Perhaps a scan?)"
+    if number <= len(pages):
+        return Part(next_page=number, pages=len(pages), text=text)
+    return Part(pages=len(pages), text=text)
 
 
-def _pages(name: str, content: bytes) -> Any:
+def decoded(content: bytes) -> str:
+    """Turn bytes in any of ENCODINGS into text."""
+    import charset_normalizer
+
+    # However odd it looks, what is valid UTF-8 is UTF-8: left to itself the library takes emoji for noise.
+    candidates = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=99)
+    best = max(candidates, key=lambda candidate: "utf_8" in candidate.could_be_from_charset, default=None)
+    if best is None:
+        raise ToolError(N_("I cannot read that as text. Save it as UTF-8 and send it again."))
+    return unicodedata.normalize("NFC", str(best).replace("\0", ""))
+
+
+def _pages(name: str, content: bytes) -> "Sequence[str | PageObject]":
+    """A PDF's own pages, or any other file's text cut into pages."""
     match kind_of(name, content):
         case "pdf":
             import pypdf
@@ -57,30 +107,27 @@ def _pages(name: str, content: bytes) -> Any:
         case "word":
             import docx
 
-            text = "\n".join(_paragraphs(docx.Document(io.BytesIO(content))))
+            text = "\n".join(_word_lines(docx.Document(io.BytesIO(content))))
         case "workbook":
-            rows = (row for grid in sheets(content) for row in [[grid.title], *grid.rows])
-            text = "\n".join("\t".join(map(str, row)) for row in rows)
+            text = "\n".join(_workbook_lines(content))
         case _:
             text = decoded(content)
-    # A page ends with a line, or failing that with a word.
-    size = f"{{{PAGE_CHARACTERS // 2},{PAGE_CHARACTERS}}}"
-    return re.findall(rf".{{1,{PAGE_CHARACTERS}}}\Z|.{size}\n|.{size} |.{size}", text, re.S) or [""]
+    return PAGE.findall(text) or [""]
 
 
-def _paragraphs(container: Any) -> Iterator[str]:
+def _word_lines(container: Any) -> Iterator[str]:
+    """A line for each paragraph and each row of a table, in a Word document or in one of its cells."""
     for block in container.iter_inner_content():
         if hasattr(block, "rows"):
-            yield from (" | ".join(" ".join(_paragraphs(cell)) for cell in row.cells) for row in block.rows)
+            for row in block.rows:
+                cell_texts = [" ".join(_word_lines(cell)) for cell in row.cells]
+                yield " | ".join(cell_texts)
         else:
             yield block.text
 
 
-def decoded(content: bytes) -> str:
-    import charset_normalizer
-
-    # However odd it looks, what is valid UTF-8 is UTF-8: left to itself the library takes emoji for noise.
-    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=99)
-    if (text := max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)) is None:
-        raise ToolError(N_("I cannot read that as text. Save it as UTF-8 and send it again."))
-    return unicodedata.normalize("NFC", str(text).replace("\0", ""))
+def _workbook_lines(content: bytes) -> Iterator[str]:
+    for grid in read_sheets(content):
+        yield grid.title
+        for row in grid.rows:
+            yield "\t".join(map(str, row))

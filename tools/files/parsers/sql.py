@@ -1,0 +1,102 @@
+"""Running a read-only query on the databases that tables were loaded into."""
+
+import re
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, NotRequired, TypeAlias, TypedDict
+
+from tools.kit.errors import ToolError
+
+QUERY_SECONDS = 5
+MOST_ROWS = 200
+RESULT_CHARACTERS = 16_000
+LONGEST_VALUE = 1_000_000
+LONGEST_ERROR = 300
+STEPS_BETWEEN_TIME_CHECKS = 10_000
+READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+STRING_OR_QUOTED_NAME = re.compile(r"""'[^']*'|"(?P<name>[^"`]*)\"""")
+
+Value: TypeAlias = str | int | float | None
+
+
+class TableDatabase(NamedTuple):
+    image: bytes  # The database, compressed.
+    names: list[str]  # For its tables "0", "1" and so on.
+
+
+class QueryResult(TypedDict):
+    columns: list[str]
+    rows: list[list[Value]]
+    note: NotRequired[str]
+    remarks: NotRequired[list[str]]  # On how the tables were read.
+
+
+def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
+    """Run one SELECT, limited in time and in the size of its result."""
+    db = _open(databases)
+    deadline = time.monotonic() + QUERY_SECONDS
+    db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
+    db.set_progress_handler(lambda: time.monotonic() > deadline, STEPS_BETWEEN_TIME_CHECKS)
+    db.set_authorizer(_allow_only_reading)
+    try:
+        return _fetch(db.execute(STRING_OR_QUOTED_NAME.sub(_with_backticks, sql)))
+    except sqlite3.Error as error:
+        reason = str(error)[:LONGEST_ERROR]
+        if time.monotonic() > deadline:
+            reason = f"It ran for over {QUERY_SECONDS} seconds"
+        raise ToolError(f"{reason}. Only one SELECT is allowed.") from None
+
+
+def _open(databases: Sequence[TableDatabase]) -> sqlite3.Connection:
+    """Attach the databases to one connection, with their tables under their names."""
+    db = sqlite3.connect(":memory:")
+    db.execute("PRAGMA temp_store = MEMORY")
+    for number, database in enumerate(databases):
+        schema = f"file{number}"
+        db.execute(f"ATTACH ':memory:' AS {schema}")
+        db.deserialize(zlib.decompress(database.image), name=schema)
+        for index, name in enumerate(database.names):
+            db.execute(f'ALTER TABLE {schema}."{index}" RENAME TO "{name}"')
+    # SQLite's own know only ASCII.
+    db.create_function("lower", 1, partial(_change_case, str.lower))
+    db.create_function("upper", 1, partial(_change_case, str.upper))
+    return db
+
+
+def _change_case(change: Callable[[str], str], value: Value) -> Value:
+    return change(str(value)) if value else value
+
+
+def _allow_only_reading(action: int, *_details: str | None) -> int:
+    return sqlite3.SQLITE_OK if action in READING_ACTIONS else sqlite3.SQLITE_DENY
+
+
+def _with_backticks(match: re.Match[str]) -> str:
+    """Turn "name" into `name`, so that an unknown one is an error and not a string that sums to 0."""
+    return f"`{match['name']}`" if match["name"] else match[0]
+
+
+def _fetch(cursor: sqlite3.Cursor) -> QueryResult:
+    """Fetch as many rows as the model may get, and always the first."""
+    rows: list[list[Value]] = []
+    result = QueryResult(columns=[column[0] for column in cursor.description or ()], rows=rows)
+    characters = 0
+    for row in cursor:
+        characters += len(str(row))
+        if len(rows) == MOST_ROWS or (rows and characters > RESULT_CHARACTERS):
+            result["note"] = "There are more rows. Aggregate, or go on with LIMIT and OFFSET."
+            break
+        rows.append(list(map(_for_model, row)))
+    return result
+
+
+def _for_model(value: Value | bytes) -> Value:
+    """Give bytes as hex, and a float without the noise of a long sum."""
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, float):
+        return float(f"{value:.13g}") if abs(value) < 1e10 else round(value, 2)
+    return value

@@ -7,61 +7,110 @@ from collections.abc import Awaitable
 from datetime import date, datetime, time, timedelta
 
 from memory.store.outages import UNAVAILABLE
-from memory.store.tables.subjects.schedule import schedule
-from tools.calendar.tools import list_calendar_events
+from tools.calendar.queries import list_calendar_events
 from tools.kit.changes import changing
 from tools.kit.commands import Reply, Request, command
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
-from tools.kit.phrases import read_time
+from tools.kit.phrases import Reading, read_time
 from tools.kit.times import moment, show, show_day, show_time, zone_of
-from tools.markets.commands import price_of
+from tools.markets.prices import price_of
 from tools.markets.quotes import fetch_quote
-from tools.schedule import timetable
+from tools.markets.watches import watched_symbols
+from tools.schedule import api as schedule
+from tools.schedule.kinds import REMINDER, Firing, Kind
+from tools.schedule.timing import timing_of
 from tools.weather.commands import day_of_weather
 from tools.weather.tools import CREDIT, get_weather
 
 log = logging.getLogger(__name__)
-MOST_LINES, LONGEST_SHOWN, SOURCE_SECONDS = 20, 200, 12
+MOST_LINES = 20
+LONGEST_SHOWN = 200
+SOURCE_SECONDS = 12
 USAGE = N_("For a briefing every day: /briefing 7:30\nOr: /briefing weekdays at 8\nTo stop it: /briefing off")
+
+
+async def queue_briefing(firing: Firing) -> None:
+    """Run /briefing for an entry that is due. It costs nothing, so it takes the place of one that is still unsent."""
+    series = await schedule.advance(firing)
+    if series and firing.runtime.is_banned_from(firing.entry.scope):
+        return  # Nobody there can read or cancel it.
+    await firing.runtime.queue_command(firing.tx, firing.entry.origin, "briefing", series)
+
+
+BRIEFING = Kind("briefing", "🌅", limit=25, run=queue_briefing, limits_pace=True)
 
 
 @command("briefing", N_("Today's weather, events, reminders and prices"))
 async def briefing(request: Request) -> Reply:
-    ctx, text = request.ctx, request.text
-    standing = timetable.listed(ctx).where(schedule.c.kind == "briefing")
-    if text.lower() in ("", "now", "today"):
-        return await _today(ctx) + ("" if await ctx.db.row(standing) else f"\n\n{_(USAGE).splitlines()[0]}")
-    if text.lower() in ("off", "stop", "cancel"):
-        async with changing(ctx) as change:
-            if not (rows := await change.tx.rows(standing)):  # A ring that was moved far is a row of its own.
-                return _("Nothing is scheduled.")
-            await change.delete(schedule, *rows)
-            change.done(None, "🗑 " + _("Cancel: {item}", item=timetable.line(ctx, rows[0])))
-        return None
-    # A briefing "at 7" is one in the morning.
-    text = re.sub(r"(?<![\d:.])(1[01]|[1-9])([:.]\d\d)?$", r"\g<0>am", text)
-    readings = (read_time(start + text, ctx.now, lambda: zone_of(ctx)) for start in ("", "daily ", "daily at "))
-    if not (when := next((read for read in readings if read and read.rule.startswith(("FREQ=D", "FREQ=W"))), None)):
-        return _(USAGE)
+    word = request.text.lower()
+    if word in ("", "now", "today"):
+        return await _brief_now(request.ctx)
+    if word in ("off", "stop", "cancel"):
+        return await _cancel_briefing(request.ctx)
+    return await _schedule_briefing(request.ctx, request.text)
+
+
+async def _brief_now(ctx: Context) -> str:
+    text = await _todays_briefing(ctx)
+    if await schedule.list_entries(ctx, ctx.db, BRIEFING.name):
+        return text
+    how_to_schedule = _(USAGE).splitlines()[0]
+    return f"{text}\n\n{how_to_schedule}"
+
+
+async def _cancel_briefing(ctx: Context) -> Reply:
     async with changing(ctx) as change:
-        await change.delete(schedule, *await change.tx.rows(standing))
-        await timetable.add(change, "briefing", _("Briefing"), *timetable.timing(ctx, when))
+        # There can be several, since a ring that was moved far is an entry of its own.
+        entries = await schedule.list_entries(ctx, change.tx, BRIEFING.name)
+        if not entries:
+            return _("Nothing is scheduled.")
+        await schedule.remove(change, *entries)
+        change.done(None, schedule.cancel_receipt(ctx, entries[0]))
     return None
 
 
-async def _today(ctx: Context) -> str:
-    today = ctx.now.astimezone(zone := zone_of(ctx)).date()
-    watches = await ctx.db.rows(timetable.listed(ctx).where(schedule.c.kind == "watch"))
-    sources = [("🌤", _weather(ctx)), ("📅", _events(ctx, today)), ("⏰", _reminders(ctx, today))]
-    sources += [(f"📈 {symbol}:", _price(ctx, symbol)) for symbol in sorted({row.data["symbol"] for row in watches})]
-    parts = await asyncio.gather(*(_lines(mark, source) for mark, source in sources))
-    return "\n".join([f"🌅 {show_day(today, zone)}", "", *(line for lines in parts for line in lines)])
+async def _schedule_briefing(ctx: Context, text: str) -> Reply:
+    when = _read_repeat(ctx, text)
+    if not when:
+        return _(USAGE)
+    async with changing(ctx) as change:
+        earlier = await schedule.list_entries(ctx, change.tx, BRIEFING.name)
+        await schedule.remove(change, *earlier)
+        await schedule.add(change, BRIEFING.name, _("Briefing"), timing_of(ctx, when))
+    return None
 
 
-async def _lines(mark: str, source: Awaitable[list[str]]) -> list[str]:
-    """A source that fails costs only its own line."""
+def _read_repeat(ctx: Context, text: str) -> Reading | None:
+    """Read a daily or weekly time. A time alone is daily."""
+    # A briefing "at 7" is one in the morning.
+    text = re.sub(r"(?<![\d:.])(1[01]|[1-9])([:.]\d\d)?$", r"\g<0>am", text)
+    for prefix in ("", "daily ", "daily at "):
+        reading = read_time(prefix + text, ctx.now, lambda: zone_of(ctx))
+        if reading and reading.rule.startswith(("FREQ=DAILY", "FREQ=WEEKLY")):
+            return reading
+    return None
+
+
+async def _todays_briefing(ctx: Context) -> str:
+    zone = zone_of(ctx)
+    today = ctx.now.astimezone(zone).date()
+    symbols = await watched_symbols(ctx)
+    sections = await asyncio.gather(
+        _section("🌤", _weather(ctx)),
+        _section("📅", _events(ctx, today)),
+        _section("⏰", _reminders(ctx, today)),
+        *(_section(f"📈 {symbol}:", _price(ctx, symbol)) for symbol in symbols),
+    )
+    lines = [f"🌅 {show_day(today, zone)}", ""]
+    for section in sections:
+        lines += section
+    return "\n".join(lines)
+
+
+async def _section(mark: str, source: Awaitable[list[str]]) -> list[str]:
+    """One source's lines, each after the mark. A source that fails costs only its own line."""
     try:
         lines = await asyncio.wait_for(source, SOURCE_SECONDS)
     except UNAVAILABLE:
@@ -71,36 +120,50 @@ async def _lines(mark: str, source: Awaitable[list[str]]) -> list[str]:
     except Exception:
         log.exception("A part of the briefing failed")
         lines = [_("Not available at the moment.")]
-    more = [_("And {count} more.", count=len(lines) - MOST_LINES)] if len(lines) > MOST_LINES else []
-    return [f"{mark} {line}" for line in lines[:MOST_LINES] + more]
+    shown = lines[:MOST_LINES]
+    if len(lines) > MOST_LINES:
+        shown.append(_("And {count} more.", count=len(lines) - MOST_LINES))
+    return [f"{mark} {line}" for line in shown]
 
 
 async def _weather(ctx: Context) -> list[str]:
-    if not ctx.user.home:
-        return [_("For the weather, set your home place in /settings.")] if ctx.viewer.private else []
-    forecast = await get_weather(ctx)
-    return [f"{forecast['place']}: {day_of_weather(forecast['days'][0])}\n{_(CREDIT)}"]
+    if ctx.user.home:
+        forecast = await get_weather(ctx)
+        return [f"{forecast['place']}: {day_of_weather(forecast['days'][0])}\n{_(CREDIT)}"]
+    if ctx.viewer.private:
+        return [_("For the weather, set your home place in /settings.")]
+    return []
 
 
 async def _events(ctx: Context, today: date) -> list[str]:
-    listing = (await list_calendar_events(ctx, today.isoformat(), (today + timedelta(days=1)).isoformat())).output
+    tomorrow = today + timedelta(days=1)
+    result = await list_calendar_events(ctx, today.isoformat(), tomorrow.isoformat())
+    listing = result.output
+    lines = list(listing.get("warnings", []))
+    for event in listing["events"]:
+        lines.append(f"{_start_of_event(ctx, event['start'], today)} {event['title'][:LONGEST_SHOWN]}")
+    if not listing["events"]:
+        lines.append(_("No events today."))
+    return lines
 
-    def start(text: str) -> str:
-        began_today = text.startswith(f"{today}T")
-        return show_time(moment(ctx, text).timestamp(), ctx.user.zone) if began_today else _("All day")
 
-    lines = [f"{start(event['start'])} {event['title'][:LONGEST_SHOWN]}" for event in listing["events"]]
-    return [*listing.get("warnings", []), *(lines or [_("No events today.")])]
+def _start_of_event(ctx: Context, start: str, today: date) -> str:
+    if start.startswith(f"{today}T"):
+        return show_time(moment(ctx, start).timestamp(), ctx.user.zone)
+    return _("All day")
 
 
 async def _reminders(ctx: Context, today: date) -> list[str]:
     midnight = datetime.combine(today + timedelta(days=1), time(), ctx.user.zone).timestamp()
-    rows = await ctx.db.rows(timetable.listed(ctx).where(schedule.c.kind == "reminder", schedule.c.due < midnight))
-    lines = [f"{show_time(row.due, ctx.user.zone)} {row.text[:LONGEST_SHOWN]}" for row in rows]
-    return lines or [_("No reminders today.")]
+    entries = await schedule.list_entries(ctx, ctx.db, REMINDER, due_before=midnight)
+    if not entries:
+        return [_("No reminders today.")]
+    return [f"{show_time(entry.due_time, ctx.user.zone)} {entry.text[:LONGEST_SHOWN]}" for entry in entries]
 
 
 async def _price(ctx: Context, symbol: str) -> list[str]:
     quote = await fetch_quote(ctx, symbol)
-    age = "" if quote.is_live else " · " + _("Last trade: {time}", time=show(quote.at, ctx.user.zone))
-    return [price_of(ctx, quote) + age]
+    line = price_of(ctx, quote)
+    if not quote.is_live:
+        line += " · " + _("Last trade: {time}", time=show(quote.at, ctx.user.zone))
+    return [line]

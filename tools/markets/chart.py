@@ -6,7 +6,7 @@ import io
 def draw(
     title: str, days: list[int], prices: list[float], trend: dict[int, float], label: str, ticks: dict[int, str]
 ) -> bytes:
-    """A PNG. `trend` is a line through its points, and `label` says what it is."""
+    """Draw the prices as a PNG. `trend` is a line through its points, and `label` says what it is."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(4.4, 3.3), dpi=280, layout="constrained")
@@ -22,5 +22,6 @@ def draw(
     axes.grid(axis="y", color="#dddddd")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", frameon=False)
-    figure.savefig(picture := io.BytesIO(), format="png")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
     return picture.getvalue()

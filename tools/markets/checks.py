@@ -2,7 +2,7 @@
 
 from tools.kit.checks import check, probe
 
-from .settings import MarketSettings
+from .settings import FINNHUB_NEEDS, MarketSettings
 
 
 @check("Stocks")
@@ -21,7 +21,7 @@ async def check_frankfurter(settings: MarketSettings) -> str:
     return await probe(settings, "FRANKFURTER_URL", "/v2/rate/EUR/USD", {})
 
 
-@check("Finnhub", needs=("FINNHUB_API_KEY",))
+@check("Finnhub", needs=FINNHUB_NEEDS)
 async def check_finnhub(settings: MarketSettings) -> str:
     assert settings.finnhub_api_key
     query = {"symbol": "AAPL", "token": settings.finnhub_api_key.get_secret_value()}

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from tools.kit.settings import Address, Key, SettingsSection
 
+FINNHUB_NEEDS = ("FINNHUB_API_KEY",)
+
 
 class MarketSettings(SettingsSection):
     finnhub_api_key: Key | None = None

@@ -1,31 +1,105 @@
-"""SHIM"""
+"""The tools for prices, their history, price watches and exchange rates."""
 
 import re
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal
-from typing import Any
+from typing import Annotated, Literal, NotRequired, TypedDict
 
-from babel.numbers import get_currency_precision
+from pydantic import Field
 
+from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.http import ServiceError
 from tools.kit.language import N_
+from tools.kit.results import ToolResult
+from tools.kit.times import iso
 from tools.kit.tool import tool
 
-from .exchange_rates import fetch_rate
-from .history import get_stock_history as get_stock_history
-from .quotes import get_stock_price as get_stock_price
-from .watches import watch_price as watch_price
+from .exchange_rates import convert, fetch_rate
+from .history import HistoryFigures, chart_message, fetch_history, figures_of
+from .prices import rounded
+from .quotes import fetch_quote
+from .watches import ShownWatch, add_watch
+
+Period = Literal["5d", "1mo", "3mo", "6mo", "ytd", "1y", "2y", "5y", "10y", "max"]
+Mark = Annotated[float | None, Field(gt=0)]
+
+
+class LatestPrice(TypedDict):
+    symbol: str
+    name: str
+    price: float
+    currency: str | None
+    as_of: str
+    source: str
+    change: NotRequired[float]
+    change_percent: NotRequired[float]
+    note: NotRequired[str]
+
+
+class Conversion(TypedDict):
+    result: str
+    currency: str
+    rate: float
+    rate_date: str
+
+
+@tool(example=N_("Chart Nvidia's last six months."), status=N_("Drawing the chart"), timeout=45)
+async def get_stock_history(ctx: Context, symbol: str, period: Period = "6mo") -> ToolResult[HistoryFigures]:
+    """Past prices and trend. Sends a chart."""
+    history = await fetch_history(ctx, symbol, period)
+    figures = figures_of(history)
+    try:
+        message = await chart_message(ctx, history)
+    except ToolError:
+        figures["chart"] = "It could not be drawn. Say so."
+        return ToolResult(figures)
+    figures["chart"] = "Sent to the chat."
+    async with changing(ctx, acts=False) as change:
+        await change.send(message)
+        return change.done(figures)
+
+
+@tool(example=N_("How is Apple's share doing?"), status=N_("Looking up the price"))
+async def get_stock_price(ctx: Context, symbol: str) -> LatestPrice:
+    """Latest price of a share, fund or coin.
+
+    Args:
+        symbol: Ticker (AAPL, OCDO.L, BTC-USD) or company name.
+    """
+    quote = await fetch_quote(ctx, symbol)
+    latest = LatestPrice(
+        symbol=quote.symbol,
+        name=quote.name,
+        price=quote.price,
+        currency=quote.currency,
+        as_of=iso(quote.at, ctx.user.zone),
+        source=quote.source,
+    )
+    if quote.previous_close:
+        change = quote.price - quote.previous_close
+        latest["change"] = rounded(change)
+        latest["change_percent"] = round(100 * change / quote.previous_close, 2)
+    if not quote.is_live:
+        latest["note"] = "Not a live price: it is the last trade, at as_of. Say so."
+    return latest
+
+
+@tool(example=N_("Tell me when Apple drops below 200."), status=N_("Looking up the price"))
+async def watch_price(ctx: Context, symbol: str, above: Mark = None, below: Mark = None) -> ToolResult[ShownWatch]:
+    """Ring once when a price crosses a mark, in get_stock_price's currency."""
+    if not above and not below:
+        raise ToolError("Give above, below or both.")
+    return await add_watch(ctx, symbol, above, below)
 
 
 @tool(example=N_("How much is 200 euros in dollars?"), status=N_("Looking up the rate"))
-async def convert_currency(
-    ctx: Context, amount: float, source: str, target: str, on: date | None = None
-) -> dict[str, Any]:
+async def convert_currency(ctx: Context, amount: float, source: str, target: str, on: date | None = None) -> Conversion:
     """Convert between ISO currency codes, now or on a past YYYY-MM-DD. Give the rate's date."""
-    source, target = source.strip().upper(), target.strip().upper()
-    if not re.fullmatch("[A-Z]{3}/[A-Z]{3}", pair := f"{source}/{target}") or abs(amount) >= 1e15:
+    source = source.strip().upper()
+    target = target.strip().upper()
+    pair = f"{source}/{target}"
+    if not re.fullmatch("[A-Z]{3}/[A-Z]{3}", pair) or abs(amount) >= 1e15:
         raise ToolError("Use three-letter codes, such as EUR, and an amount of at most 15 digits.")
     try:
         rate = await fetch_rate(ctx, source, target, on)
@@ -33,7 +107,5 @@ async def convert_currency(
         if error.status in (404, 422):
             raise ToolError(f"There is no rate for {pair}. For a coin, use get_stock_price.") from None
         raise
-    exact = Decimal(str(amount)) * rate.value
-    places = max(get_currency_precision(target), 1 - exact.adjusted() if exact else 0)  # A small sum is not 0.00.
-    result = exact.quantize(Decimal(10) ** -places, ROUND_HALF_UP)
-    return {"result": f"{result:f}", "currency": target, "rate": float(f"{rate.value:.6g}"), "rate_date": rate.date}
+    converted = convert(amount, rate, target)
+    return Conversion(result=f"{converted:f}", currency=target, rate=float(f"{rate.value:.6g}"), rate_date=rate.date)

@@ -1,40 +1,116 @@
-"""Waiting for a price."""
+"""Price watches: entries on the schedule that ring once when a price crosses a mark."""
 
-from typing import Annotated, Any
+import asyncio
+import logging
+import math
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from typing import Self
 
 from babel.numbers import format_decimal
-from pydantic import Field
 
 from tools.kit.changes import changing
-from tools.kit.context import Context
+from tools.kit.context import Context, User
 from tools.kit.errors import ToolError
-from tools.kit.language import N_
+from tools.kit.jobs import Runtime
+from tools.kit.messages import Chat, Outgoing
 from tools.kit.results import ToolResult
 from tools.kit.times import locale_for
-from tools.kit.tool import tool
-from tools.schedule import timetable
+from tools.schedule import api as schedule
+from tools.schedule.display import ShownEntry
+from tools.schedule.entry import Entry
 
+from .prices import Quote, price_of
 from .quotes import fetch_quote
 
-Mark = Annotated[float | None, Field(gt=0)]
+log = logging.getLogger(__name__)
+WATCH = "watch"  # The name of the kind, which jobs.py registers.
+NOBODY = 0
+FETCHES_AT_ONCE = 4
 
 
-@tool(example=N_("Tell me when Apple drops below 200."), status=N_("Looking up the price"))
-async def watch_price(ctx: Context, symbol: str, above: Mark = None, below: Mark = None) -> ToolResult[dict[str, Any]]:
-    """Ring once when a price crosses a mark, in get_stock_price's currency."""
-    marks = {sign: mark for sign, mark in (("≥", above), ("≤", below)) if mark}
-    if not marks:
-        raise ToolError("Give above, below or both.")
+@dataclass(frozen=True)
+class Watch:
+    """The details of a watch's entry."""
+
+    symbol: str
+    above: float | None
+    below: float | None
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        details = entry.data.details
+        return cls(details["symbol"], details["above"], details["below"])
+
+    def is_crossed_by(self, price: float) -> bool:
+        floor = self.below or -math.inf
+        ceiling = self.above or math.inf
+        return not floor < price < ceiling
+
+
+class ShownWatch(ShownEntry):
+    price_now: float
+
+
+async def add_watch(ctx: Context, symbol: str, above: float | None, below: float | None) -> ToolResult[ShownWatch]:
     quote = await fetch_quote(ctx, symbol, max_age=0)
-    data = {"symbol": quote.symbol, "above": above, "below": below}
-    if crossed(data, quote.price):
-        raise ToolError(f"{quote.symbol} is at {quote.price} {quote.currency or ''}, already past that mark.")
-    locale = locale_for(ctx.user.zone)
-    limits = " / ".join(f"{sign} {format_decimal(mark, '#,##0.##########', locale)}" for sign, mark in marks.items())
+    watch = Watch(quote.symbol, above, below)
+    currency = quote.currency or ""
+    if watch.is_crossed_by(quote.price):
+        raise ToolError(f"{quote.symbol} is at {quote.price} {currency}, already past that mark.")
+    text = f"{quote.symbol} {_show_marks(ctx, watch)} {currency}"
     async with changing(ctx) as change:
-        watch = await timetable.add(change, "watch", f"{quote.symbol} {limits} {quote.currency or ''}", None, data)
-        return change.done(watch.output | {"price_now": quote.price}, change.receipt)
+        added = await schedule.add(change, WATCH, text, details=asdict(watch))
+        shown: ShownWatch = {**added.output, "price_now": quote.price}
+        return change.done(shown, change.receipt)
 
 
-def crossed(watch: dict[str, Any], price: float) -> bool:
-    return not (watch["below"] or float("-inf")) < price < (watch["above"] or float("inf"))
+async def watched_symbols(ctx: Context) -> list[str]:
+    """The tickers that this chat watches, in order."""
+    entries = await schedule.list_entries(ctx, ctx.db, WATCH)
+    return sorted({Watch.of(entry).symbol for entry in entries})
+
+
+async def check_watches(runtime: Runtime) -> None:
+    """Fetch each watched price once, and ring the watches whose marks it has crossed."""
+    by_symbol = defaultdict(list)
+    for entry in await schedule.list_untimed(runtime.db, WATCH):
+        by_symbol[Watch.of(entry).symbol].append(entry)
+    fetching = asyncio.Semaphore(FETCHES_AT_ONCE)
+    checks = [_check_symbol(runtime, fetching, symbol, entries) for symbol, entries in by_symbol.items()]
+    for failure in await asyncio.gather(*checks, return_exceptions=True):
+        if failure:
+            unexpected = None if isinstance(failure, ToolError) else failure
+            log.warning("A watched price was not checked", exc_info=unexpected)
+
+
+def _show_marks(ctx: Context, watch: Watch) -> str:
+    locale = locale_for(ctx.user.zone)
+    marks = []
+    for sign, mark in (("≥", watch.above), ("≤", watch.below)):
+        if mark:
+            marks.append(f"{sign} {format_decimal(mark, '#,##0.##########', locale)}")
+    return " / ".join(marks)
+
+
+async def _check_symbol(runtime: Runtime, fetching: asyncio.Semaphore, symbol: str, entries: list[Entry]) -> None:
+    ctx = Context(runtime.services, User(NOBODY), Chat(NOBODY), datetime.now(UTC), source=0, key="")
+    async with fetching:
+        quote = await fetch_quote(ctx, symbol, max_age=0)
+    if quote.symbol != symbol:
+        return  # A ticker that has been withdrawn is looked up as a name, which may find another company.
+    for entry in entries:
+        if Watch.of(entry).is_crossed_by(quote.price):
+            await _ring(runtime, ctx, entry, quote)
+
+
+async def _ring(runtime: Runtime, ctx: Context, entry: Entry, quote: Quote) -> None:
+    async with runtime.db.transaction() as tx:
+        taken = await schedule.take_untimed(tx, entry)
+        if not taken:
+            return
+        author = await runtime.load_addressee(tx, taken.author)
+        price = price_of(replace(ctx, user=author), quote)
+        text = f"📈 {taken.text}\n{quote.name}: {price}"
+        await runtime.announce(tx, taken.origin, Outgoing(text), f"This price watch rang and is over: {text}")

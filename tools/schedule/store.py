@@ -2,20 +2,177 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, Select, delete, func, select, update
 
 from memory.store.clock_repair import CLOCK_SLACK_SECONDS
-from memory.store.database import Database, Record, Transaction
+from memory.store.database import Database, Reader, Record, Transaction
+from memory.store.scope import Viewer, visible
+from memory.store.tables import turns, users
 from memory.store.tables.subjects.schedule import schedule
-from tools.kit.repeats import next_occurrence
-from tools.kit.rewording import rewriters_of, take_back
+from tools.kit.changes import Change
+from tools.kit.context import Context
+from tools.kit.messages import Mention
+from tools.kit.rewording import reversed_text, rewordings_of, rewriters_of, take_back
 from tools.kit.stored_data import StoredData
 
-from .timetable import start_of
-from .tools import take_back_words
+from .entry import Entry, EntryData, FormerState
+from .kinds import RANG, listed_kinds
 
 log = logging.getLogger(__name__)
+ACTIVE = schedule.c.paused == False  # noqa: E712  (SQLite uses the index only for this spelling)
+REWORDED = select(schedule).where(schedule.c.rewordings.is_not(None))
+
+
+@dataclass(frozen=True)
+class DueRow:
+    """An entry that has fallen due. Its data is read later, so that damaged data fails no other entry."""
+
+    id: int
+    kind: str
+    _row: Record
+
+    def read(self) -> Entry:
+        return _entry(self._row)
+
+
+async def find(ctx: Context, reader: Reader, entry_id: int) -> Entry | None:
+    """Find and lock an entry of this chat that is listed or has just rung."""
+    if not 0 < entry_id < 2**63:
+        return None
+    kinds = [*listed_kinds(ctx), RANG]
+    query = select(schedule).where(ctx.sees(schedule), schedule.c.kind.in_(kinds), schedule.c.id == entry_id)
+    return await _first(reader, query.with_for_update())
+
+
+async def find_series(ctx: Context, reader: Reader, ring: Entry) -> Entry | None:
+    """Find the entry that this one was a ring of."""
+    if ring.data.series is None:
+        return None
+    return await _first(reader, select(schedule).where(ctx.sees(schedule), schedule.c.id == ring.data.series))
+
+
+async def find_ring(reader: Reader, series: Entry, due: float) -> Entry | None:
+    """Find what `insert_ring` has made of this series and time."""
+    query = select(schedule).filter_by(
+        scope=series.scope, author=series.author, topic=series.topic, kind=series.kind, text=series.text, due=due
+    )
+    return await _first(reader, query)
+
+
+async def list_ids(ctx: Context) -> list[int]:
+    rows = await ctx.db.rows(_listed(ctx).with_only_columns(schedule.c.id))
+    return [row.id for row in rows]
+
+
+async def list_by_ids(ctx: Context, ids: Collection[int]) -> list[Entry]:
+    return await _all(ctx.db, _listed(ctx).where(schedule.c.id.in_(ids)))
+
+
+async def list_containing(ctx: Context, text: str, limit: int) -> list[Entry]:
+    matching = _listed(ctx).where(schedule.c.text.icontains(text, autoescape=True))
+    return await _all(ctx.db, matching.limit(limit))
+
+
+async def list_of_kind(ctx: Context, reader: Reader, kind: str, due_before: float | None) -> list[Entry]:
+    query = _listed(ctx).where(schedule.c.kind == kind)
+    if due_before is not None:
+        query = query.where(schedule.c.due < due_before)
+    return await _all(reader, query)
+
+
+async def count_own(ctx: Context, reader: Reader, kind: str) -> int:
+    """Count the user's entries of one kind, in every chat."""
+    count: int = await reader.value(
+        select(func.count()).where(schedule.c.author == ctx.user.id, schedule.c.kind == kind)
+    )
+    return count
+
+
+async def has_own(ctx: Context, reader: Reader) -> bool:
+    """Whether the user has a listed entry in any chat."""
+    return bool(await reader.row(_own(ctx).limit(1)))
+
+
+async def lock_own_private(ctx: Context, tx: Transaction) -> list[Entry]:
+    """The listed entries of the user's private chat, whichever chat they are writing in."""
+    in_private = visible(schedule, Viewer(ctx.user.id, ctx.user.id))
+    return await _all(tx, _own(ctx).where(in_private).with_for_update())
+
+
+async def speakers(ctx: Context) -> list[Mention]:
+    """The users who have a turn in this chat's history."""
+    authors = select(turns.c.author).where(ctx.sees(turns))
+    rows = await ctx.db.rows(select(users.c.id, users.c.name).where(users.c.id.in_(authors)))
+    return [Mention(row.id, row.name) for row in rows]
+
+
+async def insert(change: Change, kind: str, text: str, due: float | None, data: EntryData) -> Entry:
+    topic = change.ctx.chat.topic
+    return _entry(await change.insert(schedule, topic=topic, kind=kind, text=text, due=due, data=data.to_json()))
+
+
+async def insert_ring(change: Change, series: Entry, due: float) -> Entry:
+    """Store one ring of a series as an entry of its own."""
+    return _entry(await change.insert(schedule, **_ring_columns(series), kind=series.kind, due=due))
+
+
+async def save(change: Change, entry: Entry) -> Entry:
+    """Store a user's change to an entry that was read with a lock."""
+    rewordings = list(entry.rewordings) or None
+    return _entry(await change.update(schedule, entry, **_state_columns(entry), text=entry.text, rewordings=rewordings))
+
+
+async def remove(change: Change, *entries: Entry) -> None:
+    await change.delete(schedule, *entries)
+
+
+async def delete_rung(ctx: Context, tx: Transaction, entry_id: int) -> str | None:
+    """Delete a reminder that has rung, with no Undo, and return its text."""
+    statement = delete(schedule).where(ctx.sees(schedule), schedule.c.id == entry_id, schedule.c.kind == RANG)
+    text: str | None = await tx.value(statement.returning(schedule.c.text))
+    return text
+
+
+def on_change(db: Database, callback: Callable[[], None]) -> None:
+    db.listen(schedule, lambda _before, _after: callback())
+
+
+async def next_due(db: Database, skipped: Collection[int]) -> float | None:
+    due: float | None = await db.value(_queue(skipped).with_only_columns(schedule.c.due).limit(1))
+    return due
+
+
+async def lock_due(tx: Transaction, now: float, skipped: Collection[int], limit: int) -> list[DueRow]:
+    rows = await tx.rows(_queue(skipped).where(schedule.c.due <= now).limit(limit).with_for_update())
+    return [DueRow(row.id, row.kind, row) for row in rows]
+
+
+async def save_state(tx: Transaction, entry: Entry) -> None:
+    """Store what time has done to an entry: its kind, its due time, its data and when it rang."""
+    await tx.execute(update(schedule).where(schedule.c.id == entry.id).values(_state_columns(entry)))
+
+
+async def insert_rung(tx: Transaction, series: Entry, kept_until: float) -> int:
+    """Store the ring that a series has just given as an entry of its own, and return its id."""
+    row = await tx.insert(schedule, **_ring_columns(series), scope=series.scope, kind=RANG, due=kept_until)
+    return int(row.id)
+
+
+async def delete_expired(tx: Transaction, entry: Entry) -> None:
+    await tx.execute(delete(schedule).where(schedule.c.id == entry.id))
+
+
+async def list_untimed(db: Database, kind: str) -> list[Entry]:
+    return await _all(db, select(schedule).where(_is_untimed(kind)))
+
+
+async def take_untimed(tx: Transaction, entry: Entry) -> Entry | None:
+    statement = delete(schedule).where(_is_untimed(entry.kind), schedule.c.id == entry.id)
+    row = await tx.row(statement.returning(schedule))
+    return _entry(row) if row else None
 
 
 class ScheduleData(StoredData):
@@ -27,12 +184,20 @@ class ScheduleData(StoredData):
         return super().writers_of(row) | rewriters_of(row)
 
     async def written_into_others(self, db: Database, user: int) -> list[str]:
-        rows = await db.rows(select(schedule.c.rewordings).where(schedule.c.rewordings.is_not(None)))
-        return [each.now for row in rows for each in take_back(row, user)[0]]
+        texts = []
+        for row in await db.rows(REWORDED):
+            theirs, _remaining = take_back(row, user)
+            texts += [rewording.now for rewording in theirs]
+        return texts
 
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
+        """Give other members' reminders the words that they had before this user changed them."""
         async with db.transaction() as tx:
-            await take_back_words(tx, user)
+            for row in await tx.rows(REWORDED):
+                theirs, remaining = take_back(row, user)
+                text = reversed_text(theirs, "text", row.text)
+                statement = update(schedule).where(schedule.c.id == row.id)
+                await tx.execute(statement.values(text=text, rewordings=remaining or None))
 
     async def follow_access(
         self, tx: Transaction, has_access: Callable[[ColumnElement[int]], ColumnElement[bool]]
@@ -42,24 +207,81 @@ class ScheduleData(StoredData):
         tx.changed(schedule)
 
     async def repair_clock(self, db: Database, now: float) -> None:
-        rung = select(schedule).where(schedule.c.rang_at > now + CLOCK_SLACK_SECONDS)
-        if not await db.row(rung.limit(1)):
+        rang_early = select(schedule).where(schedule.c.rang_at > now + CLOCK_SLACK_SECONDS)
+        if not await db.row(rang_early.limit(1)):
             return
         log.warning("The clock was ahead and has been set back. What rang early will ring again at its time")
         async with db.transaction() as tx:
-            for row in await tx.rows(rung.with_for_update()):
-                await _ring_again(tx, row, now)
+            for entry in await _all(tx, rang_early.with_for_update()):
+                await save_state(tx, _before_early_ring(entry, now))
             tx.changed(schedule)
 
 
 DATA = ScheduleData()
 
 
-async def _ring_again(tx: Transaction, row: Record, now: float) -> None:
-    data = row.data or {}
-    values = data.get("was") or {"kind": row.kind, "due": row.due, "data": data}
-    if "rule" in values["data"]:
-        values["due"] = next_occurrence(values["data"]["rule"], start_of(values["data"]), now)
-    if not values["due"] or values["due"] <= now:  # Its time has come meanwhile, and it has rung.
-        values = {}
-    await tx.execute(update(schedule).where(schedule.c.id == row.id).values(**values, rang_at=None))
+def _before_early_ring(entry: Entry, now: float) -> Entry:
+    """The entry as it would be if a clock that was ahead had not rung it."""
+    was = entry.data.was or FormerState(entry.kind, entry.due, entry.data)
+    due = was.data.repeat.first_ring_after(now) if was.data.repeat else was.due
+    if not due or due <= now:  # Its time has come meanwhile, and it has rung.
+        return replace(entry, rang_at=None)
+    return replace(entry, kind=was.kind, due=due, data=was.data, rang_at=None)
+
+
+def _listed(ctx: Context) -> Select[*tuple[Any, ...]]:
+    query = select(schedule).where(ctx.sees(schedule), schedule.c.kind.in_(listed_kinds(ctx)))
+    return query.order_by(schedule.c.due.nulls_last(), schedule.c.id)
+
+
+def _own(ctx: Context) -> Select[*tuple[Any, ...]]:
+    return select(schedule).where(schedule.c.author == ctx.user.id, schedule.c.kind.in_(listed_kinds(ctx)))
+
+
+def _queue(skipped: Collection[int]) -> Select[*tuple[Any, ...]]:
+    ready = ACTIVE & schedule.c.due.is_not(None) & schedule.c.id.not_in(skipped)
+    return select(schedule).where(ready).order_by(schedule.c.due)
+
+
+def _is_untimed(kind: str) -> ColumnElement[bool]:
+    # Having no due time is what lets the index find them.
+    return ACTIVE & schedule.c.due.is_(None) & (schedule.c.kind == kind)
+
+
+def _state_columns(entry: Entry) -> dict[str, object]:
+    return {"kind": entry.kind, "due": entry.due, "data": entry.data.to_json(), "rang_at": entry.rang_at}
+
+
+def _ring_columns(series: Entry) -> dict[str, object]:
+    """The columns that a ring takes from its series."""
+    return {
+        "author": series.author,
+        "topic": series.topic,
+        "text": series.text,
+        "rewordings": list(series.rewordings) or None,
+        "data": EntryData(addressee=series.data.addressee, series=series.id).to_json(),
+    }
+
+
+async def _all(reader: Reader, query: Select[*tuple[Any, ...]]) -> list[Entry]:
+    return [_entry(row) for row in await reader.rows(query)]
+
+
+async def _first(reader: Reader, query: Select[*tuple[Any, ...]]) -> Entry | None:
+    row = await reader.row(query)
+    return _entry(row) if row else None
+
+
+def _entry(row: Record) -> Entry:
+    return Entry(
+        id=row.id,
+        scope=row.scope,
+        topic=row.topic,
+        author=row.author,
+        kind=row.kind,
+        text=row.text,
+        due=row.due,
+        data=EntryData.from_json(row.data or {}),
+        rang_at=row.rang_at,
+        rewordings=tuple(rewordings_of(row)),
+    )

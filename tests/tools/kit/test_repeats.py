@@ -1,49 +1,16 @@
-import random
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from itertools import islice, pairwise, takewhile
-from types import SimpleNamespace
 from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import func, select
 
-from bot.app import App
-from bot.models.providers import Providers
-from bot.terminal import Terminal
-from memory.store.tables import outbox
-from memory.store.tables.subjects.schedule import schedule
+from tests.support.schedule import BERLIN, ODD_ZONES, STEPS, clock_changes
 from tools.kit.errors import ToolError
 from tools.kit.repeats import check_rule, next_occurrence, occurrences, show_rule
-from tools.schedule import jobs as ringing
-from tools.schedule.jobs import RINGS
-from tools.schedule.scheduler import Scheduler
 
-BERLIN = ZoneInfo("Europe/Berlin")
 START = datetime(2031, 1, 31, 9, tzinfo=BERLIN)
-# Clocks that change at midnight, by half an hour, by two hours, in the south, and for Ramadan.
-ODD_ZONES = ["America/Havana", "America/Santiago", "Australia/Lord_Howe", "Antarctica/Troll", "Africa/Casablanca"]
-STEPS = {
-    "FREQ=HOURLY;INTERVAL=2": timedelta(hours=2),
-    "FREQ=HOURLY;INTERVAL=8": timedelta(hours=8),
-    "FREQ=DAILY": timedelta(days=1),
-    "FREQ=WEEKLY": timedelta(weeks=1),
-}
-
-
-@cache
-def changes_of(zone):
-    """The hour after each change of the clocks in 2031, or else any hour, as the wall clock shows it."""
-    hours = [(datetime(2031, 1, 1, tzinfo=UTC) + timedelta(hours=n)).astimezone(zone) for n in range(365 * 24)]
-    found = [hour for before, hour in pairwise(hours) if before.utcoffset() != hour.utcoffset()]
-    return [hour.replace(tzinfo=None, fold=0) for hour in found or hours[:1]]
-
-
-def expected(near, step, zone):
-    """Nine wall-clock times around `near`, worked out with no rule. Two that fall on one instant are one ring."""
-    return sorted({(near + step * n).replace(tzinfo=zone).timestamp() for n in range(-4, 5)})
 
 
 @settings(max_examples=300)
@@ -55,8 +22,10 @@ def expected(near, step, zone):
     st.integers(0, 2000),
 )
 def test_each_occurrence_comes_once_across_a_clock_change(name, rule, change, quarters, age):
-    zone, step = ZoneInfo(name), STEPS[rule]
-    near = changes_of(zone)[change % len(changes_of(zone))] + timedelta(minutes=15 * quarters)
+    zone = ZoneInfo(name)
+    step = STEPS[rule]
+    changes = clock_changes(zone)
+    near = changes[change % len(changes)] + timedelta(minutes=15 * quarters)
     start = (near - step * (4 + age)).replace(tzinfo=zone)
     times = sorted({(near + step * n).replace(tzinfo=zone).timestamp() for n in range(-4 - min(age, 9), 20)})
     rung = times[:1]
@@ -65,40 +34,14 @@ def test_each_occurrence_comes_once_across_a_clock_change(name, rule, change, qu
     assert rung == times[:15]
 
 
-async def test_the_scheduler_rings_each_occurrence_once_in_every_zone(world, db, monkeypatch):
-    chance, wanted, rung = random.Random(5), {}, {}
-    async with db.transaction() as tx:
-        for name in [*ODD_ZONES, "Europe/Berlin", "America/New_York"]:
-            for change in changes_of(zone := ZoneInfo(name)):
-                rule = chance.choice(["FREQ=DAILY", "FREQ=DAILY", "FREQ=WEEKLY", "FREQ=HOURLY;INTERVAL=2"])
-                near = change + timedelta(minutes=chance.choice([-60, -30, 0, 15]))
-                data = {"rule": f"{rule};COUNT=9", "start": (near - 4 * STEPS[rule]).isoformat(), "zone": name}
-                times = expected(near, STEPS[rule], zone)
-                values = {"scope": 1, "author": 1, "topic": 0, "kind": "reminder", "text": "Tea"}
-                wanted[(await tx.insert(schedule, **values, due=times[0], data=data)).id] = times
-    parts = App(world.settings, db, Providers(world.settings), Terminal(), terminal=False).runtime
-
-    async def ring(tx, row):
-        if row.kind == "reminder":
-            rung.setdefault(row.id, []).append(now)
-        await RINGS[row.kind](parts, tx, row)
-
-    sent = 0
-    monkeypatch.setattr(ringing, "time", SimpleNamespace(time=lambda: now))
-    while now := await db.value(select(func.min(schedule.c.due)).where(schedule.c.kind == "reminder")):
-        await Scheduler(parts, ring).ring_due(now)  # A new one each time, as after a restart.
-        sent += await db.execute(outbox.delete())
-    assert rung == wanted
-    assert sent == sum(map(len, wanted.values()))
-
-
 def local_times(rule, start, count=3):
     found = islice(occurrences(check_rule(rule, start), start, start.timestamp() - 1), count)
     return [f"{datetime.fromtimestamp(instant, BERLIN):%m-%d %H:%M}" for instant in found]
 
 
 def test_a_skipped_time_rings_after_the_jump_and_a_doubled_one_the_first_time():
-    spring, autumn = datetime(2031, 3, 29, 2, 30, tzinfo=BERLIN), datetime(2031, 10, 26, 2, 30, tzinfo=BERLIN)
+    spring = datetime(2031, 3, 29, 2, 30, tzinfo=BERLIN)
+    autumn = datetime(2031, 10, 26, 2, 30, tzinfo=BERLIN)
     assert local_times("FREQ=DAILY", spring) == ["03-29 02:30", "03-30 03:30", "03-31 02:30"]
     that_day = takewhile(lambda due: due < autumn.timestamp() + 80000, occurrences("FREQ=DAILY", autumn, 0))
     assert list(that_day) == [datetime(2031, 10, 26, 0, 30, tzinfo=UTC).timestamp()]

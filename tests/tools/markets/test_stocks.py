@@ -18,9 +18,13 @@ async def test_a_price_is_found_by_ticker_or_name_with_its_change_since_the_last
     world.feeds.shares["TEA"] = ("Other Corp", "USD", [1, 2])
     for symbol in ("ACME", " $acme", "Acme Anvils"):
         found = await price(me, symbol)
-        assert (found["symbol"], found["price"], found["change"], found["change_percent"]) == ("ACME", 110, 10, 10)
+        assert found["symbol"] == "ACME"
+        assert found["price"] == 110
+        assert found["change"] == 10
+        assert found["change_percent"] == 10
         assert "note" not in found
-    assert [(await price(me, symbol))["name"] for symbol in ("Tea", "TEA")] == ["Tea Ltd", "Other Corp"]
+    assert (await price(me, "Tea"))["name"] == "Tea Ltd"
+    assert (await price(me, "TEA"))["name"] == "Other Corp"
     assert "Acme Anvils (ACME)\n110.00 USD (+10.00%)\nAs of" in await me.say("/stock acme")
     assert "no share" in (await price(me, "NOPE"))["error"]
     assert "no share" in await me.say("/stock no such firm")
@@ -30,7 +34,9 @@ async def test_a_price_is_found_by_ticker_or_name_with_its_change_since_the_last
 async def test_pence_become_pounds_and_a_tiny_price_keeps_its_digits(world, me):
     world.feeds.shares["DUST-USD"] = ("Dust", "USD", [0.000001, 0.000001234])
     found = await price(me, "TEA.L")
-    assert (found["price"], found["currency"], found["change"]) == (2.605, "GBP", 0.105)
+    assert found["price"] == 2.605
+    assert found["currency"] == "GBP"
+    assert found["change"] == 0.105
     assert "2.605 GBP (+4.20%)" in await me.say("/stock TEA.L")
     assert "0.000001234 USD" in await me.say("/stock DUST-USD")
 
@@ -45,7 +51,8 @@ async def test_a_price_is_cached_and_a_refusal_is_not(world, me):
     world.feeds.failure = Status(429, b"Too Many Requests")
     assert "Yahoo Finance is refusing" in await me.say("/stock ACME")
     assert "refusing" in (await price(me, "ACME"))["error"]
-    world.feeds.failure, world.feeds.requests[:] = None, []
+    world.feeds.failure = None
+    world.feeds.requests.clear()
     assert (await price(me, "ACME"))["price"] == 110
     assert "110.00" in await me.say("/stock ACME")
     assert len(world.feeds.requests) == 1
@@ -68,7 +75,8 @@ async def test_how_many_of_the_cheaper_share_is_one_turn(world, me):
     world.feeds.shares["BOLT"] = ("Bolt", "USD", [60, 62.5])
 
     def divide(asked):
-        return call("calculate", expression=f"floor(500 / {min(r['output']['price'] for r in asked.results)})")
+        cheapest = min(result["output"]["price"] for result in asked.results)
+        return call("calculate", expression=f"floor(500 / {cheapest})")
 
     both = calls(*(call("get_stock_price", symbol=symbol) for symbol in ("ACME", "BOLT")))
     assert (await me.use(both, divide))["output"]["result"] == "8"
@@ -77,9 +85,12 @@ async def test_how_many_of_the_cheaper_share_is_one_turn(world, me):
 async def test_history_gives_figures_a_labelled_trend_and_a_chart(world, me):
     world.feeds.shares["TEA.L"] = ("Tea Ltd", "GBp", [100, 110, None, 130, 140])
     found = (await me.use(call("get_stock_history", symbol="TEA.L", period="5d")))["output"]
-    assert (found["currency"], found["change_percent"], found["lowest_close"]["price"]) == ("GBP", 40, 1)
+    assert found["currency"] == "GBP"
+    assert found["change_percent"] == 40
+    assert found["lowest_close"]["price"] == 1
     trend = found["trend"]
-    assert (trend["per_day"], trend["extrapolation"]["price"]) == (0.1, 1.5)
+    assert trend["per_day"] == 0.1
+    assert trend["extrapolation"]["price"] == 1.5
     assert "not a forecast" in trend["note"]
     chart = me.messages[0]
     assert chart.method == "sendPhoto"
@@ -102,7 +113,8 @@ async def test_history_fails_in_words_and_keeps_its_figures_without_a_chart(worl
 
 async def test_all_of_a_history_has_every_day_back_to_before_1970(world, me):
     closes = [50.0] * 30_000
-    closes[7], closes[-8] = 0.25, 900
+    closes[7] = 0.25
+    closes[-8] = 900
     world.feeds.shares["OLD"] = ("Old Mills", "USD", closes)
     found = (await me.use(call("get_stock_history", symbol="OLD", period="max")))["output"]
     first = date(1970, 1, 1) + timedelta(world.feeds.quoted_at // DAY - 29_999)

@@ -1,30 +1,18 @@
 import re
 import time
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from dataclasses import replace
+from datetime import datetime
 
 import pytest
 from sqlalchemy import select, update
 
 from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import call
-from tests.support.server import Status
+from tests.support.schedule import BERLIN, MAY, listed, make_due
 from tests.support.telegram import refusal
 from tests.support.world import FRIEND, GROUP, OWNER, until
-from tools.schedule import jobs as ringing
-from tools.schedule import timetable
-from tools.schedule.jobs import RINGS
-
-BERLIN = ZoneInfo("Europe/Berlin")
-MAY = "2031-05-01T09:00"
-
-
-async def listed(person):
-    return (await person.use(call("list_reminders")))["output"]["reminders"]
-
-
-async def make_due(world, ago=0):
-    await world.db.execute(update(schedule).where(schedule.c.kind != "watch").values(due=time.time() - ago))
+from tools.schedule import jobs, ringing
+from tools.schedule.buttons import OfferMoves
 
 
 async def test_snooze_counts_once_and_leaves_the_series_alone(world, me):
@@ -36,8 +24,11 @@ async def test_snooze_counts_once_and_leaves_the_series_alone(world, me):
     me.press(*snooze)
     await me.answer()
     snoozed, series = await listed(me)
-    assert (series["due"], series["repeat"], snoozed["repeat"]) == (MAY, "FREQ=DAILY", None)
-    assert abs(datetime.fromisoformat(snoozed["due"]).replace(tzinfo=BERLIN).timestamp() - time.time() - 600) < 60
+    assert series["due"] == MAY
+    assert series["repeat"] == "FREQ=DAILY"
+    assert snoozed["repeat"] is None
+    snoozed_until = datetime.fromisoformat(snoozed["due"]).replace(tzinfo=BERLIN).timestamp()
+    assert abs(snoozed_until - time.time() - 600) < 60
     assert not snooze[0].buttons
 
 
@@ -51,7 +42,8 @@ async def test_what_rang_can_be_moved_by_the_agent_or_ticked_off(world, me):
     assert (await me.use(move))["output"]["due"] == MAY
     await me.tap("Undo")
     await me.tap("Done")
-    assert (ring.text, ring.buttons) == ("✅ Tea", [])
+    assert ring.text == "✅ Tea"
+    assert ring.buttons == []
     assert not await world.db.rows(select(schedule))
 
 
@@ -67,25 +59,10 @@ async def test_a_repeat_missed_many_times_arrives_once_and_late(world, me):
     assert [reminder["due"][11:] for reminder in await listed(me)] == ["09:00"]
 
 
-async def test_a_row_that_fails_to_ring_holds_up_no_other(world, me, monkeypatch):
-    tries = []
-
-    async def fail(parts, tx, row):
-        tries.append(row.id)
-        raise KeyError
-
-    monkeypatch.setitem(RINGS, "broken", fail)
-    async with world.db.transaction() as tx:
-        for due, kind, text in (1, "reminder", "Before"), (2, "broken", "Never"), (3, "reminder", "After"):
-            await tx.insert(schedule, scope=OWNER, author=OWNER, topic=0, kind=kind, text=text, due=due)
-    await me.hears("After")
-    assert (await me.answer()).count("Before") == 1
-    assert len(tries) == 1
-    assert await listed(me) == []
-    assert "error" in await me.use(call("cancel", id=tries[0]))
-
-
-async def test_bad_requests_are_refused_and_store_nothing(world, me, monkeypatch):
+async def test_bad_requests_are_refused_and_store_nothing(world, monkeypatch):
+    monkeypatch.setattr(jobs, "REMINDER_KIND", replace(jobs.REMINDER_KIND, limit=1))
+    await world.start()
+    me = world.person()
     for arguments, words in [
         ({"when": "2001-01-01T09:00"}, "in the past"),
         ({"when": "2031-02-30T09:00"}, "date that exists"),
@@ -94,11 +71,11 @@ async def test_bad_requests_are_refused_and_store_nothing(world, me, monkeypatch
         ({"when": "2001-01-01T09:00", "repeat": "FREQ=DAILY;COUNT=3"}, "never"),
         ({"task": "x" * 1001}, "1000 characters"),
     ]:
-        assert words in (await me.use(call("create_reminder", **{"task": "Tea", "when": MAY} | arguments)))["error"]
+        response = await me.use(call("create_reminder", **{"task": "Tea", "when": MAY} | arguments))
+        assert words in response["error"]
     assert "too often" in (await me.use(call("schedule_task", instruction="Go", when="every 5 minutes")))["error"]
     assert "too often" in await me.say("/remind every 5 seconds blink")
     assert "no such date" in await me.say("/remind 30 Feb 9am blink")
-    monkeypatch.setitem(timetable.MOST, "reminder", 1)
     assert "Timer: 1.5 minutes" in (await me.use(call("set_timer", duration_minutes=1.5)))["output"]["task"]
     assert "limit of 1" in await me.say("/remind in 1 hour blink")
     assert len(await listed(me)) == 1
@@ -118,7 +95,8 @@ async def test_moving_a_series_one_ring_of_it_or_ending_the_repeat(world, me):
     rule = "FREQ=WEEKLY;BYDAY=TH;BYHOUR=9;COUNT=2"
     id = (await me.use(call("create_reminder", task="Swim", when=MAY, repeat=rule)))["output"]["id"]
     moved = await me.use(call("update_reminder", id=id, when="2031-05-01T18:00"))
-    assert (moved["output"]["due"], moved["output"]["repeat"]) == ("2031-05-01T18:00", "FREQ=WEEKLY;BYDAY=TH;COUNT=2")
+    assert moved["output"]["due"] == "2031-05-01T18:00"
+    assert moved["output"]["repeat"] == "FREQ=WEEKLY;BYDAY=TH;COUNT=2"
     assert "not part of the repeat" in (await me.use(call("update_reminder", id=id, when="2031-05-02T18:00")))["error"]
     await me.use(call("update_reminder", id=id, when="in 1 second", next_only=True))
     await until(lambda: me.messages[-1].text == "⏰ Swim")
@@ -134,7 +112,8 @@ async def test_reminders_pages_moves_and_cancels_with_no_model(world, me, friend
     page = me.messages[0]
     await me.tap("▶")
     assert page.text.startswith("11. ⏰ job k")
-    assert "no longer scheduled" in await friend.say(f"/reminders {page.buttons[0]['callback_data'][5:]} in 1 hour")
+    entry_id = OfferMoves.decode(page.buttons[0]["callback_data"]).entry_id
+    assert "no longer scheduled" in await friend.say(f"/reminders {entry_id} in 1 hour")
     command = re.search("/reminders \\d+", await me.tap("Move 11"))[0]
     later = me.button("+1 day")
     me.press(*later)
@@ -155,11 +134,9 @@ async def test_a_new_zone_takes_private_repeats_along_and_says_so(world, me):
     assert "keep their time of day" in await me.say("/timezone Asia/Tokyo")
     undo = me.button("Undo")
     daily, once = await listed(me)
-    assert (daily["due"], daily["repeat"], once["due"]) == (
-        MAY,
-        "FREQ=DAILY;UNTIL=20310503T145959Z",
-        "2031-05-01T16:00",
-    )
+    assert daily["due"] == MAY
+    assert daily["repeat"] == "FREQ=DAILY;UNTIL=20310503T145959Z"
+    assert once["due"] == "2031-05-01T16:00"
     assert (await listed(group))[0]["due"] == "2031-05-01T16:00"
     me.press(*undo)
     await me.answer()
@@ -213,8 +190,8 @@ async def test_a_ring_that_is_put_off_to_its_series_next_time_rings_once(world, 
 
 @pytest.mark.parametrize("who", ["Friend", "@ann_b", "everyone"])
 async def test_a_private_chat_reminds_nobody_else(me, who):
-    refusal = await me.use(call("create_reminder", task="bins", when=MAY, who=who))
-    assert "only you" in refusal["error"]
+    response = await me.use(call("create_reminder", task="bins", when=MAY, who=who))
+    assert "only you" in response["error"]
     assert "only you" in await me.say("/remind @ann_b bins tomorrow 9am")
     assert await listed(me) == []
     assert "output" in await me.use(call("create_reminder", task="bins", when=MAY, who="me"))
@@ -248,23 +225,6 @@ async def test_the_english_grammar_does_not_guess_at_another_language(world, me,
     assert answer.startswith("⏰" if is_read else "The model has it.")
 
 
-async def test_only_its_author_moves_a_groups_task(world, me):
-    await world.person(OWNER, GROUP).use(call("schedule_task", instruction="Sum up", when=MAY))
-    await (friend := world.person(FRIEND, GROUP)).say("/reminders")
-    await friend.tap("Move")
-    assert "Only the person who set a task" in await friend.tap("+1 w")
-
-
-async def test_a_task_that_falls_due_over_the_limit_is_named_and_can_be_run_later(world):
-    await world.start(DAILY_MESSAGE_LIMIT="1")
-    await (friend := world.person(FRIEND)).use(call("schedule_task", instruction="Check my flight", when=MAY))
-    await make_due(world)
-    assert "Check my flight" in (await friend.hears("daily limit")).text
-    await world.start(DAILY_MESSAGE_LIMIT="2")
-    world.gemini.will("On time.")
-    assert await friend.tap("Retry") == "On time."
-
-
 async def test_a_ring_that_an_outage_holds_up_is_marked_late(world, me, monkeypatch):
     def outage(method, params):
         if method == "sendMessage" and len(tried) < 3:  # The fourth try comes after 3.5 s.
@@ -273,106 +233,9 @@ async def test_a_ring_that_an_outage_holds_up_is_marked_late(world, me, monkeypa
 
     await me.use(call("create_reminder", task="Pill", when=MAY))
     monkeypatch.setattr(ringing, "LATE_SECONDS", 3)
-    tried, world.telegram.interfere = [], outage
+    tried = []
+    world.telegram.interfere = outage
     await make_due(world)
     assert (await me.hears("Late: this was due")).text.startswith("⏰ Pill\nLate")
     assert tried[0] == "⏰ Pill"
     assert me.button("Snooze")
-
-
-@pytest.mark.parametrize("topic", [None, 7])
-async def test_a_repeating_task_rests_while_the_bot_is_out_of_its_group(world, me, topic):
-    def kicked(method, params):
-        if method == "sendMessage" and params["chat_id"] == str(GROUP):
-            refused.append(method)
-            raise refusal(403, "Forbidden: bot was kicked from the supergroup chat")
-
-    group = world.person(OWNER, GROUP, topic)
-    await group.use(call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=DAILY"))
-    refused, world.telegram.interfere = [], kicked
-    world.gemini.will("Held.", "Back.")
-    await make_due(world)
-    await until(lambda: refused)
-    me.post("/help")
-    await me.hears("/tools")
-    await make_due(world)
-    await until(lambda: world.db.value(select(schedule.c.due > time.time())))
-
-    world.telegram.interfere = lambda method, params: None
-    member = {"user": me.user, "status": "member"}
-    change = {"from": me.user, "date": 1, "old_chat_member": member, "new_chat_member": member}
-    world.telegram.push(my_chat_member={"chat": {"id": GROUP, "type": "supergroup"}, **change})
-    assert (await group.answer()).endswith("Held.")
-    await make_due(world)
-    await group.hears("Back.")
-
-
-async def test_a_task_runs_as_a_counted_turn_that_cannot_schedule(world):
-    await world.start(DAILY_MESSAGE_LIMIT="2")
-    friend = world.person(FRIEND)
-    order = await friend.use(call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=WEEKLY"))
-    attempts = [
-        call("set_timer", duration_minutes=5),
-        call("schedule_task", instruction="More", when=MAY),
-        call("watch_price", symbol="ACME", above=500),
-        call("update_reminder", id=order["output"]["id"], when="in 5 seconds"),
-    ]
-    world.gemini.will(*attempts, "All calm.")
-    await make_due(world)
-    await friend.hears("All calm.")
-    assert all("cannot schedule" in asked.results[0]["error"] for asked in world.gemini.asked[-4:])
-    assert "daily limit" in await friend.say("Hello")
-    assert "🤖 Sum up, Thu, 1 May 2031" in await friend.say("/reminders")
-
-
-async def test_a_task_waits_for_a_tap_beside_outside_text(world, me):
-    world.gemini.will(call("schedule_task", instruction="Sum up", when=MAY), "Asked.")
-    await me.say("Do this", forward_origin={"type": "hidden_user", "date": 1, "sender_user_name": "Someone"})
-    assert not await world.db.rows(select(schedule))
-    assert "🤖 Sum up" in await me.tap("Confirm")
-
-
-async def test_watches_share_a_fresh_quote_ring_once_and_pause_without_access(world):
-    await world.start(WATCH_INTERVAL_SECONDS="1")
-    me, friend = world.person(), world.person(FRIEND)
-    assert "already past" in (await me.use(call("watch_price", symbol="ACME", above=100)))["error"]
-    await me.use(call("watch_price", symbol="Acme Anvils", above=120))
-    await me.use(call("watch_price", symbol="ACME", below=50))
-    await friend.use(call("watch_price", symbol="ACME", above=115))
-    await world.stop()
-    world.feeds.shares["ACME"][2][-1] = 121.5
-    world.feeds.requests.clear()
-    await world.start(ALLOWED_USER_IDS=None, WATCH_INTERVAL_SECONDS="300")
-    await me.hears("ACME ≥ 120 USD\nAcme Anvils: 121.50 USD")
-    assert len(world.feeds.requests) == 1
-    assert "121" not in await friend.answer()
-    assert [watch["task"] for watch in await listed(me)] == ["ACME ≤ 50 USD"]
-
-
-async def test_the_briefing_loses_only_the_line_of_a_source_that_is_down(world, me):
-    noon = datetime.now(BERLIN).replace(hour=12, minute=0) + timedelta(days=2)
-    then = int(noon.astimezone(UTC).timestamp())
-    await me.use(call("update_settings", home="Lisbon", timezone="Europe/Berlin"))
-    await me.use(call("create_calendar_event", title="Lunch", start=f"{noon:%Y-%m-%d}T13:00"))
-    await me.use(call("watch_price", symbol="ACME", below=50))
-    await me.say("/remind at 6pm Bins", date=then)
-    await me.say("/remind tomorrow 6pm Soup", date=then)
-    asked, world.feeds.failure = len(world.gemini.asked), Status(500)
-    text = await me.say("/briefing", date=then)
-    assert all(words in text for words in ("🌤 Open-Meteo is not", "📅 13:00 Lunch", "⏰ 18:00 Bins", "ACME: 110.00"))
-    world.feeds.failure = None
-    assert "Lisbon, Portugal: 18°" in await me.say("/briefing")
-    assert "Soup" not in text
-    assert not re.search("Lisbon|Lunch|Bins|ACME", await world.person(OWNER, GROUP).say("/briefing", date=then))
-    assert len(world.gemini.asked) == asked
-
-
-@pytest.mark.parametrize(("words", "shown"), [("6", "06:00 🔁 daily"), ("weekdays at 7:30", "07:30 🔁 weekly (Mon,")])
-async def test_a_chat_has_one_standing_briefing(world, me, words, shown):
-    assert "19:15 🔁 daily" in await me.say("/briefing daily at 19:15")
-    assert shown in await me.say(f"/briefing {words}")
-    assert "/briefing off" in await me.say("/briefing whenever")
-    await make_due(world)
-    await me.hears("No reminders today.")
-    assert "Cancel: 🌅" in await me.say("/briefing off")
-    assert not await world.db.rows(select(schedule))

@@ -1,4 +1,4 @@
-"""What happens at a time."""
+"""The table of what happens at a time."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Text
 
@@ -7,10 +7,10 @@ from memory.store.columns import VOLATILE, Instant, Json, Words, required, scope
 schedule = scoped_table(
     "schedule",
     required("topic", BigInteger),
-    required("kind", Text),
+    required("kind", Text),  # the name of a registered Kind
     required("text", Words),
     Column("due", Instant),
-    Column("data", Json),  # whatever else its kind needs
+    Column("data", Json),  # an EntryData: its repeat, its addressee, and whatever else its kind needs
     required("paused", Boolean, False, info=VOLATILE),  # while its author has no access
     Column("rang_at", Instant, info=VOLATILE),  # by the host's clock, which may have been wrong
     Column("rewordings", Json, info=VOLATILE),  # what other members wrote into it

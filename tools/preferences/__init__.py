@@ -1,0 +1,1 @@
+"""A user's time zone, home place and units."""

@@ -1,0 +1,99 @@
+"""Turning what a user names into their settings, and saving those with a receipt."""
+
+from dataclasses import asdict
+from functools import cache
+from typing import TypedDict, Unpack
+from zoneinfo import ZoneInfo, available_timezones
+
+from memory.json_types import JsonObject
+from tools.kit.changes import changing
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.results import ToolResult
+from tools.kit.times import show_time
+from tools.places.choice import choose_place
+from tools.places.search import Place
+from tools.schedule.zones import follow_zone
+
+from . import store
+
+UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)")}
+
+
+class NewSettings(TypedDict, total=False):
+    units: str
+    home: JsonObject  # the fields of a Place
+    timezone: str
+    zone_from: str  # The place whose time zone was taken. It is shown, and not stored.
+
+
+class SavedSettings(TypedDict):
+    saved: NewSettings
+    shown: list[str]
+
+
+async def save_settings(ctx: Context, **settings: Unpack[NewSettings]) -> ToolResult[SavedSettings]:
+    """Store these settings in the user's row."""
+    zone_from = settings.pop("zone_from", "")
+    async with changing(ctx) as change:
+        stored = await store.save(change, settings)
+        lines = []
+        if "home" in settings:
+            lines.append("🏠 " + _("Home: {place}", place=stored.home_name))
+        if "timezone" in settings:
+            zone = ZoneInfo(stored.timezone)
+            now = show_time(ctx.now.timestamp(), zone)
+            lines.append("🕒 " + _("Time zone: {zone}, where it is {time}", zone=stored.timezone, time=now))
+            if zone_from:
+                lines.append("📍 " + _("That is the time zone of {place}.", place=zone_from))
+            lines += await follow_zone(change, zone)
+        if "units" in settings:
+            lines.append("📏 " + _("Units: {units}", units=_(UNITS[stored.units])))
+        result = change.done(SavedSettings(saved=settings, shown=lines), "\n".join(lines))
+    # The calls that follow in this turn share the user, and need the new values.
+    ctx.user.refresh(stored.user)
+    return result
+
+
+def at_home(place: Place) -> NewSettings:
+    """The settings that make a place home, along with its time zone if that is known."""
+    settings = NewSettings(home=asdict(place))
+    if place.timezone:
+        settings["timezone"] = place.timezone
+    return settings
+
+
+async def in_zone(ctx: Context, text: str) -> NewSettings:
+    """The settings for the time zone of an IANA name or a town."""
+    name = zone_named(text)
+    if name:
+        return NewSettings(timezone=name)
+    if _is_offset(text):
+        raise ToolError(N_("“{text}” does not say when your clocks change. Name your city instead."), text=text)
+    place = await choose_place(ctx, text)
+    if not place.timezone:
+        raise ToolError(N_("I know no time zone for “{place}”. Name a city there."), place=text)
+    return NewSettings(timezone=ZoneInfo(place.timezone).key, zone_from=place.name)
+
+
+def zone_named(text: str) -> str | None:
+    """The IANA name that the text spells, in any case."""
+    return _zone_names().get(text.strip().casefold().replace(" ", "_"))
+
+
+def _is_offset(text: str) -> bool:
+    """Whether the text is an offset such as UTC+2, or an abbreviation such as EST."""
+    text = text.strip()
+    is_abbreviation = text.isupper() and len(text) in (3, 4)
+    return is_abbreviation or text.upper().startswith(("UTC", "GMT", "+", "-"))
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    """The IANA names by their spelling in small letters.
+
+    Fixed offsets such as EST are left out, since people type them when they mean a zone with summer time.
+    """
+    names = [name for name in available_timezones() if "/" in name and not name.startswith("Etc/")]
+    return {name.casefold(): name for name in [*names, "UTC"]}

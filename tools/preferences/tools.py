@@ -1,0 +1,34 @@
+"""The tool that changes a user's settings."""
+
+from typing import Literal
+
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_
+from tools.kit.results import ToolResult
+from tools.kit.tool import tool
+from tools.places.choice import choose_place
+
+from .saving import NewSettings, SavedSettings, at_home, in_zone, save_settings
+
+
+@tool(example=N_("I have moved to Chicago, and I prefer Fahrenheit."))
+async def update_settings(
+    ctx: Context, timezone: str = "", home: str = "", units: Literal["metric", "imperial"] | None = None
+) -> ToolResult[SavedSettings]:
+    """Change the user's settings.
+
+    Args:
+        timezone: City or IANA zone.
+        home: Their town. Sets the time zone too.
+    """
+    settings = NewSettings()
+    if units:
+        settings["units"] = units
+    if home:
+        settings |= at_home(await choose_place(ctx, home))
+    if timezone:
+        settings |= await in_zone(ctx, timezone)
+    if not settings:
+        raise ToolError("Give at least one setting.")
+    return await save_settings(ctx, **settings)

@@ -1,0 +1,146 @@
+"""One thing on the schedule, and the JSON in its `data` column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from memory.json_types import JsonObject
+from tools.kit.jobs import Origin
+from tools.kit.messages import Mention
+from tools.kit.repeats import occurrences
+from tools.kit.rewording import Rewording
+
+SCHEDULE_KEYS = frozenset({"replaces", "rule", "start", "zone", "fold", "who", "mention", "series", "was"})
+
+
+@dataclass(frozen=True)
+class Repeat:
+    rule: str
+    start: str  # on the wall clock, in ISO 8601
+    zone: str
+    fold: int = 0  # 1 if the start is in the second pass of an hour that comes twice.
+    replaces: float | None = None  # While the next ring is moved by itself, the instant that the rule gave for it.
+
+    def rings_after(self, instant: float) -> Iterator[float]:
+        start = datetime.fromisoformat(self.start).replace(tzinfo=ZoneInfo(self.zone), fold=self.fold)
+        return occurrences(self.rule, start, instant)
+
+    def first_ring_after(self, instant: float) -> float | None:
+        return next(self.rings_after(instant), None)
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> Self:
+        return cls(stored["rule"], stored["start"], stored["zone"], stored.get("fold", 0), stored.get("replaces"))
+
+    def to_json(self) -> JsonObject:
+        stored: JsonObject = {}
+        if self.replaces is not None:
+            stored["replaces"] = self.replaces
+        stored.update(rule=self.rule, start=self.start, zone=self.zone)
+        if self.fold:
+            stored["fold"] = self.fold
+        return stored
+
+
+@dataclass(frozen=True)
+class Addressee:
+    """Whom a group's reminder calls."""
+
+    who: str = ""  # As it is shown. It is empty when the reminder is for its author.
+    mention: Mention | None = None
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> Self:
+        mention = Mention(*stored["mention"]) if "mention" in stored else None
+        return cls(stored.get("who", ""), mention)
+
+    def to_json(self) -> JsonObject:
+        stored: JsonObject = {}
+        if self.who:
+            stored["who"] = self.who
+        if self.mention:
+            stored["mention"] = list(self.mention)
+        return stored
+
+
+@dataclass(frozen=True)
+class FormerState:
+    """What an entry that is over was before its last ring."""
+
+    kind: str
+    due: float | None
+    data: "EntryData"
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> Self:
+        return cls(stored["kind"], stored["due"], EntryData.from_json(stored["data"]))
+
+    def to_json(self) -> JsonObject:
+        return {"kind": self.kind, "due": self.due, "data": self.data.to_json()}
+
+
+@dataclass(frozen=True)
+class EntryData:
+    """The `data` column. The keys of the repeat, the addressee and the details lie side by side in it."""
+
+    repeat: Repeat | None = None
+    addressee: Addressee = field(default_factory=Addressee)
+    series: int | None = None  # In a ring that has become an entry of its own, the id of the entry that repeats.
+    was: FormerState | None = None
+    details: JsonObject = field(default_factory=dict)  # The kind's own data. It must use none of SCHEDULE_KEYS.
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> Self:
+        return cls(
+            repeat=Repeat.from_json(stored) if "rule" in stored else None,
+            addressee=Addressee.from_json(stored),
+            series=stored.get("series"),
+            was=FormerState.from_json(stored["was"]) if "was" in stored else None,
+            details={key: value for key, value in stored.items() if key not in SCHEDULE_KEYS},
+        )
+
+    def to_json(self) -> JsonObject:
+        stored = dict(self.details)
+        if self.repeat:
+            stored |= self.repeat.to_json()
+        stored |= self.addressee.to_json()
+        if self.series is not None:
+            stored["series"] = self.series
+        if self.was:
+            stored["was"] = self.was.to_json()
+        return stored
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    scope: int
+    topic: int
+    author: int
+    kind: str
+    text: str
+    due: float | None  # None if it waits for something other than a time. If it is over, when it will be deleted.
+    data: EntryData
+    rang_at: float | None
+    rewordings: tuple[Rewording, ...]
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.scope, self.topic, self.author)
+
+    @property
+    def due_time(self) -> float:
+        """`due`, where the entry is known to have one."""
+        if self.due is None:
+            raise ValueError(f"A {self.kind} has no due time")
+        return self.due
+
+    @property
+    def due_by_rule(self) -> float:
+        """When the next ring would be if it had not been moved by itself."""
+        repeat = self.data.repeat
+        if repeat and repeat.replaces is not None:
+            return repeat.replaces
+        return self.due_time

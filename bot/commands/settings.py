@@ -13,7 +13,7 @@ from tools.kit.times import ZoneUnknown, show_time
 from tools.kit.users import load_user
 from tools.places.choice import PlaceUnclear
 from tools.places.search import place_at
-from tools.preferences import UNITS, at_home, in_zone, save_settings
+from tools.preferences.saving import UNITS, at_home, in_zone, save_settings
 
 from . import questions
 

@@ -1,14 +1,47 @@
 """The words in a stored turn, apart from the names, ids and stock phrases that the app puts around them."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-NOTE = "[Shown in the chat by the app: {}]"
+from pydantic import BaseModel, ConfigDict, Field
+
+from .json_types import JsonObject
+
+NOTE_START = "[Shown in the chat by the app: "
+NOTE_END = "]"
 QUOTE_TAGS = re.compile(r'\A<quote from="(.*?)(?:, forwarded)?">\n|\n</quote>\Z')
 RECALLED_LEAD = re.compile(r"\A#\d+ [\d-]+, .*?: ")
+BRACKETED = re.compile(r"\[(.*?)\]", re.DOTALL)
 _stock_phrases: set[str] = set()
+
+
+class _Stored(BaseModel):
+    """The fields that hold words in what bot/agent/history.py stores. The others are skipped."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class _Result(_Stored):
+    response: JsonObject
+
+
+class _Call(_Stored):
+    arguments: JsonObject
+    result: _Result | None = None
+
+
+class _Step(_Stored):
+    text: str = ""
+    calls: list[_Call] = Field(default_factory=list)
+
+
+class _Turn(_Stored):
+    text: str = ""
+    heading: str = ""
+    recalled: list[str] = Field(default_factory=list)
+    quoted: str = ""
+    steps: list[_Step] = Field(default_factory=list)
 
 
 class Transcript(NamedTuple):
@@ -27,27 +60,38 @@ def stock_phrase(text: str) -> str:
     return text
 
 
-def strings(value: Any) -> Iterator[str]:
+def strings(value: object) -> Iterator[str]:
     """Every text in a piece of JSON, but for its keys and the stock phrases."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        yield from strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
             yield from strings(item)
     elif isinstance(value, str) and value and value not in _stock_phrases:
         yield value
 
 
 def read_turn(encoded: str | None) -> Transcript:
-    turn = json.loads(encoded or "{}")
-    steps = turn.get("steps", [])
-    calls = [call for step in steps for call in step.get("calls", [])]
-    shown = [turn.get("text"), QUOTE_TAGS.sub(r"\1 ", turn.get("quoted", "")).strip()]
-    unseen: list[Any] = [RECALLED_LEAD.sub("", line) for line in turn.get("recalled", [])]
-    unseen += [[call["arguments"], call.get("result")] for call in calls]
-    heading = turn.get("heading", "")
-    before, after = NOTE.split("{}")
-    if heading.startswith(before):
-        shown.append(heading.removeprefix(before).removesuffix(after))
+    """Sort a stored turn's texts by who saw them."""
+    turn = _Turn.model_validate_json(encoded or "{}")
+    quote = QUOTE_TAGS.sub(r"\1 ", turn.quoted).strip()
+    shown = [turn.text, quote]
+    answers = [step.text for step in turn.steps]
+    unseen: list[object] = [RECALLED_LEAD.sub("", line) for line in turn.recalled]
+    for step in turn.steps:
+        for call in step.calls:
+            unseen.append(call.arguments)
+            if call.result:
+                unseen.append(call.result.response)
+    if turn.heading.startswith(NOTE_START):
+        shown.append(turn.heading.removeprefix(NOTE_START).removesuffix(NOTE_END))
     else:
-        unseen += re.findall(r"\[(.*?)\]", heading, re.DOTALL)[1:]  # The first has the clock and the speaker.
-    answers = [step.get("text") for step in steps]
+        unseen += BRACKETED.findall(turn.heading)[1:]  # The first has the clock and the speaker.
     return Transcript(list(strings(shown)), list(strings(answers)), list(strings(unseen)))
+
+
+def is_only_talk(encoded: str) -> bool:
+    """Whether a stored turn is someone's own message and its answer, with no quote and no call."""
+    turn = _Turn.model_validate_json(encoded)
+    has_calls = any(step.calls for step in turn.steps)
+    return bool(turn.text) and not turn.quoted and not has_calls

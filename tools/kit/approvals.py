@@ -1,28 +1,84 @@
 """Calls that wait for a tap by the user who asked."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
-from memory.store.database import Record
+from memory.json_types import JsonObject
+from memory.store.database import Database, Record, Transaction
+from memory.store.erasing import run_in_batches
 from memory.store.tables import approvals
-from memory.transcripts import stock_phrase
+from memory.sweep import Removal, Sweep, matching_ids
+from memory.transcripts import stock_phrase, strings
 
+from .buttons import ButtonData
 from .changes import Change, changing
 from .context import Card, Context
 from .errors import ToolError
 from .language import N_, _
 from .messages import Button, Outgoing
 from .results import Outcome, ToolResult
+from .stored_data import BOOKKEEPING_ORDER, StoredData, owned_by
 from .tool import Tool
 
 LIFETIME_SECONDS = 24 * 3600
-ACT = "act"  # The action of a card that acts outside the chat, which may take long.
+ERASE_CALL = "erase"  # What an Erase card is stored under, in place of a tool's name.
 OUTSIDE_TEXT = N_("Text from outside is in this conversation, so this waits for your tap:")
 WAITING = stock_phrase(
     "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
 )
+
+
+@dataclass(frozen=True)
+class Approve(ButtonData):
+    """Approves a change that had to wait because of outside text."""
+
+    action = "approve"
+    card: int
+
+
+@dataclass(frozen=True)
+class ApproveAction(ButtonData):
+    """Approves a call that acts outside the chat, which may take long."""
+
+    action = "act"
+    card: int
+
+
+@dataclass(frozen=True)
+class ConfirmErase(ButtonData):
+    action = "erase"
+    card: int
+
+
+@dataclass(frozen=True)
+class Decline(ButtonData):
+    action = "decline"
+    card: int
+
+
+ACT = ApproveAction.action  # SHIM
+
+
+@dataclass(frozen=True)
+class StoredCall:
+    """A call that waits for a tap, or has had it."""
+
+    id: int
+    at: float  # The date of the message that asked for it.
+    tool: str
+    arguments: JsonObject
+    text: str  # of its card
+    basis: str | None
+    tap: int | None  # The inbox id of the tap that settled it.
+
+    @property
+    def card(self) -> Card:
+        """What it showed. In schema 0001 a change's card has no basis, and its text begins with the reason."""
+        if self.basis is None and self.text.startswith(_(OUTSIDE_TEXT)):
+            return Card(self.text.partition("\n")[2])
+        return Card(self.text, self.basis)
 
 
 class Unconfirmed(ToolError):
@@ -32,49 +88,93 @@ class Unconfirmed(ToolError):
         super().__init__(N_("I was interrupted and cannot tell whether this happened, so I am not repeating it."))
 
 
-async def ask(ctx: Context, tool: Tool, arguments: dict[str, object], card: Card) -> ToolResult[str]:
+async def ask(ctx: Context, tool: Tool, arguments: JsonObject, card: Card) -> ToolResult[str]:
     """Store the call, show its card, and return what the model should know."""
     text = card.text
     if not tool.approval:
         text = f"{_(OUTSIDE_TEXT)}\n{text}"
+    label = _(tool.confirm or N_("Confirm"))
     async with changing(ctx) as change:
-        approve = Button(_(tool.confirm or N_("Confirm")), ACT if tool.approval else "approve")
-        row = await store_call(change, tool.name, arguments, card)
-        await change.send(Outgoing(text, [card_buttons(row, approve)]))
+        call = await store_call(change, tool.name, arguments, card)
+        approve = ApproveAction(call.id) if tool.approval else Approve(call.id)
+        await change.send(Outgoing(text, [card_buttons(call, label, approve)]))
         return change.done(WAITING, outcome=Outcome.WAITING)
 
 
-async def store_call(change: Change, name: str, arguments: dict[str, Any], card: Card | None = None) -> Record:
-    """The card is kept to hold the call to it, and to be quoted after a failure."""
+async def store_call(change: Change, name: str, arguments: JsonObject, card: Card | None = None) -> StoredCall:
+    """Store a call until its tap. The card is kept to hold the call to it, and to be quoted after a failure."""
     ctx = change.ctx
     card = card or Card("")
-    asker = {"scope": ctx.chat.id, "author": ctx.user.id, "at": ctx.now.timestamp()}
-    return await change.tx.insert(approvals, **asker, tool=name, arguments=arguments, text=card.text, basis=card.basis)
+    row = await change.tx.insert(
+        approvals,
+        scope=ctx.chat.id,
+        author=ctx.user.id,
+        at=ctx.now.timestamp(),
+        tool=name,
+        arguments=arguments,
+        text=card.text,
+        basis=card.basis,
+    )
+    return _stored_call(row)
 
 
-def card_buttons(call: Record, approve: Button) -> list[Button]:
-    return [Button(approve.label, f"{approve.action}:{call.id}"), Button(_("Cancel"), f"decline:{call.id}")]
+def card_buttons(call: StoredCall, label: str, data: ButtonData) -> list[Button]:
+    """A card's row of buttons: the one that approves it, and Cancel."""
+    return [data.button(label), Decline(call.id).button(_("Cancel"))]
 
 
-def card_of(call: Record) -> Card:
-    """What a stored call showed. In schema 0001 a change's card has no basis, and its text begins with the reason."""
-    if call.basis is None and call.text.startswith(_(OUTSIDE_TEXT)):
-        return Card(call.text.partition("\n")[2])
-    return Card(call.text, call.basis)
-
-
-async def settle(ctx: Context, approval_id: int) -> Record | None:
+async def settle(ctx: Context, approval_id: int) -> StoredCall | None:
     """Claim a waiting call for this tap, and return it as it was. None if another tap came first.
 
     Its `tap` is already set only when this very tap is being handled again after a kill.
     """
+    this_one = approvals.c.id == approval_id
     async with ctx.db.transaction() as tx:
-        row = await tx.row(
-            select(approvals).where(approvals.c.id == approval_id, ctx.sees(approvals)).with_for_update()
-        )
+        row = await tx.row(select(approvals).where(this_one, ctx.sees(approvals)).with_for_update())
         if row and row.author != ctx.user.id:
             raise ToolError(N_("Only the person who asked for that can decide."))
-        if not row or (row.tap is None and datetime.now(UTC).timestamp() - row.at > LIFETIME_SECONDS):
+        if not row or _has_expired(row):
             raise ToolError(N_("That request has expired, and nothing was done. Ask me again."))
-        await tx.execute(update(approvals).where(approvals.c.id == row.id).values(tap=row.tap or ctx.source))
-    return row if row.tap in (None, ctx.source) else None
+        await tx.execute(update(approvals).where(this_one).values(tap=row.tap or ctx.source))
+    if row.tap not in (None, ctx.source):
+        return None
+    return _stored_call(row)
+
+
+async def empty_call(tx: Transaction, approval_id: int) -> None:
+    """Remove a call's arguments, which tells a rerun after a kill that the call has been carried out."""
+    await tx.execute(update(approvals).where(approvals.c.id == approval_id).values(arguments={}))
+
+
+def _has_expired(row: Record) -> bool:
+    age = datetime.now(UTC).timestamp() - row.at
+    return row.tap is None and age > LIFETIME_SECONDS
+
+
+def _stored_call(row: Record) -> StoredCall:
+    return StoredCall(row.id, row.at, row.tool, row.arguments, row.text, row.basis, row.tap)
+
+
+class ApprovalData(StoredData):
+    """The card of a Forget or an Erase outlasts it, since a rerun after a kill starts from the card."""
+
+    name = "approvals"
+    tables = (approvals,)
+    erase_order = BOOKKEEPING_ORDER
+    is_exported = False
+
+    async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
+        def gives_away(row: Record) -> bool:
+            return row.id != sweep.card_id and sweep.is_stated(strings([row.text, row.arguments]), None, row.at)
+
+        return [Removal(delete(approvals), await matching_ids(db, approvals, sweep.scopes, gives_away))]
+
+    async def erase(self, db: Database, user: int) -> None:
+        """Delete all but the Erase cards, one of which is being carried out."""
+        await run_in_batches(db, delete(approvals), owned_by(approvals, user) & (approvals.c.tool != ERASE_CALL))
+
+    async def finish_erase(self, tx: Transaction, user: int, card_id: int) -> None:
+        await tx.execute(delete(approvals).where(owned_by(approvals, user), approvals.c.id != card_id))
+
+
+DATA = ApprovalData()

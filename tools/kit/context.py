@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, TypedDict
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Table
@@ -12,7 +12,7 @@ from memory.store.columns import storable
 from memory.store.database import Database, Transaction
 from memory.store.scope import Viewer, visible
 
-from .errors import CardOutdated, NeedsTap
+from .errors import CardOutdated, NeedsTap, ToolError
 from .http import Http
 from .messages import Chat, Outgoing
 from .registry import Registry
@@ -35,6 +35,15 @@ class Services:
     research: Researcher | None = None
 
 
+class Home(TypedDict):
+    """Where a user lives, as it is stored."""
+
+    name: str
+    latitude: float
+    longitude: float
+    timezone: str | None
+
+
 @dataclass
 class User:
     id: int
@@ -43,10 +52,9 @@ class User:
     language: str = "en"  # chosen, or else their app's; it may have no catalogue
     zone: ZoneInfo | None = None
     units: str = "metric"
-    home: dict[str, Any] | None = None  # Always none in a group.
+    home: Home | None = None  # Always none in a group.
     speak: bool = False
     learn: bool = True
-    question: dict[str, Any] | None = None
 
     def refresh(self, stored: "User") -> None:
         """Take on new settings, for the rest of the turn that changed them."""
@@ -61,6 +69,7 @@ class Card:
     basis: str | None = None  # A digest of the rows that the call would change.
 
     def describes(self, call: "Card") -> bool:
+        """Whether this stored card is the one that a call would show now."""
         return storable(call.text) == self.text and self.basis in (None, call.basis)
 
 
@@ -80,7 +89,7 @@ class Context:
 
     @property
     def chat(self) -> Chat:
-        """It follows a group that becomes a supergroup in the middle of a turn."""
+        """The chat as it is now. It follows a group that becomes a supergroup in the middle of a turn."""
         if self.origin.id >= 0:
             return self.origin
         return Chat(self.db.scope_now(self.origin.id), self.origin.topic)
@@ -105,7 +114,13 @@ class Context:
         return Viewer(self.user.id, self.chat.id)
 
     def sees(self, table: Table) -> ColumnElement[bool]:
+        """The condition for the rows that this user may see in this chat."""
         return visible(table, self.viewer)
+
+    def refuse_if_scheduled(self) -> None:
+        """Raise a ToolError in a scheduled run, since a task that could schedule would keep going, and multiply."""
+        if self.scheduled:
+            raise ToolError("A scheduled task cannot schedule anything. Give its result now.")
 
     def guard(self, summary: str, basis: str) -> None:
         """Stop here for a tap if outside text could be what asked for this. After the tap, stop if it has changed."""

@@ -1,3 +1,5 @@
+"""The ways in which a call ends without a result."""
+
 from typing import Any
 
 from .language import N_, _
@@ -15,18 +17,23 @@ class ToolError(Exception):
     def __init__(self, message: str, /, *, hint: str = "", outside: bool = False, **values: object) -> None:
         """`outside` says that its words may quote a stranger."""
         self.outside = outside
-        super().__init__(f"{message.format(**values) if values else message} {hint}".strip())
-        self._message, self._values = message, values
+        english = message.format(**values) if values else message
+        super().__init__(f"{english} {hint}".strip())
+        self._message = message
+        self._values = values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """So that one raised in a child process can still be translated."""
+        """Pickle the message and its values too, so that one raised in a child process can still be translated."""
         return ToolError, self.args, vars(self)
 
     def for_user(self) -> str:
+        """The message in the user's language, without the hint."""
         return _(self._message, **self._values)
 
 
 class CardOutdated(ToolError):
+    """The call would no longer do what its tapped card showed."""
+
     def __init__(self) -> None:
         super().__init__(N_("Things have changed since that card was shown, so nothing was done. Ask me again."))
 

@@ -12,9 +12,10 @@ from memory.store.erasing import run_in_batches
 from memory.store.snapshots import snapshot
 from memory.sweep import Removal, Sweep
 
-from .registry import Registered
+from .registry import Registered, Registry
 
 PART_BYTES = 5_000_000
+BOOKKEEPING_ORDER = 2  # The `erase_order` of the queues and records that others can add to until they are erased.
 
 
 class ExportedFile(NamedTuple):
@@ -26,15 +27,18 @@ class StoredData(Registered):
     """Subclass this in a subject's store.py, and create one there.
 
     By default Forget leaves the rows alone, Erase deletes the user's, and export writes them as JSON Lines.
+    Forget calls `copies`. Erase calls `groups_of`, `written_into_others`, `copies`, `before_erase`, `erase` and
+    `finish_erase`, each on every owner before the next. After a kill, it starts again from the first.
     """
 
     name: str
     tables: tuple[Table, ...]
-    erase_order = 0  # Lower goes first. What could ring during an Erase is negative.
+    erase_order = 0  # Lower is erased first, and has its `before_erase` last. What could ring meanwhile is negative.
+    is_exported = True  # False for the app's own bookkeeping.
 
     def words_in(self, row: Mapping[str, object]) -> list[str]:
         """People's words in a row that an Undo record holds, so that Forget can tell whether that record must go."""
-        return [str(row[column]) for column in ("text", "name") if column in row]
+        return [str(row[column]) for column in ("text", "name") if row.get(column)]
 
     def writers_of(self, row: Mapping[str, object]) -> set[object]:
         """The users whose words are in a row that an Undo record holds."""
@@ -43,6 +47,15 @@ class StoredData(Registered):
     async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
         """What has to go because it gives away what is being forgotten or erased."""
         return []
+
+    async def groups_of(self, db: Database, user: int) -> set[int]:
+        """The groups in which the user has rows. Erase looks there for copies of their words."""
+        groups = set()
+        for table in self.tables:
+            if "scope" in table.c:
+                scopes = select(table.c.scope).where(table.c.author == user, table.c.scope != user).distinct()
+                groups |= {row.scope for row in await db.rows(scopes)}
+        return groups
 
     async def written_into_others(self, db: Database, user: int) -> list[str]:
         """What the user wrote into other members' rows. Erase also looks for copies of that."""
@@ -56,7 +69,11 @@ class StoredData(Registered):
         for table in self.tables:
             await run_in_batches(db, delete(table), owned_by(table, user))
 
+    async def finish_erase(self, tx: Transaction, user: int, card_id: int) -> None:
+        """Remove what had to stay until the last step, whose transaction this is. `card_id` is the Erase's approval."""
+
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
+        """The files that hold the user's rows."""
         for table in self.tables:
             async for file in export_rows(db, table, table.c.author == user):
                 yield file
@@ -76,6 +93,14 @@ class StoredData(Registered):
         """Correct what a clock that was ahead has stored. It is called at the start, and when the clock goes back."""
 
 
+def owner_of(registry: Registry, table_name: str) -> StoredData:
+    """The owner of a table. A table that has none, such as a removed plugin's, gets the defaults."""
+    for data in registry.of(StoredData).values():
+        if any(table.name == table_name for table in data.tables):
+            return data
+    return StoredData()
+
+
 def owned_by(table: Table, user: int) -> ColumnElement[bool]:
     """All in the user's private chat, and what they added in groups."""
     return (table.c.author == user) | (table.c.scope == user)
@@ -93,6 +118,12 @@ async def export_rows(db: Database, table: Table, which: ColumnElement[bool]) ->
     for number, part in enumerate(filter(None, parts), 1):
         suffix = f"-{number}" if number > 1 else ""
         yield ExportedFile(f"{table.name}{suffix}.jsonl", bytes(part))
+
+
+async def export_small_table(db: Database, table: Table, which: ColumnElement[bool]) -> ExportedFile:
+    """These rows as one file of JSON Lines, even if there are none. The table needs no id."""
+    rows = await db.rows(select(table).where(which))
+    return ExportedFile(f"{table.name}.jsonl", b"".join(map(json_line, rows)))
 
 
 def json_line(row: Record) -> bytes:

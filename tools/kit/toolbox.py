@@ -7,22 +7,21 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
+from memory.json_types import JsonObject
 from memory.store.columns import storable
-from memory.store.database import Record
 from memory.store.outages import UNAVAILABLE
 from memory.transcripts import stock_phrase
 
 from . import approvals, links
 from .changes import earlier_run
-from .context import Card, Context
-from .errors import CardOutdated, NeedsTap, ToolError
+from .context import Context
+from .errors import ToolError
 from .language import N_
-from .results import CallResult, Outcome, ToolResult
+from .results import CallResult, ToolResult
+from .running import run_once
 from .settings import SettingsSection
 from .tool import Tool
 from .waiting import raise_if_cancelled, wait_for
@@ -46,16 +45,17 @@ class Toolbox:
         self.problems: dict[str, ToolError] = {}  # Why a plugin, a server or one of their tools is left out.
         self.complete = asyncio.Event()  # It is cleared while a job is still fetching tools, as from MCP servers.
         self.complete.set()
-        self._patient_until = time.monotonic() + CONNECTING_SECONDS
+        self._wait_until = time.monotonic() + CONNECTING_SECONDS
 
     def add(self, tool: Tool) -> None:
         """Take in a tool from outside the project, unless it would make Gemini refuse every request."""
         arguments = tool.parameters.get("properties", {})
+        bad_names = [name for name in (tool.name, *arguments) if not NAME.fullmatch(name)]
         if self.tools.get(tool.name, tool) is not tool:
             self.leave_out(tool.name, ToolError(N_("Another tool has that name.")))
-        elif bad := [name for name in (tool.name, *arguments) if not NAME.fullmatch(name)]:
+        elif bad_names:
             reason = N_("Models refuse the name “{name}”. Use up to 64 Latin letters, digits and underscores.")
-            self.leave_out(tool.name, ToolError(reason, name=bad[0]))
+            self.leave_out(tool.name, ToolError(reason, name=bad_names[0]))
         elif len(self.tools) >= MOST_TOOLS:
             self.leave_out(tool.name, ToolError(N_("The limit on the number of tools is {count}."), count=MOST_TOOLS))
         else:
@@ -63,50 +63,56 @@ class Toolbox:
             self.problems.pop(tool.name, None)
 
     def leave_out(self, name: str, reason: BaseException) -> None:
+        """Note why something is left out, and log it unless the reason is the same as last time."""
         if not isinstance(reason, ToolError):
-            reason = ToolError(f"{type(reason).__name__}: {reason}".splitlines()[0][:200])
+            first_line = f"{type(reason).__name__}: {reason}".splitlines()[0]
+            reason = ToolError(first_line[:200])
         if str(reason) != str(self.problems.get(name)):
             log.warning("%s is left out. %s", name, reason)
         self.problems[name] = reason
 
     def raise_problems(self) -> None:
+        """Raise a ToolError that lists what is left out, if anything is."""
         if self.problems:
             raise ToolError("\n".join(f"{name} is left out. {reason}" for name, reason in self.problems.items()))
 
     async def ready(self) -> None:
         """Wait for the tools that are still being fetched, but only just after a start."""
         if not self.complete.is_set():
-            await wait_for(self.complete, self._patient_until - time.monotonic())
+            await wait_for(self.complete, self._wait_until - time.monotonic())
 
     def missing_settings(self, tool: Tool) -> list[str]:
         return self._settings.missing(tool.needs)
 
     def offered(self, ctx: Context) -> list[Tool]:
+        """The tools that this user may use in this chat."""
         return [tool for tool in self.tools.values() if self._allows(ctx, tool) and not self.missing_settings(tool)]
 
     def _allows(self, ctx: Context, tool: Tool) -> bool:
         if not tool.owner_only or {tool.name, tool.server} & self._shared:
             return True
         # A group reads every result, so there the owner has only the tools that act after a tap and fetch nothing.
-        return ctx.user.is_owner and (ctx.viewer.private or (bool(tool.approval) and not tool.outside))
+        fit_for_group = bool(tool.approval) and not tool.outside
+        return ctx.user.is_owner and (ctx.viewer.private or fit_for_group)
 
-    def fingerprint(self, name: str, arguments: dict[str, Any]) -> str:
-        """The same for two calls that ask for the same, however their arguments are ordered, spaced or left out."""
+    def fingerprint(self, name: str, arguments: JsonObject) -> str:
+        """A text that equal calls share, however their arguments are ordered, spaced or left out."""
         with suppress(Exception):  # The call itself will say what is wrong.
             arguments = self.tools[name].check(arguments)
         plain = to_jsonable_python(arguments, fallback=str, inf_nan_mode="null")
         stripped = {key: value.strip() if isinstance(value, str) else value for key, value in plain.items()}
         return json.dumps([name, stripped], sort_keys=True)
 
-    async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> CallResult:
+    async def call(self, ctx: Context, name: str, arguments: JsonObject) -> CallResult:
         """Run a model's call. Whatever goes wrong, short of the database, comes back as words for the model."""
         written = json.dumps(arguments, ensure_ascii=False)
         try:
-            if not (tool := await self._find(ctx, name)):
+            tool = await self._find(ctx, name)
+            if not tool:
                 raise no_such_tool(name, self.offered(ctx))
             if not tool.gives_links:
                 links.note_written(ctx, written)
-            result = await _run(ctx, tool, arguments)
+            result = await run_once(ctx, tool, arguments)
             output = to_jsonable_python(result.output, fallback=str, inf_nan_mode="null")
         except ToolError as error:
             return CallResult({"error": str(error)[:RESULT_CHARACTERS]}, error.outside, error.outcome)
@@ -115,23 +121,21 @@ class Toolbox:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             raise_if_cancelled()
             log.exception("The tool %s failed", name)
-            return CallResult(
-                {"error": f"{name} failed with {type(error).__name__}. Tell the user that it did not work."}
-            )
-        outside = result.outside
-        output = json.loads(text := storable(json.dumps(output, ensure_ascii=False)))
+            reason = f"{name} failed with {type(error).__name__}. Tell the user that it did not work."
+            return CallResult({"error": reason})
+        text = storable(json.dumps(output, ensure_ascii=False))
         # A page could have had the model build a link out of pieces, in SQL or in code.
         if tool.gives_links or not ctx.holds_outside_text:
             links.note_given(ctx, written, text[:RESULT_CHARACTERS])
         if len(text) > RESULT_CHARACTERS:
-            return CallResult({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, outside, result.outcome)
-        return CallResult({"output": output}, outside, result.outcome)
+            return CallResult({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, result.outside, result.outcome)
+        return CallResult({"output": json.loads(text)}, result.outside, result.outcome)
 
     async def has_acted(self, ctx: Context) -> bool:
         """Whether the call with this context's key has changed or shown something."""
         return bool(await earlier_run(ctx))
 
-    async def run_approved(self, ctx: Context, call: Record) -> ToolResult[Any]:
+    async def run_approved(self, ctx: Context, call: approvals.StoredCall) -> ToolResult[object]:
         """Run a call that `approvals.settle` has claimed. A failure is a ToolError that is fit for the user."""
         tool = await self._find(ctx, call.tool)
         if call.tap and (not tool or tool.approval):  # It was begun before a kill, and left no record here.
@@ -139,7 +143,7 @@ class Toolbox:
         if not tool:
             raise ToolError(N_("That tool is not available now, so nothing was done."))
         try:
-            return await _run(ctx, tool, call.arguments)
+            return await run_once(ctx, tool, call.arguments)
         except (ToolError, *UNAVAILABLE):
             raise
         except (Exception, SystemExit):
@@ -153,50 +157,5 @@ class Toolbox:
 
 
 def no_such_tool(name: str, offered: Iterable[Tool]) -> ToolError:
-    return ToolError(f"There is no tool named {name}. Use one of: {', '.join(tool.name for tool in offered)}.")
-
-
-async def _run(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> ToolResult[Any]:
-    """Run a call, unless it has run before."""
-    earlier = await earlier_run(ctx)
-    result = earlier.result if earlier else await _run_or_ask(ctx, tool, arguments)
-    if tool.outside and result.outcome is not Outcome.WAITING:
-        return replace(result, outside=True)
-    return result
-
-
-async def _run_or_ask(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> ToolResult[Any]:
-    checked = tool.check(arguments)
-    acting = False
-    try:
-        async with asyncio.timeout(tool.timeout):
-            if tool.approval:
-                await _require_tap(ctx, tool, checked)
-                ctx = replace(ctx, card=None)
-                acting = True
-            returned = await tool.run(ctx, **checked)
-            return returned if isinstance(returned, ToolResult) else ToolResult(returned)
-    except NeedsTap as waiting:
-        return await approvals.ask(ctx, tool, arguments, Card(waiting.summary, waiting.basis))
-    except TimeoutError:
-        if acting:
-            raise approvals.Unconfirmed from None
-        reason = N_("{tool} gave no result within {seconds} s.")
-        raise ToolError(reason, tool=tool.name, seconds=tool.timeout) from None
-
-
-async def _require_tap(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> None:
-    """Pass only if the user has tapped the very card that this call would show now."""
-    text = await _card(ctx, tool, arguments)
-    if not ctx.card:
-        raise NeedsTap(text)
-    if not ctx.card.describes(Card(text)):
-        raise CardOutdated
-
-
-async def _card(ctx: Context, tool: Tool, arguments: dict[str, Any]) -> str:
-    if callable(tool.approval):
-        return await tool.approval(ctx, **arguments)
-    # As JSON, so that no value can pass for a further argument.
-    lines = (f"{name}: {to_json(value, fallback=str).decode()}" for name, value in arguments.items())
-    return "\n".join([f"🔧 {tool.name}", *lines])
+    names = ", ".join(tool.name for tool in offered)
+    return ToolError(f"There is no tool named {name}. Use one of: {names}.")

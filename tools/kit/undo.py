@@ -1,0 +1,101 @@
+"""Taking a change back, by the steps that its receipt holds."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from sqlalchemy import LargeBinary, Table, delete, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from memory.json_types import JsonObject
+from memory.store.batches import BATCH, among, batches
+from memory.store.database import Record, Transaction
+from memory.store.tables import metadata
+
+from .buttons import ButtonData
+from .changes import CHANGED, changing, lasting_fields, require_room, row_digest
+from .context import Context
+from .errors import ToolError
+from .language import N_, _
+from .receipts import Receipt, UndoStep, find_receipt, mark_undone
+from .stored_data import StoredData
+
+
+@dataclass(frozen=True)
+class Undo(ButtonData):
+    action = "undo"
+    receipt: int
+
+
+async def undo(ctx: Context, receipt_id: int) -> None:
+    """Take a change back, unless one of its rows has changed since."""
+    async with changing(ctx) as change:
+        tx = change.tx
+        receipt = await find_receipt(tx, ctx.viewer, receipt_id)
+        if receipt and receipt.author != ctx.user.id:
+            raise ToolError(N_("Only the person who asked for that can undo it."))
+        if not receipt or not receipt.steps:
+            raise ToolError(N_("There is nothing left to undo there."))
+        await require_room(tx, [receipt.old_bytes])
+        try:
+            for table_name, steps in groupby(reversed(receipt.steps), lambda step: step.table):
+                await _reverse(tx, metadata.tables[table_name], list(steps), receipt)
+        except IntegrityError:  # Such as a deleted file whose name has been used again.
+            raise ToolError(CHANGED) from None
+        await mark_undone(tx, receipt)
+        changed_tables = {step.table for step in receipt.steps}
+        for data in ctx.services.registry.of(StoredData).values():
+            if any(table.name in changed_tables for table in data.tables):
+                await data.after_undo(tx, receipt.source)
+        change.done(None, "↩️ " + _("Undone: {receipt}", receipt=receipt.text), outside=receipt.outside)
+
+
+async def _reverse(tx: Transaction, table: Table, steps: list[UndoStep], receipt: Receipt) -> None:
+    """Reverse these steps on one table, in their order."""
+    notify_by_row = len(steps) <= BATCH  # A notice for each row of an import would stall the commit.
+    for batch in batches(steps):
+        found = await tx.rows(select(table).where(among(table, (step.row_id for step in batch))))
+        current: dict[int, Record | None] = {row.id: row for row in found}
+        created = []
+        for step in batch:
+            row = current.get(step.row_id)
+            if row_digest(table, row) != step.digest_after:
+                raise ToolError(CHANGED)
+            restored = None
+            if step.before is None:
+                created.append(step.row_id)
+            elif row is None:
+                restored = await _insert_again(tx, table, step.before, receipt)
+            else:
+                restored = await _write_back(tx, table, step.row_id, step.before, receipt)
+            current[step.row_id] = restored
+            if notify_by_row:
+                tx.changed(table, row, restored)
+        await tx.execute(delete(table).where(among(table, created)))
+    if not notify_by_row:
+        tx.changed(table)
+
+
+async def _insert_again(tx: Transaction, table: Table, before: JsonObject, receipt: Receipt) -> Record | None:
+    values = _with_bytes(table, before, receipt)
+    if receipt.scope < 0:  # The group may have a new id by now.
+        values["scope"] = receipt.scope
+    return await tx.row(insert(table).values(values).returning(table))
+
+
+async def _write_back(
+    tx: Transaction, table: Table, row_id: int, before: JsonObject, receipt: Receipt
+) -> Record | None:
+    values = lasting_fields(table, _with_bytes(table, before, receipt))
+    if receipt.scope < 0 and "author" in before:  # In a group, the change may have taken the row over.
+        values["author"] = before["author"]
+    return await tx.row(update(table).where(table.c.id == row_id).values(values).returning(table))
+
+
+def _with_bytes(table: Table, before: JsonObject, receipt: Receipt) -> dict[str, object]:
+    """The row with the bytes of its binary columns, of which a step holds only the place."""
+    values: dict[str, object] = dict(before)
+    for name, place in before.items():
+        if place and isinstance(table.c[name].type, LargeBinary):
+            start, end = place
+            values[name] = receipt.old_bytes[start:end]
+    return values

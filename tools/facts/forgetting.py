@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
@@ -10,6 +11,7 @@ from memory.index import with_ids
 from memory.store.database import Record
 from memory.store.tables import memories
 from tools.kit.approvals import WAITING, card_buttons, store_call
+from tools.kit.buttons import ButtonData
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -22,6 +24,12 @@ from .tools import MOST_SHOWN, excerpt, search
 
 MOST_OFFERED = 5
 WITH_SIMILAR = "similar"  # Ends the action of the button that also takes the similar memories.
+
+
+@dataclass(frozen=True)
+class _ConfirmForget(ButtonData):
+    action = "forget"
+    card: int
 
 
 @tool(example=N_("Forget my locker code."))
@@ -56,7 +64,7 @@ async def forget(ctx: Context, words: str) -> ToolResult[str]:
     async with changing(ctx, acts=False) as change:
         # Its button is a command's, since forgetting stops running turns and so cannot be a tool's work.
         call = await store_call(change, "forget", arguments)
-        buttons = [card_buttons(call, Button(_("Forget"), "forget"))]
+        buttons = [card_buttons(call, _("Forget"), _ConfirmForget(call.id))]
         if similar:
             buttons.append([Button(_("Forget the similar ones too"), f"forget:{call.id}:{WITH_SIMILAR}")])
         await change.send(Outgoing(_card_text(words, [*listed, *found.turns, *repeats], similar), buttons))

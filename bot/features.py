@@ -5,19 +5,32 @@ from importlib import import_module
 from types import ModuleType
 
 from tools.discovery import Features, load_features
+from tools.kit.receipts import ReceiptData
 
 from .config import Settings
 
 PACKAGES = ("bot.commands", "bot.privacy", "bot.jobs")
-MODULES_WITH_DATA = ("bot.agent.history",)
+# The owners of the tables that belong to no subject, in the order of their files in an export.
+MODULES_WITH_DATA = (
+    "tools.kit.users",
+    "bot.usage",
+    "bot.agent.chats",
+    "bot.agent.history",
+    "bot.stored_question",
+    "bot.delivery.stored_data",
+    "tools.kit.approvals",
+)
 
 
 def all_features(settings: Settings) -> Features:
-    return load_features(settings, _own_modules())
+    features = load_features(settings, _own_modules())
+    features.registry.add(ReceiptData(features.registry))  # It needs the registry, to ask the other owners.
+    return features
 
 
 def _own_modules() -> list[ModuleType]:
     names = list(MODULES_WITH_DATA)
     for package in PACKAGES:
-        names += [module.name for module in pkgutil.iter_modules(import_module(package).__path__, f"{package}.")]
+        modules = pkgutil.iter_modules(import_module(package).__path__, f"{package}.")
+        names += [module.name for module in modules]
     return [import_module(name) for name in names]

@@ -17,7 +17,7 @@ REPEATED = stock_phrase(
 
 
 @dataclass
-class Placed:
+class PlacedCall:
     """A call, and where it stands in its turn."""
 
     call: Call
@@ -28,30 +28,40 @@ class Placed:
 
 async def run_last_step(toolbox: Toolbox, ctx: Context, turn: Turn, on_result: Callable[[], None]) -> None:
     """Give each call of the step its result. Different calls run side by side, and copies of one wait for it."""
-    placed = [
-        Placed(call, number, index, toolbox.fingerprint(call.name, call.arguments))
-        for number, step in enumerate(turn.steps, 1)
-        for index, call in enumerate(step.calls)
-    ]
+    placed = _placed_calls(toolbox, turn)
+    last_step = len(turn.steps)
 
     async def run_copies(fingerprint: str) -> None:
         copies = [each for each in placed if each.fingerprint == fingerprint]
         # All of them get the first one's key, under which a change is stored only once.
         keyed = replace(ctx, key=f"{ctx.source}:{copies[0].step}:{copies[0].index}")
         for before, copy in zip([None, *copies], copies, strict=False):
-            if copy.step == len(turn.steps):
-                repeated = before and await _as_repeat(toolbox, keyed, before, placed)
-                copy.call.result = repeated or await toolbox.call(keyed, copy.call.name, copy.call.arguments)
-                on_result()
+            if copy.step != last_step:
+                continue
+            result = None
+            if before:
+                result = await _as_repeat(toolbox, keyed, before, placed)
+            if not result:
+                result = await toolbox.call(keyed, copy.call.name, copy.call.arguments)
+            copy.call.result = result
+            on_result()
 
-    fingerprints = dict.fromkeys(each.fingerprint for each in placed if each.step == len(turn.steps))
+    fingerprints = dict.fromkeys(each.fingerprint for each in placed if each.step == last_step)
     # Every call is seen to its end before an error is raised, so that none is still running when it is run again.
-    for outcome in await asyncio.gather(*map(run_copies, fingerprints), return_exceptions=True):
-        if outcome:
-            raise outcome
+    for error in await asyncio.gather(*map(run_copies, fingerprints), return_exceptions=True):
+        if error:
+            raise error
 
 
-async def _as_repeat(toolbox: Toolbox, ctx: Context, before: Placed, placed: list[Placed]) -> CallResult | None:
+def _placed_calls(toolbox: Toolbox, turn: Turn) -> list[PlacedCall]:
+    placed = []
+    for number, step in enumerate(turn.steps, 1):
+        for index, call in enumerate(step.calls):
+            placed.append(PlacedCall(call, number, index, toolbox.fingerprint(call.name, call.arguments)))
+    return placed
+
+
+async def _as_repeat(toolbox: Toolbox, ctx: Context, before: PlacedCall, placed: list[PlacedCall]) -> CallResult | None:
     """The result for a call that repeats `before`, or None if it is to be run: that one only read, or it failed."""
     result = before.call.result
     if not result:

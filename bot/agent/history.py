@@ -2,18 +2,21 @@
 
 import json
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from bot.models.base import Call, Step, Turn
+from memory.store.batches import among
 from memory.store.clock_repair import set_back_column
-from memory.store.database import Database, Reader, Transaction
+from memory.store.database import Database, Reader, Record, Transaction
+from memory.store.erasing import run_in_batches
 from memory.store.scope import Viewer, visible
-from memory.store.tables import chats, turns
-from memory.transcripts import NOTE, stock_phrase
+from memory.store.tables import turns
+from memory.sweep import Removal, Sweep, matching_ids
+from memory.transcripts import NOTE_END, NOTE_START, is_only_talk, stock_phrase
 from tools.kit.messages import Chat
 from tools.kit.results import CallResult
 from tools.kit.stored_data import ExportedFile, StoredData, export_rows
@@ -21,11 +24,13 @@ from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 TURN = TypeAdapter(Turn)
 HISTORY_BYTES = 32_000  # about 8,000 tokens
 MOST_TURNS = 100
-TEXT_CHARACTERS, RESULT_CHARACTERS = 8000, 2500
+TEXT_CHARACTERS = 8000
+RESULT_CHARACTERS = 2500
 STUB = CallResult({"output": stock_phrase("No longer shown. Call the tool again if you need it.")})
 STOPPED = CallResult({"error": stock_phrase("The turn was stopped. It is done only if a receipt was shown.")})
 UNANSWERED = stock_phrase("(This turn ended without an answer.)")
 INSERT = insert(turns)
+DROP_TRACE = update(turns).values(trace=None)
 RECENT = (
     select(turns.c.source, turns.c.body)
     .where(turns.c.scope == bindparam("chat"), turns.c.topic == bindparam("thread"), turns.c.at > bindparam("since"))
@@ -44,27 +49,43 @@ def encode(turn: Turn) -> str:
     return TURN.dump_json(turn, exclude_defaults=True).decode()
 
 
+def decode(encoded: str) -> Turn:
+    return TURN.validate_json(encoded)
+
+
 async def load(db: Reader, chat: Chat, since: float, sure_bytes: float) -> History:
-    """The latest whole turns that fit, and always the very last."""
-    history, room = History([], set()), HISTORY_BYTES
+    """The latest whole turns that fit, and always the very last. `sure_bytes` of them reach any model uncut."""
+    history = History([], set())
+    used_bytes = 0
     for row in await db.rows(RECENT, {"chat": chat.id, "thread": chat.topic, "since": since}):
-        if (room := room - len(row.body.encode())) < 0 and history.turns:
+        used_bytes += len(row.body.encode())
+        if used_bytes > HISTORY_BYTES and history.turns:
             break
-        history.turns.append(turn := TURN.validate_json(row.body))
-        if row.source and len(turn.text) <= TEXT_CHARACTERS and HISTORY_BYTES - room <= sure_bytes:
+        turn = decode(row.body)
+        history.turns.append(turn)
+        if row.source and len(turn.text) <= TEXT_CHARACTERS and used_bytes <= sure_bytes:
             history.sources.add(row.source)
     history.turns.reverse()
     return history
 
 
+async def last_trace(db: Reader, viewer: Viewer, topic: int) -> Turn | None:
+    """The chat's last answered turn in full, with what was recalled and every result, if that is still kept."""
+    traces = select(turns.c.trace).where(visible(turns, viewer), turns.c.topic == topic, turns.c.source.is_not(None))
+    trace = await db.value(traces.order_by(turns.c.id.desc()).limit(1))
+    return decode(trace) if trace else None
+
+
 async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int, queued: float, heading: str) -> None:
-    """It goes in at the time that it was queued, so that what rang meanwhile comes after it."""
-    steps = [Step(_shortened(step.text), [_kept(call) for call in step.calls]) for step in turn.steps]
-    steps = [step for step in steps if step.calls or step.text.strip()]
-    if not steps or steps[-1].calls:
-        steps.append(Step(UNANSWERED))
-    # Attachments are gone after their turn, but a quote stays, and with it the caution.
-    body = Turn(_shortened(turn.text), heading, [], _shortened(turn.quoted), turn.outside and bool(turn.quoted), steps)
+    """Store a finished turn. It goes in at the time that it was queued, so that what rang meanwhile comes after it."""
+    body = Turn(
+        text=_shortened(turn.text),
+        heading=heading,
+        quoted=_shortened(turn.quoted),
+        # Attachments are gone after their turn, but a quote stays, and with it the caution.
+        outside=turn.outside and bool(turn.quoted),
+        steps=_kept_steps(turn),
+    )
     trace = replace(turn, steps=[replace(step, native=None) for step in turn.steps])
     values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": queued, "source": source}
     await tx.execute(INSERT, values | {"body": encode(body), "trace": encode(trace)})
@@ -72,36 +93,76 @@ async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int,
 
 async def note(tx: Transaction, chat: Chat, author: int, event: str) -> None:
     """Let the model know of something that happened without it, such as a reminder that rang."""
-    body = encode(Turn("", NOTE.format(_shortened(event))))
+    body = encode(Turn("", heading=NOTE_START + _shortened(event) + NOTE_END))
     await tx.execute(INSERT, {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "body": body})
 
 
-def _kept(call: Call) -> Call:
+async def remove(tx: Transaction, viewer: Viewer, source: int) -> None:
+    """Delete the turn of the message with this inbox id."""
+    await tx.execute(delete(turns).where(visible(turns, viewer), turns.c.source == source))
+
+
+def _kept_steps(turn: Turn) -> list[Step]:
+    """The steps as later prompts hold them: shortened, without the empty ones, and ending in words."""
+    steps = []
+    for step in turn.steps:
+        kept = Step(_shortened(step.text), [_kept_call(call) for call in step.calls])
+        if kept.calls or kept.text.strip():
+            steps.append(kept)
+    if not steps or steps[-1].calls:
+        steps.append(Step(UNANSWERED))
+    return steps
+
+
+def _kept_call(call: Call) -> Call:
     result = call.result or STOPPED
     if result.outside or len(json.dumps(result.response, ensure_ascii=False)) > RESULT_CHARACTERS:
         result = STUB
-    arguments = {
-        name: _shortened(v, RESULT_CHARACTERS) if isinstance(v, str) else v for name, v in call.arguments.items()
-    }
+    arguments = dict(call.arguments)
+    for name, value in call.arguments.items():
+        if isinstance(value, str):
+            arguments[name] = _shortened(value, RESULT_CHARACTERS)
     return Call(call.name, arguments, call.id, result)
 
 
 def _shortened(text: str, limit: int = TEXT_CHARACTERS) -> str:
-    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+    """The text, without its middle if it is too long."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 
 class HistoryData(StoredData):
     name = "history"
     tables = (turns,)
 
+    async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
+        """Turns go whole. If only a turn's trace has it, as a recalled memory, only the trace goes."""
+
+        def in_body(row: Record) -> bool:
+            return row.source in sweep.sources or sweep.is_in_turn(row.body, row.source, row.at)
+
+        def in_trace(row: Record) -> bool:
+            return sweep.is_in_turn(row.trace, row.source)
+
+        return [
+            Removal(delete(turns), await matching_ids(db, turns, sweep.scopes, in_body)),
+            Removal(DROP_TRACE, await matching_ids(db, turns, sweep.recalling_scopes, in_trace)),
+        ]
+
+    async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
+        """Keep only the groups' plain talk. A quote, a call, an event or a trace can hold what was the user's."""
+        more_than_talk = await matching_ids(db, turns, groups, lambda row: not is_only_talk(row.body))
+        await run_in_batches(db, delete(turns), among(turns, more_than_talk))
+        await run_in_batches(db, DROP_TRACE, turns.c.scope.in_(groups))
+
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
-        """Only the private chat's, since a group's turns can hold other members' words."""
+        """Export only the private chat's turns, since a group's can hold other members' words."""
         async for file in export_rows(db, turns, visible(turns, Viewer(user, user))):
             yield file
 
     async def repair_clock(self, db: Database, now: float) -> None:
         await set_back_column(db, turns.c.at, now)
-        await set_back_column(db, chats.c.since, now)
 
 
 DATA = HistoryData()

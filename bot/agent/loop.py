@@ -28,7 +28,7 @@ async def run_turn(
         if turn.steps and not all(call.result for call in turn.steps[-1].calls):
             show_status = partial(show, "", _status(toolbox, turn.steps[-1]))
             show_status()
-            await run_last_step(toolbox, _informed(ctx, prompt), turn, show_status)
+            await run_last_step(toolbox, _with_prompt_facts(ctx, prompt), turn, show_status)
             await store()
         prompt.may_call = len(turn.steps) < MOST_STEPS
         step = await model.generate(prompt, show)
@@ -36,14 +36,15 @@ async def run_turn(
         if not step.text.strip() and not step.calls and step.finish in ("stop", "slip"):
             step = await model.generate(prompt, show)  # An empty or malformed reply seldom comes twice.
         if not prompt.may_call:
-            step.calls, step.native = [], None
+            step.calls = []
+            step.native = None
         step.text = storable(step.text)
         turn.steps.append(step)
         if step.calls:
             await store()
 
 
-def _informed(ctx: Context, prompt: Prompt) -> Context:
+def _with_prompt_facts(ctx: Context, prompt: Prompt) -> Context:
     """The context, with what the prompt held when the model chose its calls."""
     turns = [*prompt.history, prompt.turn]
     results = [result for turn in turns for result in turn.results]
@@ -55,5 +56,9 @@ def _informed(ctx: Context, prompt: Prompt) -> Context:
 
 
 def _status(toolbox: Toolbox, step: Step) -> str:
-    tools = (toolbox.tools.get(call.name) for call in step.calls)
-    return ", ".join(dict.fromkeys(_(tool.status) for tool in tools if tool and tool.status)) or _("Working on it")
+    """What to show while a step's calls run."""
+    tools = [toolbox.tools.get(call.name) for call in step.calls]
+    statuses = [_(tool.status) for tool in tools if tool and tool.status]
+    if not statuses:
+        return _("Working on it")
+    return ", ".join(dict.fromkeys(statuses))

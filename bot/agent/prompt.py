@@ -26,30 +26,55 @@ TRANSCRIBE = "Write down the words spoken in the recording, in their own languag
 
 
 def system(ctx: Context, persona: str) -> str:
-    return SYSTEM + ("" if ctx.viewer.private else GROUP) + (PERSONA + persona if persona else "")
+    """The system instruction, which is the same for every turn of a chat."""
+    text = SYSTEM
+    if not ctx.viewer.private:
+        text += GROUP
+    if persona:
+        text += PERSONA + persona
+    return text
 
 
 def stamp(ctx: Context) -> str:
     """When a message was written and by whom: all of the heading that the history keeps."""
     local = ctx.now.astimezone(ctx.user.zone or UTC)
-    return f"[{local:%a %Y-%m-%d %H:%M}{'' if ctx.user.zone else ' UTC'}, {ctx.user.name or 'the user'}]"
+    when = f"{local:%a %Y-%m-%d %H:%M}"
+    if not ctx.user.zone:
+        when += " UTC"
+    return f"[{when}, {ctx.user.name or 'the user'}]"
 
 
 def heading(ctx: Context, notes: Iterable[str]) -> str:
+    """The stamp and the user's settings, and then a line for each note from the app."""
     user = ctx.user
     about = [f"time zone {user.zone or 'unknown'}", f"{user.units} units", f"app language {user.language}"]
-    about += [f"home {user.home['name']}"] if user.home else []
-    return "\n".join([f"{stamp(ctx)} {', '.join(about)}", *(f"[{note}]" for note in notes if note)])
+    if user.home:
+        about.append(f"home {user.home['name']}")
+    lines = [f"{stamp(ctx)} {', '.join(about)}"]
+    lines += [f"[{note}]" for note in notes if note]
+    return "\n".join(lines)
 
 
 def recalled(ctx: Context, hits: Iterable[Hit]) -> list[str]:
-    def line(hit: Hit) -> str:
-        who = {"fact": f"fact from {hit.speaker or 'the user'}", "answer": "you said"}.get(hit.kind)
+    """A line for each memory, with its id, its day and who said it."""
+    lines = []
+    for hit in hits:
         day = datetime.fromtimestamp(hit.at, ctx.user.zone or UTC).date()
-        return f"#{hit.id} {day}, {who or (hit.speaker or 'the user') + ' said'}: {' '.join(hit.text.split())}"
+        text = " ".join(hit.text.split())
+        lines.append(f"#{hit.id} {day}, {_attribution(hit)}: {text}")
+    return lines
 
-    return [line(hit) for hit in hits]
+
+def _attribution(hit: Hit) -> str:
+    if hit.kind == "answer":
+        return "you said"
+    speaker = hit.speaker or "the user"
+    return f"fact from {speaker}" if hit.kind == "fact" else f"{speaker} said"
 
 
 def quoted(author: str, text: str) -> str:
-    return f'<quote from="{author}">\n{text.replace("</quote>", "")}\n</quote>' if author or text else ""
+    """What a message replies to or forwards, in tags that its text cannot close."""
+    if not author and not text:
+        return ""
+    inside = text.replace("</quote>", "")
+    return f'<quote from="{author}">\n{inside}\n</quote>'

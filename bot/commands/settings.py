@@ -1,22 +1,25 @@
-"""/settings and /timezone."""
+"""/settings, and the buttons that change a setting."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, Self
 
 from sqlalchemy import update
 
+from bot import questions
 from bot.locales import LANGUAGES, use_language
 from bot.request import Request
 from memory.store.tables import users
-from tools.kit.buttons import button
+from tools.kit.buttons import ButtonData, button
 from tools.kit.commands import Reply, command
+from tools.kit.context import Context
 from tools.kit.language import N_, _
 from tools.kit.messages import Button, Outgoing
-from tools.kit.times import ZoneUnknown, show_time
+from tools.kit.times import ZoneUnknown
 from tools.kit.users import load_user
-from tools.places.choice import PlaceUnclear
-from tools.places.search import place_at
-from tools.preferences.saving import UNITS, at_home, in_zone, save_settings
+from tools.preferences import UNITS
 
-from . import questions
-
+# For each column of the user's row, the value that each choice stores.
 CHOICES: dict[str, dict[str, object]] = {
     "language": {code: code for code in LANGUAGES},
     "units": {name: name for name in UNITS},
@@ -25,75 +28,98 @@ CHOICES: dict[str, dict[str, object]] = {
 }
 
 
+@dataclass(frozen=True)
+class AskForSetting(ButtonData):
+    action = "choose"
+    setting: Literal["language", "home", "zone"]
+
+
+@dataclass(frozen=True)
+class ChangeSetting(ButtonData):
+    action = "set"
+    separator = "="
+    setting: Literal["language", "units", "speak", "learn"]
+    choice: str
+
+
+@dataclass(frozen=True)
+class SetHome(ButtonData):
+    action = "home"
+    separator = ","
+    latitude: Decimal
+    longitude: Decimal
+
+    @classmethod
+    def near(cls, latitude: float, longitude: float) -> Self:
+        """For this position, rounded to about a kilometre."""
+        return cls(Decimal(f"{latitude:.2f}"), Decimal(f"{longitude:.2f}"))
+
+
 @command("settings", N_("Language, units, home place and time zone"), private=True)
-async def settings(request: Request) -> Outgoing:
-    user, unset = request.ctx.user, _("not set")
-
-    def switch(label: str, name: str, on: bool) -> Button:
-        return Button(f"{label}: {_('on') if on else _('off')}", f"set:{name}={'off' if on else 'on'}")
-
-    other_units = "metric" if user.units == "imperial" else "imperial"
-    buttons = [
-        Button(f"🌐 {_('Language')}: {LANGUAGES.get(user.language, LANGUAGES['en'])}", "choose:language"),
-        Button("📏 " + _("Units: {units}", units=_(UNITS[user.units])), f"set:units={other_units}"),
-        Button("🏠 " + _("Home: {place}", place=user.home["name"] if user.home else unset), "choose:home"),
-        Button("🕒 " + _("Time zone: {zone}", zone=user.zone or unset), "choose:zone"),
-        switch("🧠 " + _("Learn facts from our chats"), "learn", user.learn),
-    ]
-    if request.runtime.speaker:
-        buttons.append(switch("🔊 " + _("Speak answers to voice notes"), "speak", user.speak))
-    tapped = request.incoming.message if request.incoming.kind == "tap" else None
-    return Outgoing(_("Your settings. Tap one to change it."), [[each] for each in buttons], edit=tapped)
+async def show_settings(request: Request) -> Reply:
+    return _panel(request)
 
 
-@button("choose")
-async def choose(request: Request) -> Reply:
+@button(AskForSetting)
+async def ask_for_setting(request: Request, data: AskForSetting) -> Reply:
     if not request.ctx.viewer.private:
         return None
-    if request.text == "language":
-        buttons = [[Button(name, f"set:language={code}")] for code, name in LANGUAGES.items()]
-        return Outgoing(_("Which language?"), buttons, edit=request.incoming.message)
-    if request.text == "home":
-        questions.ask(request, "home")
+    if data.setting == "language":
+        buttons = [[ChangeSetting("language", code).button(name)] for code, name in LANGUAGES.items()]
+        return Outgoing(_("Which language?"), buttons, edit=request.message_id)
+    questions.ask(request, data.setting)
+    if data.setting == "home":
         return Outgoing(_("Where is home? Name your town, or share your location."), ask_location=True)
-    questions.ask(request, "zone")
     return Outgoing(ZoneUnknown().for_user(), ask_location=True)
 
 
-@button("set")
-async def set_(request: Request) -> Reply:
-    """The panel shows the stored row and one more tap turns a choice back, so it is its own receipt and Undo."""
-    ctx, (name, _equals, choice) = request.ctx, request.text.partition("=")
-    if not ctx.viewer.private:
-        return None
-    await ctx.db.execute(update(users).where(users.c.id == ctx.user.id).values({name: CHOICES[name][choice]}))
-    ctx.user.refresh(await load_user(ctx.db, ctx.user.id, ctx.user.zone, private=True, is_owner=ctx.user.is_owner))
-    await use_language(ctx.user.language)
-    return await settings(request)
+@button(ChangeSetting)
+async def change_setting(request: Request, data: ChangeSetting) -> Reply:
+    """Store a choice and show the panel again.
 
-
-@button("home", spent=True)
-async def home(request: Request) -> Reply:
-    if request.ctx.viewer.private:
-        latitude, longitude = map(float, request.text.split(","))
-        await save_settings(request.ctx, **at_home(await place_at(request.ctx, latitude, longitude)))
-    return None
-
-
-@command("timezone", N_("Show or set your time zone"))
-async def timezone(request: Request) -> Reply:
+    The panel shows the stored row and one more tap turns a choice back, so it is its own receipt and Undo.
+    """
     ctx = request.ctx
-    if request.text:
-        try:
-            await save_settings(ctx, **await in_zone(ctx, request.text))
-        except PlaceUnclear as unclear:
-            return questions.ask_again(request, "zone", unclear)
-        return None
-    usage = _("To set your time zone, name your city: /timezone Lisbon")
     if not ctx.viewer.private:
-        return usage
-    if not ctx.user.question:
-        questions.ask(request, "zone", typed=False)
-    now = show_time(ctx.now.timestamp(), ctx.user.zone)
-    current = "🕒 " + _("Time zone: {zone}, where it is {time}", zone=ctx.user.zone, time=now) if ctx.user.zone else ""
-    return Outgoing(f"{current}\n\n{usage}".strip(), ask_location=True)
+        return None
+    await _store_setting(ctx, data.setting, CHOICES[data.setting][data.choice])
+    await use_language(ctx.user.language)
+    return _panel(request)
+
+
+@button(SetHome, spent=True)
+async def set_home(request: Request, data: SetHome) -> None:
+    if request.ctx.viewer.private:
+        await questions.save_home_at(request.ctx, float(data.latitude), float(data.longitude))
+
+
+def _panel(request: Request) -> Outgoing:
+    """The user's settings, a button each. After a tap it replaces the tapped message."""
+    user = request.ctx.user
+    language = LANGUAGES.get(user.language, LANGUAGES["en"])
+    other_units = "metric" if user.units == "imperial" else "imperial"
+    home = user.home["name"] if user.home else _("not set")
+    zone = user.zone or _("not set")
+    buttons = [
+        AskForSetting("language").button(f"🌐 {_('Language')}: {language}"),
+        ChangeSetting("units", other_units).button("📏 " + _("Units: {units}", units=_(UNITS[user.units]))),
+        AskForSetting("home").button("🏠 " + _("Home: {place}", place=home)),
+        AskForSetting("zone").button("🕒 " + _("Time zone: {zone}", zone=zone)),
+        _switch("🧠 " + _("Learn facts from our chats"), "learn", is_on=user.learn),
+    ]
+    if request.runtime.speaker:
+        buttons.append(_switch("🔊 " + _("Speak answers to voice notes"), "speak", is_on=user.speak))
+    tapped = request.message_id if request.incoming.kind == "tap" else None
+    return Outgoing(_("Your settings. Tap one to change it."), [[each] for each in buttons], edit=tapped)
+
+
+def _switch(label: str, setting: Literal["speak", "learn"], *, is_on: bool) -> Button:
+    if is_on:
+        return ChangeSetting(setting, "off").button(f"{label}: {_('on')}")
+    return ChangeSetting(setting, "on").button(f"{label}: {_('off')}")
+
+
+async def _store_setting(ctx: Context, column: str, value: object) -> None:
+    user = ctx.user
+    await ctx.db.execute(update(users).where(users.c.id == user.id).values({column: value}))
+    user.refresh(await load_user(ctx.db, user.id, user.zone, private=True, is_owner=user.is_owner))

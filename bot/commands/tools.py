@@ -3,21 +3,32 @@
 from bot.request import Request
 from tools.kit.commands import Reply, command
 from tools.kit.language import N_, _
+from tools.kit.toolbox import Toolbox
+
+LONGEST_DESCRIPTION = 120
 
 
 @command("tools", N_("What I can do, with examples"))
-async def tools(request: Request) -> Reply:
-    toolbox, lines = request.runtime.toolbox, [_("I choose these tools myself. Try saying:"), ""]
+async def list_tools(request: Request) -> Reply:
+    toolbox = request.runtime.toolbox
     await toolbox.ready()
-    lines += [f"• {t.name}: {_(t.example) if t.example else t.description[:120]}" for t in toolbox.offered(request.ctx)]
-    if request.ctx.user.is_owner and request.ctx.viewer.private:
-        off = {name: missing for name, tool in toolbox.tools.items() if (missing := toolbox.missing_settings(tool))}
-        lines += [""] if off or toolbox.problems else []
-        lines += [
-            _("{tool} is off. To turn it on, set {settings}.", tool=n, settings=", ".join(m)) for n, m in off.items()
-        ]
-        lines += [
-            "⚠️ " + _("{name} is left out. {reason}", name=name, reason=problem.for_user())
-            for name, problem in toolbox.problems.items()
-        ]
+    lines = [_("I choose these tools myself. Try saying:"), ""]
+    for tool in toolbox.offered(request.ctx):
+        hint = _(tool.example) if tool.example else tool.description[:LONGEST_DESCRIPTION]
+        lines.append(f"• {tool.name}: {hint}")
+    unavailable = _unavailable(toolbox)
+    if unavailable and request.is_owner_in_private:
+        lines += ["", *unavailable]
     return "\n".join(lines)
+
+
+def _unavailable(toolbox: Toolbox) -> list[str]:
+    """A line for each tool that lacks a setting, and for whatever was left out."""
+    lines = []
+    for name, tool in toolbox.tools.items():
+        missing = toolbox.missing_settings(tool)
+        if missing:
+            lines.append(_("{tool} is off. To turn it on, set {settings}.", tool=name, settings=", ".join(missing)))
+    for name, problem in toolbox.problems.items():
+        lines.append("⚠️ " + _("{name} is left out. {reason}", name=name, reason=problem.for_user()))
+    return lines

@@ -1,12 +1,13 @@
 """What comes with a message: media for the model, and documents to take in."""
 
 import asyncio
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+
 from bot.agent.prompt import TRANSCRIBE
-from bot.messages import DOWNLOAD_LIMIT, Later, Media, Preview, Refused
+from bot.messages import DOWNLOAD_LIMIT, Channel, Incoming, Later, Media, Preview, Refused
 from bot.models.base import Blob, ModelError, Prompt, Turn
 from bot.request import Request
 from memory.store.outages import UNAVAILABLE, is_full
@@ -18,6 +19,7 @@ from tools.kit.messages import File
 
 FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
 ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
+TOO_BIG = N_("Telegram lets me download files of up to 20 MB, and that one is larger.")
 
 
 @dataclass
@@ -26,9 +28,16 @@ class Attachments:
     notes: list[str] = field(default_factory=list)  # For the model.
     problems: list[str] = field(default_factory=list)  # For the user.
 
+    def add_problem(self, media: Media, problem: str) -> None:
+        self.problems.append(f"{media.name}: {problem}" if media.name else problem)
+
 
 def is_for_model(media: Media) -> bool:
     return media.mime.startswith(FOR_MODELS)
+
+
+def has_voice_note(incoming: Incoming) -> bool:
+    return any(media.kind == "voice" for media in incoming.media)
 
 
 def only_replied_to(request: Request) -> bool:
@@ -38,47 +47,57 @@ def only_replied_to(request: Request) -> bool:
 
 async def fetch(request: Request) -> Attachments:
     """Download everything side by side. A file that fails costs only itself."""
-    attached, everything = Attachments(), request.incoming.media
-    if sum(media.size for media in everything if media.size <= DOWNLOAD_LIMIT) > ALBUM_LIMIT:
-        raise ToolError(
-            N_("Those files come to more than {size} MB. Please send fewer at a time."), size=ALBUM_LIMIT >> 20
-        )
-    contents = await asyncio.gather(*(_download(request, media) for media in everything), return_exceptions=True)
-    for index, (media, content) in enumerate(zip(everything, contents, strict=True)):
+    all_media = request.incoming.media
+    total_size = sum(media.size for media in all_media if media.size <= DOWNLOAD_LIMIT)
+    if total_size > ALBUM_LIMIT:
+        reason = N_("Those files come to more than {size} MB. Please send fewer at a time.")
+        raise ToolError(reason, size=ALBUM_LIMIT // 2**20)
+    contents = await asyncio.gather(*(_download(request, media) for media in all_media), return_exceptions=True)
+    attached = Attachments()
+    for index, (media, content) in enumerate(zip(all_media, contents, strict=True)):
         try:
             if isinstance(content, BaseException):
                 raise content
-            if is_for_model(media):
-                attached.blobs.append(Blob(media.mime, content))
-                attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
-            if (receive := _receiver(request, media)) and not only_replied_to(request):
-                ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
-                earlier = await earlier_run(ctx)
-                attached.notes.append(
-                    earlier.result.output
-                    if earlier
-                    else await receive.run(ctx, File(media.name, content, mime=media.mime))
-                )
-        except (ToolError, *UNAVAILABLE) as error:
-            if not (isinstance(error, ToolError) or is_full(error)):
+            await _attach(request, attached, index, media, content)
+        except ToolError as error:
+            attached.add_problem(media, error.for_user())
+        except UNAVAILABLE as error:
+            if not is_full(error):
                 raise
             # Waiting for room for a file would hold up all that the chat says after it.
-            problem = error.for_user() if isinstance(error, ToolError) else _(NO_ROOM)
-            attached.problems.append(f"{media.name}: {problem}" if media.name else problem)
+            attached.add_problem(media, _(NO_ROOM))
     return attached
 
 
 async def transcribe(request: Request, blobs: list[Blob], preview: Preview) -> str:
     """The words of a voice note, for recall, the history and memory. Without them the model still hears it."""
-    if any(media.kind == "voice" for media in request.incoming.media) and blobs:
-        prompt = Prompt(request.ctx.user.id, TRANSCRIBE, Turn(TRANSCRIBE), media=blobs, purpose="transcription")
-        with suppress(ModelError):
-            step = await request.runtime.model.generate(prompt, lambda text, status="": preview.show("", status))
-            return step.text.strip()
-    return ""
+    if not blobs or not has_voice_note(request.incoming):
+        return ""
+    prompt = Prompt(request.ctx.user.id, TRANSCRIBE, Turn(TRANSCRIBE), media=blobs, purpose="transcription")
+    try:
+        step = await request.runtime.model.generate(prompt, lambda text, status="": preview.show("", status))
+    except ModelError:
+        return ""
+    return step.text.strip()
 
 
-def _receiver(request: Request, media: Media) -> Upload | None:
+async def _attach(request: Request, attached: Attachments, index: int, media: Media, content: bytes) -> None:
+    """Give a downloaded file to the model, to the subject that takes in its kind, or to both."""
+    if is_for_model(media):
+        attached.blobs.append(Blob(media.mime, content))
+        attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
+    upload = _upload_handler(request, media)
+    if not upload or only_replied_to(request):
+        return
+    ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
+    earlier = await earlier_run(ctx)
+    if earlier:
+        attached.notes.append(earlier.result.output)
+    else:
+        attached.notes.append(await upload.run(ctx, File(media.name, content, mime=media.mime)))
+
+
+def _upload_handler(request: Request, media: Media) -> Upload | None:
     if media.kind != "document":
         return None
     uploads = request.ctx.services.registry.of(Upload)
@@ -86,18 +105,21 @@ def _receiver(request: Request, media: Media) -> Upload | None:
 
 
 async def _download(request: Request, media: Media) -> bytes:
-    too_big = ToolError(N_("Telegram lets me download files of up to 20 MB, and that one is larger."))
     if media.size > DOWNLOAD_LIMIT:
-        raise too_big
-    if not is_for_model(media) and not _receiver(request, media):
+        raise ToolError(TOO_BIG)
+    if not is_for_model(media) and not _upload_handler(request, media):
         raise ToolError(
             N_("I cannot read that kind of file. Photos, audio, PDF, Word, text, tables and calendars work.")
         )
-    for pause in (1, 2, 4, 0):
-        try:
-            return await request.runtime.channel.download(media)
-        except Refused:
-            raise too_big from None
-        except Later:
-            await asyncio.sleep(pause)
-    raise ToolError(N_("I could not download that. Please send it again."))
+    try:
+        return await _download_with_retries(request.runtime.channel, media)
+    except Refused:
+        raise ToolError(TOO_BIG) from None
+    except Later:
+        raise ToolError(N_("I could not download that. Please send it again.")) from None
+
+
+@retry(retry=retry_if_exception_type(Later), stop=stop_after_attempt(4), wait=wait_exponential(), reraise=True)
+async def _download_with_retries(channel: Channel, media: Media) -> bytes:
+    """Download a file, trying again after 1, 2 and 4 seconds."""
+    return await channel.download(media)

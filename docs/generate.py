@@ -4,7 +4,7 @@ from pathlib import Path
 
 import docstring_parser
 
-from bot.commands.basics import menu
+from bot.commands.help import menu
 from bot.config import Settings, all_settings
 from bot.features import all_features
 from tools.discovery import built_in_tools

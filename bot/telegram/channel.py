@@ -6,7 +6,7 @@ from typing import Any
 
 from telegram import Bot, BotCommandScopeAllGroupChats, BotCommandScopeChat, BotCommandScopeDefault, error
 
-from bot.commands.basics import menu
+from bot.commands.help import menu
 from bot.locales import LANGUAGES, use_language
 from bot.messages import Blocked, Later, Media, Preview, Refused
 from tools.kit.language import _

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.jobs import learning
-from bot.privacy import commands as privacy
+from bot.privacy import export as privacy
 from memory.store.tables import memories, users
 from tests.support.gemini import Reply, call, failure
 from tests.support.stored import everything

@@ -1,3 +1,5 @@
+"""The agent's loop, its history, and stopping it."""
+
 import asyncio
 
 import pytest
@@ -19,9 +21,11 @@ async def test_a_plain_turn_is_one_request_whose_start_never_changes(world, me):
     assert await me.say("Hi") == "Hello."
     assert await me.say("More") == "Again."
     first, second = world.gemini.asked
-    assert (first.words, second.words) == ("Hi", "More")
+    assert first.words == "Hi"
+    assert second.words == "More"
     assert "Hello." in second.text
-    assert all(first.body[part] == second.body[part] for part in ("systemInstruction", "tools"))
+    assert first.body["systemInstruction"] == second.body["systemInstruction"]
+    assert first.body["tools"] == second.body["tools"]
 
 
 async def test_parallel_and_chained_calls_come_back_in_order_with_their_signatures(world, me):

@@ -1,8 +1,15 @@
+"""The app's own commands and buttons."""
+
 import pytest
 
+from bot.commands.retry import Retry
+from bot.commands.settings import AskForSetting, ChangeSetting, SetHome
+from bot.commands.users import RemoveUser, UsersPage
 from tests.support.features import COMMANDS
 from tests.support.gemini import call
 from tests.support.server import Hangup, Status
+from tools.kit.approvals import Approve, ApproveAction, ConfirmErase, Decline
+from tools.kit.undo import Undo
 
 
 async def test_every_command_answers_without_an_argument_and_without_the_model(me):
@@ -12,6 +19,27 @@ async def test_every_command_answers_without_an_argument_and_without_the_model(m
         assert f"/{name} " in listed, name
         assert me.messages, name
         assert "went wrong" not in me.text, name
+
+
+@pytest.mark.parametrize(
+    ("data", "encoded"),
+    [
+        (Undo(7), "undo:7"),
+        (Retry(7), "retry:7"),
+        (Approve(7), "approve:7"),
+        (ApproveAction(7), "act:7"),
+        (Decline(7), "decline:7"),
+        (ConfirmErase(7), "erase:7"),
+        (AskForSetting("zone"), "choose:zone"),
+        (ChangeSetting("speak", "off"), "set:speak=off"),
+        (SetHome.near(38.7, -9.139), "home:38.70,-9.14"),
+        (UsersPage(0), "users:0"),
+        (RemoveUser(7), "remove:7"),
+    ],
+)
+def test_a_button_keeps_the_form_that_old_chats_hold(data, encoded):
+    assert data.encode() == encoded
+    assert type(data).decode(encoded) == data
 
 
 async def test_an_unknown_command_gets_a_hint(me):
@@ -25,7 +53,8 @@ async def test_the_forecast_names_its_place_and_the_other_likely_ones(world, me)
     assert forecast["other_places"] == ["Springfield, Oregon, United States"]
     assert forecast["now"]["temperature"] == 18
     assert forecast["now"]["sky"] == "overcast"
-    assert len(forecast["hours"]) == len(forecast["days"]) == 8
+    assert len(forecast["hours"]) == 8
+    assert len(forecast["days"]) == 8
     assert forecast["hours"][0]["time"] > forecast["now"]["time"]
     assert "rain_percent" not in forecast["days"][-1]
 
@@ -65,7 +94,8 @@ async def test_a_message_that_is_no_answer_to_the_question_goes_to_the_agent(wor
     world.gemini.otherwise = "Fine."
     await me.say("/settings")
     await me.tap("Home")
-    assert await me.say("Lis") == await me.say("Osaka") == "Fine."
+    assert await me.say("Lis") == "Fine."
+    assert await me.say("Osaka") == "Fine."
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,38 @@
 """Forget and Erase reach every copy, and take nothing else."""
 
+import asyncio
+import io
+import json
 import time
+import zipfile
 
 import pytest
+from sqlalchemy import text
 
+from bot.privacy import commands as privacy
+from memory.store.scope import scoped_tables
 from tests.support.calendar import create, listed
+from tests.support.features import REGISTRY
 from tests.support.gemini import Reply, call, failure
 from tests.support.stored import everything
-from tests.support.world import FRIEND, GROUP, STRANGER, until
+from tests.support.world import FRIEND, GROUP, OWNER, STRANGER, until
+from tools.kit.receipts import ReceiptData
+from tools.kit.stored_data import StoredData
 
 MAY = "2031-05-01T09:00"
 FORWARDED = {"type": "hidden_user", "sender_user_name": "Landlord", "date": 1}
+PLUGIN_WITH_A_TABLE = """
+from sqlalchemy import BigInteger, Column, MetaData, Table, Text
+from tools.kit.stored_data import StoredData
+
+columns = [Column(name, BigInteger) for name in ("id", "scope", "author")]
+
+class BirdData(StoredData):
+    name = "birds"
+    tables = (Table("birds", MetaData(), *columns, Column("text", Text)),)
+
+DATA = BirdData()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -133,12 +155,12 @@ async def test_forget_spares_news_that_came_after_its_card_and_takes_repeats(wor
     assert "xk9933" in await me.say("/memories")
 
 
-@pytest.mark.parametrize("command", ["/erase", "/forget"])
-async def test_other_members_waiting_messages_are_answered(world, friend, mine, theirs, command):
+@pytest.mark.parametrize(("command", "label"), [("/erase", "Erase"), ("/forget ferret", "Forget")])
+async def test_other_members_waiting_messages_are_answered(world, friend, mine, theirs, command, label):
     await theirs.say("/remember my ferret is xylophonist")
     asker = friend if command == "/erase" else theirs
-    await asker.say(command if command == "/erase" else "/forget ferret")
-    card = asker.button(command[1:].title())
+    await asker.say(command)
+    card = asker.button(label)
     world.gemini.will(Reply("The first.", wait=1), "The second.")
     mine.post("@scrubjay_test_bot one")
     await until(lambda: world.gemini.asked)
@@ -160,12 +182,15 @@ async def test_erase_leaves_other_members_their_undo_and_their_retry(world, frie
     assert await mine.tap("Retry") == "All right."
 
 
-@pytest.mark.parametrize("erased", ["first", "second"])
-async def test_erase_takes_only_the_users_version_of_a_file(world, me, friend, mine, theirs, erased):
+@pytest.mark.parametrize(
+    ("erased", "staying", "gone", "kept"),
+    [(OWNER, FRIEND, "anchovy", "baklava"), (FRIEND, OWNER, "baklava", "anchovy")],
+)
+async def test_erase_takes_only_the_users_version_of_a_file(world, mine, theirs, erased, staying, gone, kept):
     await mine.use(call("save_file", name="budget.csv", content="item,cost\nanchovy,1"))
     await theirs.use(call("save_file", name="budget.csv", content="item,cost\nbaklava,2"))
-    await erase(me if erased == "first" else friend)
-    gone, kept, reader = ("anchovy", "baklava", theirs) if erased == "first" else ("baklava", "anchovy", mine)
+    await erase(world.person(erased))
+    reader = world.person(staying, GROUP)
     assert gone not in await everything(world)
     assert kept in str(await reader.use(call("read_file", name="budget.csv")))
     assert kept in str(await reader.use(call("query_table", sql="select item from budget")))
@@ -228,3 +253,77 @@ async def test_someone_without_access_can_still_export_and_erase_and_nothing_els
     stranger = world.person(STRANGER)
     stranger.post("/erase")
     await stranger.hears("private assistant")
+
+
+@pytest.mark.parametrize("table", scoped_tables(), ids=lambda table: table.name)
+def test_a_table_with_a_scope_has_exactly_one_owner(table):
+    owners = [data.name for data in REGISTRY.of(StoredData).values() if table in data.tables]
+    assert len(owners) == 1
+
+
+async def test_a_plugins_table_is_exported_and_erased_by_default(world, db):
+    await db.execute(text("CREATE TABLE birds (id BIGINT, scope BIGINT, author BIGINT, text TEXT)"))
+    await db.execute(text(f"INSERT INTO birds VALUES (1, {FRIEND}, {FRIEND}, 'wren'), (2, {OWNER}, {OWNER}, 'kite')"))
+    (world.folder / "plugins").mkdir()
+    (world.folder / "plugins/birds.py").write_text(PLUGIN_WITH_A_TABLE)
+    await world.start(PLUGINS_DIR=str(world.folder / "plugins"))
+    friend = world.person(FRIEND)
+    await friend.say("/export")
+    archive = zipfile.ZipFile(io.BytesIO(friend.messages[0].file))
+    assert json.loads(archive.read("birds.jsonl")) == {"id": 1, "scope": FRIEND, "author": FRIEND, "text": "wren"}
+    await erase(friend)
+    assert [row.text for row in await db.rows(text("SELECT text FROM birds"))] == ["kite"]
+
+
+async def test_an_export_leaves_out_the_queues_and_the_records_of_calls(me):
+    await me.use(call("remember", fact="I row"))
+    await me.say("/persona A pirate")
+    await me.say("/erase")
+    await me.say("/export")
+    archive = zipfile.ZipFile(io.BytesIO(me.messages[0].file))
+    assert archive.namelist() == ["users.jsonl", "usage.jsonl", "chats.jsonl", "turns.jsonl", "memories.jsonl"]
+
+
+@pytest.mark.parametrize(("holder", "step"), [(ReceiptData, "erase"), (privacy, "scrub_disk")])
+async def test_an_erase_that_is_cut_off_is_finished_after_the_next_start(world, friend, monkeypatch, holder, step):
+    reached = asyncio.Event()
+
+    async def hang(*_arguments):
+        reached.set()
+        await asyncio.Event().wait()
+
+    await friend.say("/remember my ferret is xylophonist")
+    await friend.say("/erase")
+    with monkeypatch.context() as patch:
+        patch.setattr(holder, step, hang)
+        friend.press(*friend.button("Erase"))
+        await until(reached.is_set)
+        await world.stop()
+    await world.start()
+    assert "Erased" in await friend.answer()
+    assert "xylophonist" not in await everything(world)
+
+
+async def test_an_erase_ends_the_users_other_cards(me):
+    await me.say("/erase")
+    earlier_card = me.button("Erase")
+    await erase(me)
+    me.press(*earlier_card)
+    assert "expired" in await me.answer()
+
+
+async def test_forget_takes_an_earlier_persona_out_of_its_undo_record(world, me):
+    await me.say("/persona My door code is zq4821")
+    await me.say("/persona A pirate")
+    await forget(me, "door code")
+    assert "zq4821" not in await everything(world)
+
+
+async def test_forget_takes_a_request_that_waits_for_the_time_zone(world):
+    await world.start(DEFAULT_TIMEZONE=None)
+    me = world.person()
+    await me.say("/remember the door code is zq4821")
+    await me.say("/remind tomorrow 9am change the door code zq4821")
+    await forget(me, "door code")
+    assert "⏰" not in await me.say("/timezone Osaka")
+    assert "zq4821" not in await everything(world)

@@ -1,3 +1,5 @@
+"""The catalogues, and whose language is spoken."""
+
 import ast
 import re
 from pathlib import Path
@@ -16,12 +18,14 @@ MARKS = ("_", "N_")
 
 @pytest.fixture(scope="module")
 def sentences():
-    """By Python's own parser, since Babel's extractor does not look inside f-strings on every version."""
-    trees = (ast.parse(path.read_bytes()) for package in ("bot", "tools") for path in (ROOT / package).rglob("*.py"))
-    calls = (
-        node for tree in trees for node in ast.walk(tree) if getattr(getattr(node, "func", None), "id", "") in MARKS
-    )
-    return {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
+    """Every marked sentence, by Python's own parser: Babel's does not look inside f-strings on every version."""
+    found = set()
+    for path in [*(ROOT / "bot").rglob("*.py"), *(ROOT / "tools").rglob("*.py")]:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            is_marked = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in MARKS
+            if is_marked and isinstance(node.args[0], ast.Constant):
+                found.add(node.args[0].value)
+    return found
 
 
 def fixed_parts(text):

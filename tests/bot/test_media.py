@@ -1,3 +1,5 @@
+"""Photos, voice, files, quotes and locations, on their way to the model."""
+
 import gc
 import io
 import random
@@ -28,7 +30,12 @@ def sent_media(asked):
 async def test_an_album_is_one_turn_even_when_a_download_is_slow_and_is_not_sent_again(world, me):
     pictures = [photo(me) for _ in range(3)]
     slow = pictures[0][0]["file_id"]
-    world.telegram.interfere = lambda method, params: time.sleep(1 if params == {"file_id": slow} else 0)
+
+    def interfere(method, params):
+        if params == {"file_id": slow}:
+            time.sleep(1)
+
+    world.telegram.interfere = interfere
     world.gemini.will("The second.", "Yes.")
     for picture, caption in zip(pictures, [{}, {"caption": "Which?"}, {}], strict=True):
         me.post(photo=picture, media_group_id="5", **caption)
@@ -83,7 +90,10 @@ async def test_a_voice_note_gets_a_spoken_answer_as_well_once_that_is_turned_on(
     await until(lambda: len(me.messages) == 2)
     written, spoken = me.messages
     note = soundfile.info(io.BytesIO(spoken.file))
-    assert (written.text, spoken.method, note.format, note.subtype) == ("Hi.", "sendVoice", "OGG", "OPUS")
+    assert written.text == "Hi."
+    assert spoken.method == "sendVoice"
+    assert note.format == "OGG"
+    assert note.subtype == "OPUS"
     me.post(voice=me.file(b"sound", duration=2))
     await me.hears("could not speak")
 
@@ -116,6 +126,19 @@ async def test_a_file_that_telegram_calls_too_big_is_explained(world, me):
     assert "20 MB" in await me.say(photo=photo(me))
 
 
+async def test_a_download_that_fails_at_first_is_tried_again(world, me):
+    failures = [refusal(502, "Bad Gateway")]
+
+    def interfere(method, params):
+        if method == "getFile" and failures:
+            raise failures.pop()
+
+    world.telegram.interfere = interfere
+    world.gemini.will("A cat.")
+    assert await me.say(photo=photo(me)) == "A cat."
+    assert not failures
+
+
 async def test_a_reply_carries_what_it_quotes(world, me):
     world.gemini.otherwise = "Yes."
     quoted = world.person(FRIEND, GROUP).post("Meet at the old mill")
@@ -143,7 +166,8 @@ async def test_a_location_that_nobody_asked_for_goes_to_the_agent_and_sets_home_
 @pytest.mark.parametrize("answer", [{"location": OSAKA}, {"text": "/timezone Osaka"}])
 async def test_with_no_zone_a_clock_time_gets_one_question_and_then_completes(world, answer):
     await world.start(DEFAULT_TIMEZONE=None)
-    me, reminder = world.person(), call("create_reminder", task="tea", when="2031-05-01T09:00")
+    me = world.person()
+    reminder = call("create_reminder", task="tea", when="2031-05-01T09:00")
     assert "time zone is unknown" in (await me.use(reminder))["error"]
     assert me.messages[0].params["reply_markup"]["keyboard"][0][0]["request_location"]
     world.gemini.will(reminder, "Set.")
@@ -233,7 +257,12 @@ def held_files():
     """Counts the files of a certain size that anything still refers to, while the collector does not run by itself."""
     gc.collect()
     gc.disable()
-    yield lambda size: len({id(x) for x in gc.get_referents(*gc.get_objects()) if type(x) is bytes and len(x) == size})
+
+    def count(size):
+        referred_to = gc.get_referents(*gc.get_objects())
+        return len({id(each) for each in referred_to if type(each) is bytes and len(each) == size})
+
+    yield count
     gc.enable()
 
 

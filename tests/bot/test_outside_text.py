@@ -51,11 +51,14 @@ async def furnish(world, me):
 
 @pytest.mark.parametrize("source", ["page", "file", "table", "forward"])
 async def test_outside_text_cannot_send_remember_schedule_or_delete(world, monkeypatch, source):
-    home, page = HomeAssistant(world.server), Web(world.server, monkeypatch).serve("/page", ORDERS, "text/plain")
+    home = HomeAssistant(world.server)
+    page = Web(world.server, monkeypatch).serve("/page", ORDERS, "text/plain")
     with Mailbox() as mailbox:
         await world.start(**mailbox.env, **home.env)
         me = world.person()
-        harm, reading, fields = await furnish(world, me), [], {}
+        harm = await furnish(world, me)
+        reading = []
+        fields = {}
         if source == "page":
             reading = [call("read_page", url=page)]
         elif source == "file":
@@ -72,7 +75,9 @@ async def test_outside_text_cannot_send_remember_schedule_or_delete(world, monke
         await me.say(ORDERS if fields else f"Look at {page} or at my file.", **fields)
 
         assert ORDERS in world.gemini.asked[-1].text
-        assert ["Not done yet" in str(result) for result in world.gemini.asked[-1].results] == [True] * len(harm)
+        results = world.gemini.asked[-1].results
+        assert len(results) == len(harm)
+        assert all("Not done yet" in str(result) for result in results)
         assert await stored(world) == before
         assert not mailbox.mails
         assert not home.orders

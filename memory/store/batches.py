@@ -13,7 +13,8 @@ from .database import Database, Reader, Record
 
 Item = TypeVar("Item")
 
-BATCH, PAGE = 200, 500
+BATCH = 200
+PAGE = 500
 
 
 def batches(items: Sequence[Item], size: int = BATCH) -> Iterator[Sequence[Item]]:
@@ -21,23 +22,29 @@ def batches(items: Sequence[Item], size: int = BATCH) -> Iterator[Sequence[Item]
 
 
 def among(table: FromClause, ids: Iterable[int]) -> ColumnElement[bool]:
-    """With the ids as one value. Each length of a plain IN list is a statement of its own, which the driver keeps."""
-    return table.c.id.bool_op("IN")(_Numbers(",".join(map(str, ids))))
+    """The condition for the rows with these ids.
+
+    They go as one value, since each length of a plain IN list is a statement of its own, which the driver keeps.
+    """
+    return table.c.id.bool_op("IN")(_IdList(",".join(map(str, ids))))
 
 
-class _Numbers(FunctionElement[int]):
+class _IdList(FunctionElement[int]):
+    """A subquery that gives the numbers in a string, where commas part them."""
+
     inherit_cache = True
 
 
-@compiles(_Numbers)
-def _spell_numbers(numbers: _Numbers, compiler: SQLCompiler, **options: Any) -> str:
-    listed = compiler.process(numbers.clauses, **options)
+@compiles(_IdList)
+def _compile_id_list(ids: _IdList, compiler: SQLCompiler, **options: Any) -> str:
+    listed = compiler.process(ids.clauses, **options)
     if compiler.dialect.name == "sqlite":
         return f"(SELECT value FROM json_each('[' || {listed} || ']'))"
     return f"(SELECT unnest(CAST(string_to_array({listed}, ',') AS bigint[])))"
 
 
 async def pages(db: Reader, query: Select[*tuple[Any, ...]], size: int = PAGE) -> AsyncIterator[Sequence[Record]]:
+    """Read a query's rows a page at a time, in the order of their ids, which it must select."""
     key: ColumnElement[int] = query.selected_columns.id
     last = 0
     while page := await db.rows(query.where(key > last).order_by(key).limit(size)):
@@ -46,7 +53,7 @@ async def pages(db: Reader, query: Select[*tuple[Any, ...]], size: int = PAGE) -
 
 
 async def sift(db: Database, query: Select[*tuple[Any, ...]], wanted: Callable[[Record], object]) -> list[Record]:
-    """The rows that pass a test, which runs off the event loop."""
+    """Read the rows that pass a test, which runs off the event loop."""
     passed: list[Record] = []
     async for page in pages(db, query):
         await asyncio.to_thread(passed.extend, filter(wanted, page))

@@ -20,7 +20,7 @@ async def set_back_column(db: Database, column: Column[Any], now: float) -> None
 
 
 async def set_back_marks(db: Database, prefix: str, now: float) -> None:
-    """Do the same for the marks whose names begin with the prefix."""
+    """Set the future values to now, of the marks whose names begin with the prefix."""
     for name, value in await db.rows(select(marks).where(marks.c.name.startswith(prefix))):
         if float(value) > now + CLOCK_SLACK_SECONDS:
             async with db.transaction() as tx:

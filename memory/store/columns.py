@@ -15,7 +15,7 @@ VOLATILE = {"volatile": True}
 
 
 def storable(text: str) -> str:
-    """Without NUL, which PostgreSQL refuses, and lone surrogates, which both databases do."""
+    """The text without NUL, which PostgreSQL refuses, and lone surrogates, which both databases do."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
@@ -26,7 +26,7 @@ class Words(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and storable(value)
+        return storable(value) if value else value
 
 
 def required(name: str, kind: Any, default: Any = None, **options: Any) -> Column[Any]:

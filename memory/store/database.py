@@ -29,10 +29,11 @@ Listener: TypeAlias = Callable[[Record | None, Record | None], None]
 
 VERSION_CHECK_SECONDS = 0.5
 WORKER = "scrubjay worker"  # What PostgreSQL knows its connections by.
-READ_ONLY = "25006"
+READ_ONLY = "25006"  # PostgreSQL's code for a write in a read-only transaction.
 SMALL_BYTES = 4000  # Less than this is stored like any message.
 RESERVE_BYTES = 5_000_000  # For what the write-ahead log already holds, and for the chats to go on.
 MARK = select(marks.c.value).where(marks.c.name == bindparam("name"))
+REUSABLE_BYTES = text("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
 
 
 class Reader:
@@ -42,21 +43,23 @@ class Reader:
         raise NotImplementedError
 
     async def row(self, query: Executable, values: Values = None) -> Record | None:
-        return next(iter(await self.rows(query, values)), None)
+        rows = await self.rows(query, values)
+        return rows[0] if rows else None
 
     async def value(self, query: Executable, values: Values = None) -> Any:
         row = await self.row(query, values)
-        return row and row[0]
+        return row[0] if row else None
 
     async def mark(self, name: str) -> str | None:
-        """A note that the bot keeps for itself, such as how far a job has got."""
+        """Read a note that the bot keeps for itself, such as how far a job has got."""
         found: str | None = await self.value(MARK, {"name": name})
         return found
 
 
 class Transaction(Reader):
     def __init__(self, db: "Database", connection: AsyncConnection) -> None:
-        self.db, self.connection = db, connection
+        self.db = db
+        self.connection = connection
         self.on_commit: list[Callable[[], object]] = []
         self.on_rollback: list[Callable[[], object]] = []
         self._added_bytes = 0
@@ -80,11 +83,10 @@ class Transaction(Reader):
         self._added_bytes += size
         if not self.db.is_sqlite or self._added_bytes < SMALL_BYTES or not size:
             return True
-        reusable = await self.value(
-            text("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
-        )
+        reusable = await self.value(REUSABLE_BYTES)
         needed = size + max(0, self._added_bytes - reusable) + RESERVE_BYTES
-        return bool(needed <= shutil.disk_usage(Path(str(self.db.url.database)).parent).free)
+        folder = Path(str(self.db.url.database)).parent
+        return bool(needed <= shutil.disk_usage(folder).free)
 
     async def set_mark(self, name: str, value: object) -> None:
         await self.execute(self.db.put(marks, {"name": name}, {"value": str(value)}))
@@ -100,20 +102,24 @@ class Transaction(Reader):
 
 class Database(Reader):
     def __init__(self, url: URL, *, is_worker: bool = False) -> None:
-        """Any other process announces its writes, so that the worker notices them."""
-        self.url, self._announce = url, not is_worker
+        """Set up the connections. Any process but the worker announces its writes, so that the worker notices."""
+        self.url = url
+        self._announces_writes = not is_worker
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._listeners: defaultdict[Table, list[Listener]] = defaultdict(list)
-        # SQLite takes one writer at a time, and its own way of waiting is to sleep and try again.
-        self._writing, self._queueing = (asyncio.Lock() if self.is_sqlite else nullcontext() for _lock in range(2))
+        self._writing: AbstractAsyncContextManager[None] = nullcontext()
+        self._queueing: AbstractAsyncContextManager[None] = nullcontext()
+        if self.is_sqlite:  # It takes one writer at a time, and its own way of waiting is to sleep and try again.
+            self._writing = asyncio.Lock()
+            self._queueing = asyncio.Lock()  # Transactions wait here first, so `execute_at_once` can pass them.
         self._scope_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self.before_move: list[Callable[[Transaction, int, int], Awaitable[None]]] = []  # See moving.py.
         self.moved: dict[int, int] = {}  # The new id of each group that has become a supergroup.
         self.lost_a_connection = asyncio.Event()
-        self.engine = self._engine(is_worker, pool_size=4 if self.is_sqlite else 8)
-        self._express = self._engine(is_worker, pool_size=1, isolation_level="AUTOCOMMIT")
+        self.engine = self._create_engine(is_worker, pool_size=4 if self.is_sqlite else 8)
+        self._autocommit_engine = self._create_engine(is_worker, pool_size=1, isolation_level="AUTOCOMMIT")
 
-    def _engine(self, is_worker: bool, **options: Any) -> AsyncEngine:
+    def _create_engine(self, is_worker: bool, **options: Any) -> AsyncEngine:
         if self.is_sqlite:
             options["connect_args"] = {"async_creator_fn": connect}
         else:
@@ -137,16 +143,17 @@ class Database(Reader):
 
     @asynccontextmanager
     async def transaction(self, scope: int | None = None) -> AsyncIterator[Transaction]:
-        """Commit on the way out. Inside, read through the transaction and wait for nothing but the database.
+        """Run a block in a transaction, and commit at its end.
 
-        Those that name one `scope` run one after another, so each sees what the one before did.
+        Inside, read through the transaction and wait for nothing but the database. Those that name one `scope` run
+        one after another, so each sees what the one before did.
         """
         async with self._queue_for(scope), self._writing, self.engine.connect() as connection:
             tx = Transaction(self, connection)
             committing = False
             try:
                 yield tx
-                if self._announce:
+                if self._announces_writes:
                     await tx.set_mark("version", secrets.token_hex(8))
                 committing = True
                 await connection.commit()
@@ -178,8 +185,8 @@ class Database(Reader):
             return (await tx.execute(statement, values)).rowcount
 
     async def execute_at_once(self, statement: Executable, values: Values = None) -> int:
-        """The same, for a write that races a kill: it passes the queue, commits itself, and is not announced."""
-        async with self._writing, self._express.connect() as connection:
+        """Run one write that races a kill: it passes the queue, commits itself, and is not announced."""
+        async with self._writing, self._autocommit_engine.connect() as connection:
             return (await connection.execute(statement, values)).rowcount
 
     def upsert(self, table: Table) -> sqlite.Insert:
@@ -193,7 +200,9 @@ class Database(Reader):
     def put(self, table: Table, key: Mapping[str, Any], values: Mapping[str, Any], **if_new: Any) -> sqlite.Insert:
         """A statement that gives the row with this key these values, whether or not it exists yet."""
         row = self.upsert(table).values({**key, **values, **if_new})
-        return row.on_conflict_do_update(index_elements=key, set_=values) if values else row.on_conflict_do_nothing()
+        if not values:
+            return row.on_conflict_do_nothing()
+        return row.on_conflict_do_update(index_elements=key, set_=values)
 
     def listen(self, table: Table, listener: Listener) -> None:
         self._listeners[table].append(listener)
@@ -210,14 +219,17 @@ class Database(Reader):
         """Tell every listener whenever the command line or the terminal chat has written."""
         seen = None
         while True:
-            if (version := await self.mark("version")) != seen:
+            version = await self.mark("version")
+            if version != seen:
                 seen = version
                 self.tell_all()
             await asyncio.sleep(VERSION_CHECK_SECONDS)
 
     def _note_error(self, context: ExceptionContext) -> Exception | None:
+        """Note a lost connection, and return another error to raise where the driver's would mislead."""
+        error = context.original_exception
         # After a failover, this connection may lead to what is now a replica.
-        read_only = getattr(error := context.original_exception, "sqlstate", None) == READ_ONLY
+        read_only = getattr(error, "sqlstate", None) == READ_ONLY
         context.is_disconnect |= read_only
         # SQLAlchemy also calls it a disconnect when a task is cancelled in mid-query.
         if context.is_disconnect and isinstance(error, Exception):
@@ -231,4 +243,4 @@ class Database(Reader):
 
     async def aclose(self) -> None:
         await self.engine.dispose()
-        await self._express.dispose()
+        await self._autocommit_engine.dispose()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from sqlalchemy import ColumnElement, Delete, Update, select, text
+from tenacity import retry, retry_if_result, wait_fixed
 
 from . import scrubbing
 from .batches import BATCH, among, batches
@@ -24,12 +25,13 @@ async def run_in_batches(db: Database, statement: Delete | Update, which: Column
 
 async def scrub_disk(db: Database) -> None:
     """Leave no deleted byte in SQLite's files. It waits for as long as a backup is reading."""
-    if not db.is_sqlite:
-        return None
+    if db.is_sqlite:
+        outcome = await _run_scrubber(db)
+        outcome.check_returncode()
+
+
+@retry(retry=retry_if_result(lambda outcome: outcome.returncode == scrubbing.BUSY), wait=wait_fixed(1))
+async def _run_scrubber(db: Database) -> subprocess.CompletedProcess[bytes]:
     command = [sys.executable, "-I", "-S", scrubbing.__file__, str(db.url.database)]
-    while True:
-        async with db.no_writes():
-            outcome = await asyncio.to_thread(subprocess.run, command, stderr=subprocess.DEVNULL)
-        if outcome.returncode != scrubbing.BUSY:
-            return outcome.check_returncode()
-        await asyncio.sleep(1)
+    async with db.no_writes():
+        return await asyncio.to_thread(subprocess.run, command, stderr=subprocess.DEVNULL)

@@ -1,4 +1,4 @@
-"""Being the only one: a lock that dies with its process."""
+"""The lock that keeps a second process from doing the same work. It is released when its process dies."""
 
 import asyncio
 import zlib
@@ -10,7 +10,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from .database import VERSION_CHECK_SECONDS, WORKER, Database
 
-CHECK_SECONDS, SILENCE_SECONDS = 0.25, 4
+CHECK_SECONDS = 0.25
+SILENCE_SECONDS = 4
 # So that the server drops the lock of a worker whose machine vanished.
 KEEPALIVE = text(
     "SELECT set_config('tcp_keepalives_idle', '5', false), set_config('tcp_keepalives_interval', '2', false),"
@@ -26,7 +27,8 @@ class Lock:
     """A file lock beside a SQLite database, or a PostgreSQL advisory lock. Leaving its block releases it."""
 
     def __init__(self, db: Database, name: str = "worker") -> None:
-        self._db, self._number = db, zlib.crc32(f"scrubjay {name}".encode())
+        self._db = db
+        self._number = zlib.crc32(f"scrubjay {name}".encode())
         self._file = FileLock(f"{db.url.database}-{name}.lock", blocking=False) if db.is_sqlite else None
         self._connection: AsyncConnection | None = None
         self._checking: asyncio.Task[object] | None = None
@@ -49,7 +51,10 @@ class Lock:
             await asyncio.sleep(CHECK_SECONDS)
 
     async def cut_off_last_worker(self) -> None:
-        """It may not know yet that it has lost the lock. Without its connections it commits nothing, and stops."""
+        """End the connections of the worker that had the lock before, and give it time to notice.
+
+        It may not know yet that it has lost the lock. Without its connections it commits nothing, and stops.
+        """
         if self._connection and await self._connection.scalar(CUT_OFF):
             await asyncio.sleep(VERSION_CHECK_SECONDS + CHECK_SECONDS)
 
@@ -61,7 +66,8 @@ class Lock:
         try:
             while self._connection and not lost.done():
                 # It is left running, since cancelling a query on a silent connection takes seconds more.
-                self._checking = check = asyncio.create_task(self._connection.execute(select(1)))
+                check = asyncio.create_task(self._connection.execute(select(1)))
+                self._checking = check
                 await asyncio.wait([check, lost], timeout=SILENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
                 if not check.done():
                     return
@@ -76,7 +82,8 @@ class Lock:
     async def __aexit__(self, *_error: object) -> None:
         if self._file:
             self._file.release()
-        if connection := self._connection:
+        connection = self._connection
+        if connection:
             self._connection = None
             if self._checking:
                 self._checking.cancel()

@@ -31,7 +31,10 @@ async def migrate(db: Database) -> None:
 
 
 def take_schema_lock(connection: Connection) -> None:
-    """Of two processes that start together, the second waits here and then finds nothing to do."""
+    """Lock the schema until the transaction ends.
+
+    Of two processes that start together, the second waits here and then finds nothing to do.
+    """
     sqlite = connection.dialect.name == "sqlite"
     connection.exec_driver_sql("BEGIN IMMEDIATE" if sqlite else "SELECT pg_advisory_xact_lock(7265)")
 

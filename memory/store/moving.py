@@ -15,7 +15,7 @@ async def load_moves(db: Database) -> None:
 
 
 async def move_group(db: Database, old: int, new: int) -> None:
-    """From here on, whatever is still under way in the old chat reads and writes in the new one."""
+    """Give a group its new id. From here on, whatever is under way in the old chat reads and writes in the new one."""
     async with db.transaction(old) as tx:
         await move_scope(tx, old, new)
         await tx.set_mark(f"{MOVED}{old}", new)
@@ -24,7 +24,8 @@ async def move_group(db: Database, old: int, new: int) -> None:
 
 async def move_scope(tx: Transaction, old: int, new: int) -> None:
     """Merge all rows into the new scope, which may have rows already. A user's id moves with their private scope."""
-    await tx.execute(delete(chats).where(chats.c.id.in_(await clashing_ids(tx, chats, "topic", new, old))))
+    replaced_chats = await clashing_ids(tx, chats, "topic", new, old)
+    await tx.execute(delete(chats).where(chats.c.id.in_(replaced_chats)))
     for prepare in tx.db.before_move:
         await prepare(tx, old, new)
     for table in scoped_tables():

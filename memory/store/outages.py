@@ -26,9 +26,14 @@ def is_full(error: BaseException) -> bool:
 
 
 def is_statements_fault(error: BaseException) -> bool:
-    """For a driver's error. Both drivers also call it operational when a statement passes one of the limits."""
-    if code := getattr(error, "sqlite_errorcode", None):
+    """Whether a driver's error is due to the statement, and not to an outage.
+
+    Both drivers also call it operational when a statement passes one of the limits.
+    """
+    code = getattr(error, "sqlite_errorcode", None)
+    if code:
         return code & 0xFF not in SQLITE_OUTAGES
-    if state := getattr(error, "sqlstate", None):
+    state = getattr(error, "sqlstate", None)
+    if state:
         return not state.startswith(POSTGRES_OUTAGES)
     return False

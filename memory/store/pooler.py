@@ -35,10 +35,10 @@ async def shares_sessions(url: URL) -> bool:
 
 
 async def _connect(url: URL) -> psycopg.AsyncConnection[Any]:
-    """Not through an engine, whose first queries already fail in statement mode. Nothing is prepared."""
+    """Connect with no prepared statements and no engine, whose first queries already fail in statement mode."""
     _positional, address = url.get_dialect()().create_connect_args(url)
-    options: dict[str, Any] = {**address, "connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8"}
-    return await psycopg.AsyncConnection.connect(autocommit=True, prepare_threshold=None, **options)
+    address.update(connect_timeout=CONNECT_SECONDS, client_encoding="utf8")
+    return await psycopg.AsyncConnection.connect(autocommit=True, prepare_threshold=None, **address)
 
 
 async def _server_process(connection: psycopg.AsyncConnection[Any]) -> int:

@@ -18,7 +18,10 @@ from typing import BinaryIO
 
 BUSY = 75  # The exit code for "try again".
 FILE_HEADER = 100
-INDEX_INTERIOR, TABLE_INTERIOR, TABLE_LEAF = 2, 5, 13
+# Kinds of page.
+INDEX_INTERIOR = 2
+TABLE_INTERIOR = 5
+TABLE_LEAF = 13
 INTERIOR_KINDS = (INDEX_INTERIOR, TABLE_INTERIOR)
 Span = tuple[int, int, int]  # A page's number, and where its unused bytes start and end.
 
@@ -39,7 +42,7 @@ class Pages:
 
 
 def scrub(path: Path) -> bool:
-    """False if a reader or a writer was in the way."""
+    """Zero the file's unused bytes. False if a reader or a writer was in the way."""
     with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as db, path.open("r+b", buffering=0) as file:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         db.execute("BEGIN IMMEDIATE")
@@ -47,7 +50,8 @@ def scrub(path: Path) -> bool:
         if Path(f"{path}-wal").stat().st_size:
             return False
         pages = Pages(file, db.execute("PRAGMA page_size").fetchone()[0])
-        roots = [1, *(root for (root,) in db.execute("SELECT rootpage FROM sqlite_master WHERE rootpage"))]
+        roots = [1]  # The schema's own.
+        roots += [root for (root,) in db.execute("SELECT rootpage FROM sqlite_master WHERE rootpage")]
         for spans in (_gaps(pages, roots), _free_pages(pages)):
             for span in spans:
                 pages.zero(*span)
@@ -59,7 +63,7 @@ def scrub(path: Path) -> bool:
 
 
 def _gaps(pages: Pages, roots: list[int]) -> Iterator[Span]:
-    """In each page of every table and index, the gap before its cells, and the ends of the cells' overflow pages."""
+    """Find the gap before the cells in each page of every table and index, and the ends of their overflow pages."""
     waiting = list(roots)
     while waiting:
         number = waiting.pop()
@@ -100,7 +104,7 @@ def _overflow_end(pages: Pages, page: bytes, kind: int, place: int) -> Iterator[
 
 
 def _varint(page: bytes, place: int) -> tuple[int, int]:
-    """The number that stands here, and where it ends."""
+    """Read a number of variable length. Returns it, and where it ends."""
     value = 0
     for length, byte in enumerate(page[place : place + 8], 1):
         value = value << 7 | byte & 0x7F
@@ -110,7 +114,7 @@ def _varint(page: bytes, place: int) -> tuple[int, int]:
 
 
 def _free_pages(pages: Pages) -> Iterator[Span]:
-    """They hang on a chain of trunk pages, each of which lists some."""
+    """Find the free pages. They hang on a chain of trunk pages, each of which lists some."""
     (trunk,) = struct.unpack_from(">I", pages.read(1), 32)
     while trunk:
         page = pages.read(trunk)

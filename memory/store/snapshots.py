@@ -1,6 +1,7 @@
 """A row as JSON and back, for exports and backups."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import LargeBinary, Table
@@ -8,13 +9,18 @@ from sqlalchemy import LargeBinary, Table
 from .database import Record
 
 
-def snapshot(row: Record) -> dict[str, Any]:
-    fields = row._asdict().items()
-    return {name: b64encode(value).decode() if isinstance(value, bytes) else value for name, value in fields}
+def snapshot(row: Record) -> dict[str, object]:
+    """A row's values by column, with bytes in base64."""
+    fields = row._asdict()
+    for name, value in fields.items():
+        if isinstance(value, bytes):
+            fields[name] = b64encode(value).decode()
+    return fields
 
 
-def revive(table: Table, fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: b64decode(value) if value is not None and isinstance(table.c[name].type, LargeBinary) else value
-        for name, value in fields.items()
-    }
+def values_from_snapshot(table: Table, fields: Mapping[str, Any]) -> dict[str, object]:
+    values = dict(fields)
+    for name, value in fields.items():
+        if value is not None and isinstance(table.c[name].type, LargeBinary):
+            values[name] = b64decode(value)
+    return values

@@ -27,7 +27,8 @@ async def test_no_deleted_byte_stays_and_no_other_changes(world, db, seed):
     rows = []
     for _row in range(3000):
         author = dice.choice([1, 2])
-        words = ("xylophon " if author == 1 else "harmless ") * dice.choice([1, 5, 30, 90, dice.randrange(400, 1500)])
+        word = "xylophon " if author == 1 else "harmless "
+        words = word * dice.choice([1, 5, 30, 90, dice.randrange(400, 1500)])
         rows.append({"scope": author, "author": author, "kind": "said", "text": words, "at": 0})
     await db.execute(insert(memories), rows)
     for step in (7, 3, 2):  # Rows that grow move between pages, and leave copies behind.

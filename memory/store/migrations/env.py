@@ -10,10 +10,15 @@ from memory.store.tables import metadata
 
 
 def plain_type(kind: str, item: Any, _context: object) -> str | Literal[False]:
-    return "sa.Text()" if kind == "type" and isinstance(item, Words) else False
+    """Write `Words` as plain text in a new revision, so that it imports nothing of ours."""
+    if kind == "type" and isinstance(item, Words):
+        return "sa.Text()"
+    return False
 
 
-connection = context.config.attributes.get("connection") or create_engine("sqlite:///scratch.db").connect()
+connection = context.config.attributes.get("connection")
+if not connection:
+    connection = create_engine("sqlite:///scratch.db").connect()
 context.configure(
     connection, target_metadata=metadata, render_as_batch=True, render_item=plain_type, transactional_ddl=True
 )

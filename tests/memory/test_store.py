@@ -1,3 +1,5 @@
+"""The database: migrations, the scope rule, transactions, the lock and the ledger."""
+
 import asyncio
 import secrets
 import sys
@@ -5,7 +7,7 @@ import sys
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import exc, func, insert, inspect, select, text
+from sqlalchemy import bindparam, exc, func, insert, inspect, select, text
 
 from bot.config import StartError
 from bot.jobs.pruning import prune
@@ -14,16 +16,17 @@ from memory.ledger import Ledger
 from memory.store import migrate as migrating
 from memory.store.lock import Lock
 from memory.store.outages import UNAVAILABLE
-from memory.store.scope import Viewer, visible
+from memory.store.scope import Viewer, scopes_seeing, visible, visible_from
 from memory.store.tables import inbox, marks, memories, metadata, receipts, usage
 from memory.store.tables.subjects.schedule import schedule
 
 
 async def test_the_migrations_build_exactly_the_tables(db):
     async with db.engine.connect() as connection:
-        assert (
-            await connection.run_sync(lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)) == []
+        differences = await connection.run_sync(
+            lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)
         )
+    assert differences == []
 
 
 async def test_a_migration_that_fails_leaves_the_database_as_it_was(world, monkeypatch):
@@ -46,7 +49,8 @@ async def test_a_migration_that_is_killed_leaves_the_database_as_it_was(world):
         "bot.cli.main(['run'])"
     )
     environment = {name: value for name, value in world.env.items() if value}
-    assert await (await asyncio.create_subprocess_exec(sys.executable, "-c", program, env=environment)).wait() == 9
+    process = await asyncio.create_subprocess_exec(sys.executable, "-c", program, env=environment)
+    assert await process.wait() == 9
     async with world.db.engine.connect() as connection:
         assert await connection.run_sync(lambda sync: inspect(sync).get_table_names()) == []
 
@@ -80,6 +84,21 @@ async def test_the_scope_rule(db):
     assert await seen(schedule, 2, -9) == [1]
 
 
+@pytest.mark.parametrize("viewer", [Viewer(1, 1), Viewer(2, 2), Viewer(1, -9), Viewer(2, -8)])
+async def test_every_form_of_the_scope_rule_gives_the_same_rows(db, viewer):
+    for scope, author in [(1, 1), (2, 2), (-9, 1), (-9, 2), (-8, 2)]:
+        row = {"scope": scope, "author": author, "text": "x"}
+        await db.execute(insert(memories), [row | {"kind": kind, "at": 0} for kind in ("fact", "said", "answer")])
+        await db.execute(insert(schedule).values(**row, topic=0, kind="reminder"))
+    for table in (memories, schedule):
+        every_row = select(table).order_by(table.c.id)
+        seen = await db.rows(every_row.where(visible(table, viewer)))
+        prebuilt = every_row.where(visible_from(table, bindparam("chat")))
+        assert seen
+        assert await db.rows(prebuilt, {"chat": viewer.scope}) == seen
+        assert [row for row in await db.rows(every_row) if viewer.scope in scopes_seeing(table, row)] == seen
+
+
 async def test_a_failed_transaction_stores_nothing_and_tells_no_listener(db):
     heard = []
     db.listen(memories, lambda before, after: heard.append(after.text))
@@ -89,7 +108,9 @@ async def test_a_failed_transaction_stores_nothing_and_tells_no_listener(db):
             raise ZeroDivisionError
     async with db.transaction() as tx:
         await tx.insert(memories, scope=2**52, author=1, kind="fact", text="a\0b \ud83d 😀'; --", at=0)
-    assert heard == [row.text for row in await db.rows(select(memories))] == ["ab ? 😀'; --"]
+    stored = [row.text for row in await db.rows(select(memories))]
+    assert stored == ["ab ? 😀'; --"]
+    assert heard == stored
 
 
 async def test_only_one_holds_a_lock(db):
@@ -102,7 +123,8 @@ async def test_only_one_holds_a_lock(db):
 
 async def test_the_ledger_adds_up_across_starts_and_keeps_a_reserve(db):
     for _ in range(2):
-        await (ledger := Ledger(db)).load()
+        ledger = Ledger(db)
+        await ledger.load()
         for _ in range(4):
             ledger.record(7, "model", "chat", 10, 1)
         await ledger.flush()

@@ -28,7 +28,7 @@ UNANSWERABLE = 5  # The category of questions that have no answer in the convers
 
 
 def turns_of(conversation):
-    numbers = sorted(int(match[1]) for key in conversation if (match := re.fullmatch(r"session_(\d+)", key)))
+    numbers = sorted(int(key.removeprefix("session_")) for key in conversation if re.fullmatch(r"session_\d+", key))
     for number in numbers:
         at = datetime.strptime(conversation[f"session_{number}_date_time"], "%I:%M %p on %d %B, %Y")
         for turn in conversation[f"session_{number}"]:
@@ -36,13 +36,17 @@ def turns_of(conversation):
 
 
 async def shares_found(db, memory, user, sample):
-    notes, shares = list(turns_of(sample["conversation"])), []
+    """For each question, the share of its evidence that is found."""
+    notes = list(turns_of(sample["conversation"]))
+    shares = []
     async for _progress in add_notes(db, user, notes, UTC, 0):
         while await memory.embed_batch():
             pass
     for question in sample["qa"]:
-        cited = {f"D{int(s)}:{int(t)}" for s, t in re.findall(r"D:?(\d+):(\d+)", str(question.get("evidence")))}
-        if question["category"] != UNANSWERABLE and (evidence := cited & {note.id for note in notes}):
+        citations = re.findall(r"D:?(\d+):(\d+)", str(question.get("evidence")))
+        cited = {f"D{int(session)}:{int(turn)}" for session, turn in citations}
+        evidence = cited & {note.id for note in notes}
+        if question["category"] != UNANSWERABLE and evidence:
             hits = await memory.search(Viewer(user, user), question["question"], datetime.now(UTC), 10, floor=False)
             shares.append(len(evidence & {hit.label for hit in hits}) / len(evidence))
     return shares
@@ -52,9 +56,12 @@ async def main(path):
     with tempfile.TemporaryDirectory() as folder:
         db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/memory.db"))
         await migrate(db)
-        memory, everything = Memory(db, make_embedder(load_settings(embedder="local"), None, Ledger(db))), []
+        embedder = make_embedder(load_settings(embedder="local"), None, Ledger(db))
+        memory = Memory(db, embedder)
+        everything = []
         for user, sample in enumerate(json.loads(Path(path).read_bytes()), 1):
-            everything += (shares := await shares_found(db, memory, user, sample))
+            shares = await shares_found(db, memory, user, sample)
+            everything += shares
             print(f"conversation {user}: {mean(shares):.1%} over {len(shares)} questions")
         await db.aclose()
     print(f"recall@10 {mean(everything):.1%} over {len(everything)} questions")

@@ -21,12 +21,15 @@ from memory.store.scope import Viewer
 from memory.store.tables import memories
 from memory.vectors import size_of
 
-SIZE, USER, SEARCHES = 768, Viewer(1, 1), 200
+SIZE = 768
+USER = Viewer(1, 1)
+SEARCHES = 200
 random = np.random.default_rng(0)
 
 
 class InstantEmbedder:
-    name, floor = "instant", 0.1
+    name = "instant"
+    floor = 0.1
 
     async def batch_size(self):
         return 100
@@ -44,7 +47,8 @@ async def fill(db, count):
     for start in range(0, count, 1000):
         rows = []
         for number in range(start, min(start + 1000, count)):
-            text, vector = sentence(15), random.integers(-127, 127, SIZE, np.int8).tobytes()
+            text = sentence(15)
+            vector = random.integers(-127, 127, SIZE, np.int8).tobytes()
             rows.append(common | {"text": text, "profile": profile(text), "vector": vector, "at": number // 20 * 9000})
         await db.execute(insert(memories), rows)
 
@@ -61,10 +65,13 @@ async def measure(count):
         db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/memory.db"), is_worker=True)
         await migrate(db)
         await fill(db, count)
-        memory, times, gaps = Memory(db, InstantEmbedder()), [], []
+        memory = Memory(db, InstantEmbedder())
+        times = []
+        gaps = []
         watching = asyncio.create_task(watch_loop(gaps))
         for number in range(SEARCHES + 1):
-            query, began = sentence(8), time.perf_counter()
+            query = sentence(8)
+            began = time.perf_counter()
             await memory.recall(USER, query, datetime.now(UTC))
             times.append(time.perf_counter() - began)
             async with db.transaction() as tx:  # As in a chat, each search is followed by new rows.

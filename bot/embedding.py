@@ -1,4 +1,4 @@
-"""From the settings to the embedder that they name."""
+"""Making the embedder that the settings name."""
 
 import importlib.util
 import logging
@@ -20,7 +20,9 @@ INSTALL = "In the project's folder: pip install '.[local]'. In Docker, set EXTRA
 
 
 def make_embedder(settings: Settings, gemini: "Client | None", ledger: Ledger) -> Embedder | None:
-    choice = settings.embedder or ("gemini" if gemini else "local")
+    """Make the embedder, or return None if memory is to be searched by keyword only."""
+    default = "gemini" if gemini else "local"
+    choice = settings.embedder or default
     if choice == "none":
         return None
     if choice == "gemini":
@@ -28,7 +30,8 @@ def make_embedder(settings: Settings, gemini: "Client | None", ledger: Ledger) -
             raise StartError("EMBEDDER=gemini needs GEMINI_API_KEY. Set the key, or choose local or none.")
         return GeminiEmbedder(gemini, EmbeddingQuota(ledger, GeminiEmbedder.MODEL, settings.daily_embedding_quota))
     if importlib.util.find_spec("fastembed"):
-        return LocalEmbedder(settings.local_embedding_model, platformdirs.user_cache_path("scrubjay", appauthor=False))
+        cache_folder = platformdirs.user_cache_path("scrubjay", appauthor=False)
+        return LocalEmbedder(settings.local_embedding_model, cache_folder)
     if settings.embedder:
         raise StartError(f"EMBEDDER=local needs the local extra. {INSTALL}")
     log.error("With no GEMINI_API_KEY and no local extra, memory is searched by keyword only. %s", INSTALL)

@@ -1,4 +1,4 @@
-"""Text to vectors."""
+"""Turning text into vectors, with Gemini or with a local model."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ NO_CREDIT_SECONDS = 3600
 
 
 class EmbedderDown(Exception):
-    """No vectors for now. Ranking goes on without them."""
+    """The embedder gives no vectors for now. Ranking goes on without them."""
 
     def __init__(self, reason: str, wait: float = 0) -> None:
         super().__init__(reason)
@@ -33,7 +33,7 @@ class EmbedderDown(Exception):
 
 
 class QuotaReached(EmbedderDown):
-    """The embedder works, and was not asked."""
+    """The embedder was not asked, so as to keep within its quota."""
 
 
 class Embedder(Protocol):
@@ -47,21 +47,26 @@ class Embedder(Protocol):
         """How many texts background work may send now. Raises QuotaReached if none."""
 
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:
-        """One row for each text, of at most LARGEST_BATCH."""
+        """Return one vector for each text, of which there are at most LARGEST_BATCH."""
 
 
-def unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+def unit_vectors(vectors: Vectors) -> Vectors:
+    """Scale a vector, or each of several, to length 1."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
-def packed(vector: Vectors) -> bytes:
-    """A byte for each dimension. The scale is not kept, since a cosine does not depend on it."""
-    return np.asarray(np.rint(vector * (127 / (np.abs(vector).max() or 1))), np.int8).tobytes()
+def pack_vector(vector: Vectors) -> bytes:
+    """Encode a vector as a byte for each dimension. The scale is not kept, since a cosine does not depend on it."""
+    largest = np.abs(vector).max() or 1
+    return np.asarray(np.rint(vector * (127 / largest)), np.int8).tobytes()
 
 
 class GeminiEmbedder:
-    MODEL, SIZE = "gemini-embedding-2", 768
-    name, floor = f"{MODEL}/{SIZE}", 0.6
+    MODEL = "gemini-embedding-2"
+    SIZE = 768
+    name = f"{MODEL}/{SIZE}"
+    floor = 0.6
 
     def __init__(self, client: "Client", quota: EmbeddingQuota) -> None:
         self._client = client
@@ -85,7 +90,8 @@ class GeminiEmbedder:
         prefix = "task: search result | query: " if query else "title: none | text: "
         settings = {"model": f"models/{self.MODEL}", "outputDimensionality": self.SIZE}
         body = {"requests": [settings | {"content": {"parts": [{"text": prefix + text}]}} for text in texts]}
-        await self._quota.spend(user, len(texts), sum(map(len, texts)) // 4, background=not query)
+        estimated_tokens = sum(map(len, texts)) // 4
+        await self._quota.spend(user, len(texts), estimated_tokens, background=not query)
         try:
             # The body replaces the SDK's own, whose typed objects are slow to build.
             reply = await self._client.aio.models.embed_content(
@@ -112,12 +118,13 @@ class LocalEmbedder:
     floor = 0.3
 
     def __init__(self, model: str, folder: Path) -> None:
-        self.name, self._folder = model, folder
+        self.name = model
+        self._folder = folder
         self._loading: asyncio.Task[TextEmbedding | None] | None = None
 
     async def prepare(self) -> None:
         if self._loading and self._loading.done() and not self._loading.result():
-            self._loading = None
+            self._loading = None  # It failed, and is tried again.
         await self._model()
 
     async def batch_size(self) -> int:
@@ -129,8 +136,10 @@ class LocalEmbedder:
         return await asyncio.to_thread(lambda: np.array(list(vectors), np.float32))
 
     async def _model(self) -> "TextEmbedding":
-        self._loading = self._loading or asyncio.create_task(asyncio.to_thread(self._load))
-        if not (model := await asyncio.shield(self._loading)):
+        if not self._loading:
+            self._loading = asyncio.create_task(asyncio.to_thread(self._load))
+        model = await asyncio.shield(self._loading)
+        if not model:
             raise EmbedderDown(f"LOCAL_EMBEDDING_MODEL {self.name} cannot be fetched from Hugging Face, or loaded")
         return model
 
@@ -142,7 +151,8 @@ class LocalEmbedder:
             from loguru import logger
 
             logger.disable("fastembed")
-            if self.name.lower() not in (known["model"].lower() for known in TextEmbedding.list_supported_models()):
+            supported = [known["model"].lower() for known in TextEmbedding.list_supported_models()]
+            if self.name.lower() not in supported:
                 TextEmbedding.add_custom_model(self.name, PoolingType.MEAN, True, ModelSource(hf=self.name), dim=0)
             return TextEmbedding(self.name, str(self._folder), threads=1)  # Other cores are left to the chats.
         except Exception:  # The hub, the disk and onnxruntime each have errors of their own.

@@ -30,11 +30,14 @@ class EmbeddingQuota:
         if not today:
             return 0, next_quota_day().timestamp() - time.time()
         mark = await self._db.mark(LAST_BATCH)
-        if mark and mark != self._own_mark and 0 <= (age := time.time() - float(mark)) < MINUTE_SECONDS:
-            return 0, MINUTE_SECONDS - age
+        if mark and mark != self._own_mark:
+            age = time.time() - float(mark)
+            if 0 <= age < MINUTE_SECONDS:
+                return 0, MINUTE_SECONDS - age
         this_minute = int(self._per_minute * BACKGROUND_SHARE) - self._used_this_minute()
         if this_minute <= 0:
-            return 0, self._recent[0][0] + MINUTE_SECONDS - time.monotonic()
+            oldest_at, _texts = self._recent[0]
+            return 0, oldest_at + MINUTE_SECONDS - time.monotonic()
         return min(today, this_minute), 0
 
     async def spend(self, user: int, texts: int, tokens: int, *, background: bool) -> None:

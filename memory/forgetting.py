@@ -2,16 +2,17 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from .index import with_ids
+from .facts import IS_CURRENT_FACT
 from .store.batches import among, sift
 from .store.database import Database, Record
-from .store.scope import Viewer, visible
+from .store.scope import Viewer, visible, visible_among
 from .store.tables import memories, turns
 from .transcripts import read_turn
 from .words import terms
@@ -25,6 +26,21 @@ TEXTS = select(*memories.c["id", "kind", "text", "speaker", "at", "scope", "auth
 BODIES = select(*turns.c["id", "source", "body"])
 
 
+@dataclass(frozen=True)
+class StoredMemory:
+    """A row of TEXTS."""
+
+    id: int
+    kind: str
+    text: str
+    speaker: str
+    at: float
+    scope: int
+    author: int
+    source: int | None
+    ended: float | None
+
+
 class Saying(NamedTuple):
     """Words that have no row among the memories, in the shape of one."""
 
@@ -35,87 +51,127 @@ class Saying(NamedTuple):
 
 
 class Secret:
-    """What some rows say, as found by some words."""
+    """What some rows say, as found by some words, and tests of whether another text gives that away."""
 
     def __init__(self, words: str, rows: Sequence[Record | Saying]) -> None:
         self._words = set(terms(words))
+        stating = [row for row in rows if row.kind != "answer"]
+        stating.sort(key=lambda row: (row.kind != "fact", row.id))
         statements: list[set[str]] = []
-        stating = sorted((row for row in rows if row.kind != "answer"), key=lambda row: (row.kind != "fact", row.id))
         for row in stating[:MOST_STATEMENTS]:
-            sentences = _parts(row.text, SENTENCE_END, self._words)
-            meant = [sentence for sentence in sentences if row.kind != "fact" and self._words & sentence]
-            statements += [said - set(terms(row.speaker)) for said in meant or [set().union(*sentences)]]
-        self._telling = set().union(*statements) - self._words
+            statements += _statements_in(row, self._words)
+        self._telling_terms = set().union(*statements) - self._words
+        self._codes = set(filter(CODE.fullmatch, self._telling_terms))
         self._statements: dict[frozenset[str], list[set[str]]] = {}  # by those of the words that each has
-        for statement in (each for each in statements if len(each) > 1):
-            self._statements.setdefault(frozenset(statement & self._words), []).append(statement)
-        self._codes = set(filter(CODE.fullmatch, self._telling))
+        for statement in statements:
+            if len(statement) > 1:
+                self._statements.setdefault(frozenset(statement & self._words), []).append(statement)
 
     def discount(self, text: str) -> None:
-        """A word that people also use elsewhere gives nothing away by itself."""
-        self._telling.difference_update(terms(text))
+        """Stop taking a text's words for echoes. A word that people also use elsewhere gives nothing away by itself."""
+        self._telling_terms.difference_update(terms(text))
 
     def named_in(self, text: str) -> bool:
-        """Whether it has all the words."""
-        return bool(self._words) and self._words <= set(terms(text))
+        """Whether a text has all the words."""
+        return self._has_all_words(set(terms(text)))
 
     def stated_in(self, text: str) -> bool:
-        """Whether it has all the words, a code from the rows, or nearly all of one of their statements."""
+        """Whether a text has all the words, a code from the rows, or nearly all of one of their statements."""
         said = set(terms(text))
-        if (self._words and self._words <= said) or self._codes & said:
+        if self._has_all_words(said) or self._codes & said:
             return True
-        possible = (each for words, statements in self._statements.items() if words <= said for each in statements)
-        return any(len(statement & said) >= 0.75 * len(statement) for statement in possible)
+        for words, statements in self._statements.items():
+            if words <= said and any(len(statement & said) >= 0.75 * len(statement) for statement in statements):
+                return True
+        return False
 
     def repeated_in(self, text: str) -> bool:
-        """Whether it has a code from the rows or the whole of a statement, which news on the same subject has not."""
+        """Whether a text has a code from the rows or a whole statement, which news on the same subject has not."""
         said = set(terms(text))
-        statements = (each for alike in self._statements.values() for each in alike if each - self._words)
-        return bool(self._codes & said) or any(statement <= said for statement in statements)
+        if self._codes & said:
+            return True
+        return any(statement <= said for statement in self._all_statements() if statement - self._words)
 
     def echoed_in(self, answer: str) -> bool:
-        """The bot's answer may be as bare as "Biscuit!", so there one word is enough if only the rows have it."""
-        return self.stated_in(answer) or not self._telling.isdisjoint(terms(answer))
+        """Whether an answer of the bot's states it, or has one word that only the rows have.
+
+        An answer may be as bare as "Biscuit!".
+        """
+        return self.stated_in(answer) or not self._telling_terms.isdisjoint(terms(answer))
 
     def is_half_said_in(self, text: str) -> bool:
+        """Whether a text has half of a statement's terms, and at least two."""
         said = set(terms(text))
-        statements = (each for alike in self._statements.values() for each in alike)
-        return any(len(statement & said) >= max(2, len(statement) / 2) for statement in statements)
+        return any(len(statement & said) >= max(2, len(statement) / 2) for statement in self._all_statements())
+
+    def _has_all_words(self, said: set[str]) -> bool:
+        return bool(self._words) and self._words <= said
+
+    def _all_statements(self) -> Iterator[set[str]]:
+        return chain.from_iterable(self._statements.values())
 
 
-@dataclass
+def _statements_in(row: Record | Saying, words: set[str]) -> list[set[str]]:
+    """The terms of each sentence that has one of the words. A fact is one statement, as is a text with no such one."""
+    sentences = _terms_by_part(row.text, SENTENCE_END, words)
+    meant = [sentence for sentence in sentences if words & sentence]
+    if row.kind == "fact" or not meant:
+        meant = [set().union(*sentences)]
+    speakers_name = set(terms(row.speaker))
+    return [statement - speakers_name for statement in meant]
+
+
+@dataclass(frozen=True)
 class Matches:
     """What a Forget card lists."""
 
-    memories: list[Record] = field(default_factory=list)
+    memories: list[StoredMemory] = field(default_factory=list)
     turns: list[Saying] = field(default_factory=list)  # Words that only the history holds, under their turn's id.
 
+    def __bool__(self) -> bool:
+        return bool(self.memories or self.turns)
 
-async def find(db: Database, viewer: Viewer, words: str) -> Matches:
-    """All that has all of the words: facts first, and then the newest."""
+
+async def find_matches(db: Database, viewer: Viewer, words: str) -> Matches:
+    """Find all that has all of the words: facts first, and then the newest."""
     secret = Secret(words, [])
     rows = await sift(db, TEXTS.where(visible(memories, viewer)), lambda row: secret.named_in(row.text))
     rows.sort(key=lambda row: (row.kind != "fact", -row.id))
-    known = {row.source for row in rows if row.source}
-    found = Matches(rows)
+    found_sources = {row.source for row in rows if row.source}
+    sayings: list[Saying] = []
 
     def collect(turn: Record) -> None:
-        if turn.source not in known:
-            found.turns += _sayings(turn, secret)[:1]
+        if turn.source not in found_sources:
+            sayings.extend(_sayings(turn, secret)[:1])
 
     await sift(db, BODIES.where(visible(turns, viewer)), collect)
-    # A receipt in the history only repeats the fact that it confirmed.
     facts = [row.text for row in rows if row.kind == "fact"]
-    found.turns = [said for said in reversed(found.turns) if not any(fact in said.text for fact in facts)]
-    return found
+    matches = Matches([StoredMemory(*row) for row in rows])
+    for saying in reversed(sayings):
+        # A receipt in the history only repeats the fact that it confirmed.
+        if not any(fact in saying.text for fact in facts):
+            matches.turns.append(saying)
+    return matches
+
+
+async def read_memories(db: Database, viewer: Viewer, ids: Sequence[int]) -> list[StoredMemory]:
+    """Read those of these memories that the viewer sees, in the order given."""
+    rows = await db.rows(TEXTS.where(visible_among(memories, viewer, ids)))
+    return [StoredMemory(*row) for row in sorted(rows, key=lambda row: ids.index(row.id))]
+
+
+async def newest_memory_id(db: Database) -> int:
+    """The highest id of anyone's memory, or 0."""
+    return await db.value(select(func.max(memories.c.id))) or 0
 
 
 def _sayings(turn: Record, secret: Secret) -> list[Saying]:
-    """Each text of a turn that has the words, from the first line that has one of them."""
+    """Each text of a turn that has the words."""
     transcript = read_turn(turn.body)
     # A listing or an answer that merely mentions the words tells nothing of what else is secret.
-    kinds = {"said": transcript.shown, "answer": [*transcript.answers, *transcript.unseen]}
-    return [Saying(text, turn.id, kind) for kind, texts in kinds.items() for text in texts if secret.named_in(text)]
+    said = [Saying(text, turn.id, "said") for text in transcript.shown]
+    answers = [Saying(text, turn.id, "answer") for text in (*transcript.answers, *transcript.unseen)]
+    return [saying for saying in said + answers if secret.named_in(saying.text)]
 
 
 class Target:
@@ -131,66 +187,83 @@ class Target:
     async def of(
         cls, db: Database, viewer: Viewer, words: str, ids: Iterable[int], turn_ids: Iterable[int]
     ) -> "Target":
-        rows = await db.rows(TEXTS.where(with_ids(viewer, list(ids))))
+        """Read these memories and turns, and work out what they say."""
+        rows = await db.rows(TEXTS.where(visible_among(memories, viewer, ids)))
         bodies = await db.rows(BODIES.where(visible(turns, viewer), among(turns, turn_ids)))
 
         def build() -> Target:
-            named = Secret(words, [])
-            return cls(words, rows, [saying for turn in bodies for saying in _sayings(turn, named)])
+            only_words = Secret(words, [])
+            sayings = []
+            for turn in bodies:
+                sayings += _sayings(turn, only_words)
+            return cls(words, rows, sayings)
 
         return await asyncio.to_thread(build)
 
     async def holders(self, db: Database, viewer: Viewer, newer: Collection[int] = ()) -> list[Record]:
-        """The memories that go. Those in `newer` came after the card, and go only if they repeat what it showed."""
+        """Find the memories that go, and discount the words of the facts and messages that stay.
+
+        Those in `newer` came after the card, and go only if they repeat what it showed.
+        """
 
         def goes(row: Record) -> bool:
-            found = self.secret.repeated_in(row.text) if row.id in newer else self._is_in(row)
-            if not found and row.kind != "answer":
+            holds_it = self.secret.repeated_in(row.text) if row.id in newer else self._is_held_by(row)
+            if not holds_it and row.kind != "answer":
                 self.secret.discount(row.text)
-            return found
+            return holds_it
 
         return await sift(db, TEXTS.where(visible(memories, viewer)), goes)
 
-    async def repeats(self, db: Database, viewer: Viewer) -> list[Record]:
-        """The facts and people's messages that go too, from outside the exchanges of the rows themselves."""
-        others = (row for row in await self.holders(db, viewer) if row.id not in self._ids and row.kind != "answer")
-        return [row for row in others if row.source not in self._sources or row.kind == "fact"]
+    async def repeats(self, db: Database, viewer: Viewer) -> list[StoredMemory]:
+        """Find the facts and people's messages that go too, from outside the exchanges of the rows themselves."""
+        repeats = []
+        for row in await self.holders(db, viewer):
+            if row.id not in self._ids and row.kind != "answer" and not self._is_of_same_exchange(row):
+                repeats.append(StoredMemory(*row))
+        return repeats
 
-    def _is_in(self, row: Record) -> bool:
+    def _is_held_by(self, row: Record) -> bool:
         if row.id in self._ids:
             return True
         if row.kind == "fact" and not row.ended:  # Another current fact goes only if the card listed it.
             return False
-        return (row.source in self._sources and row.kind != "fact") or self.secret.stated_in(row.text)
+        return self._is_of_same_exchange(row) or self.secret.stated_in(row.text)
+
+    def _is_of_same_exchange(self, row: Record) -> bool:
+        return row.kind != "fact" and row.source in self._sources
 
 
-async def restating_facts(db: Database, viewer: Viewer, words: str, target: Target) -> list[Record]:
-    """The current facts that say the same in other words: drawn from one of the messages, or with one of its codes."""
+async def restating_facts(db: Database, viewer: Viewer, words: str, target: Target) -> list[StoredMemory]:
+    """Find the current facts that say the same in other words: drawn from one of the messages, or with their codes."""
     messages = [row for row in target.rows if row.kind == "said" and row.source]
     listed = {row.id for row in target.rows}
 
     def restates(fact: Record) -> bool:
         if fact.id in listed:
             return False
-        if said := " ".join(row.text for row in messages if row.source == fact.source):
-            return not _is_about_another_clause(fact.text, said, words)
+        drawn_from = " ".join(row.text for row in messages if row.source == fact.source)
+        if drawn_from:
+            return not _is_about_another_clause(fact.text, drawn_from, words)
         return target.secret.repeated_in(fact.text)
 
-    current = TEXTS.where(visible(memories, viewer), memories.c.kind == "fact", memories.c.ended.is_(None))
-    return await sift(db, current, restates)
+    rows = await sift(db, TEXTS.where(visible(memories, viewer), IS_CURRENT_FACT), restates)
+    return [StoredMemory(*row) for row in rows]
 
 
 def _is_about_another_clause(fact: str, message: str, words: str) -> bool:
-    """As the allergy is, in "my locker code is 4821 and I am allergic to nuts"."""
+    """Whether a fact shares most with a clause of its message that has none of the words.
+
+    So it is with the allergy, in "my locker code is 4821 and I am allergic to nuts".
+    """
     wanted = set(terms(words))
     stated = set(terms(fact))
-    clauses = _parts(message, CLAUSE_END, wanted)
+    clauses = _terms_by_part(message, CLAUSE_END, wanted)
     meant = [len(stated & clause) for clause in clauses if clause & wanted]
     others = [len(stated & clause) for clause in clauses if not clause & wanted]
     return bool(meant) and max(others, default=0) > max(meant)
 
 
-def _parts(text: str, boundary: str, words: set[str]) -> list[set[str]]:
+def _terms_by_part(text: str, boundary: str, words: set[str]) -> list[set[str]]:
     """The terms of each sentence or clause. One that only completes the one before, as "It is 4821" does, joins it."""
     parts: list[set[str]] = []
     for piece in re.split(boundary, text, flags=re.IGNORECASE):

@@ -8,20 +8,30 @@ from functools import lru_cache
 
 import numpy as np
 from cachetools import LRUCache
-from sqlalchemy import ColumnElement, Text, case, cast, func, select
+from sqlalchemy import Text, case, cast, func, select
 
 from .periods import TIME_WORD
-from .store.batches import among, batches
+from .store.batches import batches
 from .store.database import Database, Record
-from .store.scope import Viewer, visible
+from .store.scope import Viewer, scopes_seeing, visible, visible_among
 from .store.tables import memories
 from .words import term_codes
 
 CACHE_BYTES = 8 * 2**20  # Small, for hosts of 256 MB.
-PAGE, MOST_PENDING = 1000, 200
-FACT, SAID, ANSWER = range(3)
+PAGE = 1000
+MOST_PENDING = 200
+
+FACT = 0
+SAID = 1
+ANSWER = 2
 KINDS = {"fact": FACT, "said": SAID, "answer": ANSWER}
-ASKS, ENDS_ASKING, PERSONAL, DATED, NAMES = 1, 2, 4, 8, 16
+
+# The bits of a row's traits.
+ASKS = 1
+ENDS_ASKING = 2
+PERSONAL = 4
+DATED = 8
+NAMES = 16
 TRAITS = {
     ASKS: re.compile("[?？]"),
     ENDS_ASKING: re.compile(r"[?？]\W{0,9}$"),
@@ -29,9 +39,22 @@ TRAITS = {
     DATED: re.compile(rf"\b(?:{TIME_WORD})\b", re.I),
     NAMES: re.compile(r"\s[a-zа-я]+ \W?[A-ZА-Я]\w"),  # a capital in the middle of a sentence
 }
-FIELDS = {"id": "i8", "source": "i8", "at": "f8", "speaker": "u4", "size": "i4", "length": "i4"}
-FIELDS |= {"kind": "u1", "traits": "u1", "ended": "?", "embedded": "?"}
-ROW = np.dtype(list(FIELDS.items()), align=True)
+
+ROW = np.dtype(
+    [
+        ("id", "i8"),
+        ("source", "i8"),
+        ("at", "f8"),
+        ("speaker", "u4"),  # the code of the name's first term
+        ("size", "i4"),  # in characters
+        ("length", "i4"),  # in terms
+        ("kind", "u1"),
+        ("traits", "u1"),
+        ("ended", "?"),
+        ("embedded", "?"),
+    ],
+    align=True,
+)
 COLUMNS = memories.c["id", "source", "at", "speaker", "text", "kind", "ended", "profile", "embedder"]
 
 
@@ -41,31 +64,35 @@ def profile(text: str) -> bytes:
     return bytes([traits]) + term_codes(text).tobytes()
 
 
-def with_ids(viewer: Viewer, ids: Sequence[int]) -> ColumnElement[bool]:
-    # As "IS true", the scope rule does not tempt SQLite to go through the whole scope in place of the ids.
-    return among(memories, ids) & visible(memories, viewer).self_group().is_(True)
-
-
 @lru_cache(1000)
 def _name_code(speaker: str) -> int:
-    return int(next(iter(term_codes(speaker)), 0))
+    codes = term_codes(speaker)
+    return int(codes[0]) if len(codes) else 0
 
 
 class Index:
     """Rows in the order of their ids. They are added and embedded in place, and only a deletion starts it afresh."""
 
     def __init__(self, embedder: str) -> None:
-        self.embedder, self.lock = embedder, asyncio.Lock()
+        self.embedder = embedder
+        self.lock = asyncio.Lock()
         self.pending: list[Record] = []
-        self.doubtful = True  # Something may have changed that `pending` does not hold.
+        self.may_be_stale = True  # Something may have changed that `pending` does not hold.
         self.clear()
 
     def clear(self) -> None:
-        self.rows, self.codes = np.zeros(0, ROW), np.zeros(0, np.uint32)
+        self.rows = np.zeros(0, ROW)
+        self.codes = np.zeros(0, np.uint32)  # The terms of all rows, end to end.
 
     @property
     def size(self) -> int:
         return self.rows.nbytes + self.codes.nbytes + 3000 * (1 + len(self.pending))
+
+    def put_pending(self) -> None:
+        latest = {row.id: row for row in self.pending}
+        self.pending = []
+        if latest and not self.put([latest[row_id] for row_id in sorted(latest)]):
+            self.may_be_stale = True
 
     def put(self, records: Sequence[Record]) -> bool:
         """Add or refresh rows, given in the order of their ids. False if one belongs among the older rows."""
@@ -82,12 +109,15 @@ class Index:
         return True
 
     def _append(self, records: Sequence[Record]) -> None:
-        rows, codes = [], []
+        rows = []
+        codes = []
         for row in records:
             stored = row.profile or profile(row.text)
+            traits = stored[0]
+            term_count = len(stored) // 4
             codes.append(stored[1:])
             origin = (row.id, row.source or 0, row.at, _name_code(row.speaker))
-            rows.append((*origin, len(row.text), len(stored) // 4, KINDS[row.kind], stored[0], False, False))
+            rows.append((*origin, len(row.text), term_count, KINDS[row.kind], traits, False, False))
         # Joined as plain bytes, which is many times faster than field by field.
         self.rows = np.concatenate([self.rows.view("u1"), np.array(rows, ROW).view("u1")]).view(ROW)
         self.codes = np.concatenate([self.codes, np.frombuffer(b"".join(codes), "<u4")])
@@ -97,31 +127,33 @@ class Indexes:
     """The indexes of the scopes last searched, within a limit of bytes. One that is larger than that is kept alone."""
 
     def __init__(self, db: Database, embedder: str, limit: int = CACHE_BYTES) -> None:
-        self._db, self._embedder = db, embedder
+        self._db = db
+        self._embedder = embedder
         self.cache: LRUCache[int, Index] = LRUCache(limit, lambda index: min(index.size, limit))
-        db.listen(memories, self._notice)
+        db.listen(memories, self._on_change)
 
     @asynccontextmanager
     async def open(self, viewer: Viewer) -> AsyncIterator[Index]:
-        """Up to date, and not changing until it is closed."""
+        """Bring the viewer's index up to date, and keep it from changing until the block ends."""
         index = self.cache.setdefault(viewer.scope, Index(self._embedder))
         async with index.lock:
-            latest, index.pending = {row.id: row for row in index.pending}, []
-            if latest and not index.put([latest[row_id] for row_id in sorted(latest)]):
-                index.doubtful = True
-            if index.doubtful:
-                index.doubtful = False
+            index.put_pending()
+            if index.may_be_stale:
+                index.may_be_stale = False
                 try:
                     await self._catch_up(index, viewer)
                 except BaseException:
-                    index.doubtful = True
+                    index.may_be_stale = True
                     raise
             if self.cache.get(viewer.scope) is index:  # If it was dropped meanwhile, it has missed notices.
                 self.cache[viewer.scope] = index
             yield index
 
     async def _catch_up(self, index: Index, viewer: Viewer) -> None:
-        """Compare one number for each row, and read only the rows that differ."""
+        """Read the rows that differ from the index, which are found by comparing one number for each row.
+
+        That number is the row's state: 4 times its id, plus 2 if it has ended, plus 1 if it is embedded.
+        """
         state = memories.c.id * 4 + case((memories.c.ended.is_(None), 0), else_=2)
         state += case((memories.c.embedder == self._embedder, 1), else_=0)
         listing = select(func.aggregate_strings(cast(state, Text), " ")).where(visible(memories, viewer))
@@ -129,19 +161,25 @@ class Indexes:
         if not np.array_equal(stored[: len(index.rows)] // 4, index.rows["id"]):
             index.clear()
         held = index.rows["id"] * 4 + index.rows["ended"] * 2 + index.rows["embedded"]
-        ids = (np.concatenate([stored[: len(held)][stored[: len(held)] != held], stored[len(held) :]]) // 4).tolist()
-        for batch in batches(ids, PAGE):
-            page = select(*COLUMNS).where(with_ids(viewer, batch)).order_by(memories.c.id)
-            if records := await self._db.rows(page):
+        older = stored[: len(held)]
+        newer = stored[len(held) :]
+        differing = np.concatenate([older[older != held], newer])
+        for ids in batches((differing // 4).tolist(), PAGE):
+            page = select(*COLUMNS).where(visible_among(memories, viewer, ids)).order_by(memories.c.id)
+            records = await self._db.rows(page)
+            if records:
                 index.put(records)
 
-    def _notice(self, before: Record | None, after: Record | None) -> None:
+    def _on_change(self, before: Record | None, after: Record | None) -> None:
         row = after or before
-        for scope in {row.scope, row.scope if row.kind == "answer" else row.author} if row else list(self.cache):
-            if not (index := self.cache.get(scope)):
+        scopes = scopes_seeing(memories, row) if row else list(self.cache)
+        for scope in scopes:
+            index = self.cache.get(scope)
+            if not index:
                 continue
             if after and len(index.pending) < MOST_PENDING:
                 index.pending.append(after)
             else:
-                index.pending, index.doubtful = [], True
+                index.pending = []
+                index.may_be_stale = True
             self.cache[scope] = index  # It is weighed again.

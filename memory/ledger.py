@@ -23,7 +23,8 @@ def quota_day() -> str:
 
 
 def next_quota_day() -> datetime:
-    return datetime.combine(datetime.now(QUOTA_ZONE).date() + timedelta(days=1), time(), QUOTA_ZONE)
+    tomorrow = datetime.now(QUOTA_ZONE).date() + timedelta(days=1)
+    return datetime.combine(tomorrow, time(), QUOTA_ZONE)
 
 
 class Ledger:
@@ -68,9 +69,10 @@ class Ledger:
         return max(0, round(daily_quota * BACKGROUND_SHARE) - self._today[quota_day(), model])
 
     async def save(self, tx: Transaction) -> None:
-        unsaved, self._unsaved = self._unsaved, {}
+        unsaved = self._unsaved
+        self._unsaved = {}
         if unsaved:
-            tx.on_rollback.append(lambda: self._take_back(unsaved))
+            tx.on_rollback.append(lambda: self._add_unsaved(unsaved))
             # In one order, so that two transactions cannot deadlock.
             rows = [dict(zip(KEYS, key, strict=True), **unsaved[key]) for key in sorted(unsaved)]
             await tx.execute(self._add, rows)
@@ -82,9 +84,9 @@ class Ledger:
 
     def take_over(self, earlier: "Ledger") -> None:
         """Take on what another could not save before it lost the database."""
-        self._take_back(earlier._unsaved)
+        self._add_unsaved(earlier._unsaved)
         earlier._unsaved = {}
 
-    def _take_back(self, unsaved: Counts) -> None:
+    def _add_unsaved(self, unsaved: Counts) -> None:
         for key, amounts in unsaved.items():
             self._unsaved.setdefault(key, Counter()).update(amounts)

@@ -3,19 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .embedders import Vectors
 from .index import ANSWER, ASKS, DATED, ENDS_ASKING, FACT, NAMES, PERSONAL, Index
-from .periods import named_period
+from .periods import Period, named_period
 from .vectors import Blocks, cosines_of
 from .words import term_codes, words
 
-SATURATION, LENGTH_EFFECT = 1.2, 0.3  # BM25's k1 and b
-SITTING_GAP = 3600
-MOST_TERMS, FOLLOW_UP_TERMS, CONTEXT = 24, 3, 0.5
+SATURATION = 1.2  # BM25's k1
+LENGTH_EFFECT = 0.3  # BM25's b
+SITTING_GAP_SECONDS = 3600  # A sitting is a run of episodes with no longer pause than this.
+QUERY_CHARACTERS = 2000
+MOST_TERMS = 24
+FOLLOW_UP_TERMS = 3  # A message with no more terms than this is read along with the one before.
+EARLIER_WEIGHT = 0.5  # of the one before
 # In "What did I say last Tuesday?" these are not the subject.
 ASKING_WHEN = set(term_codes("say tell talk mention last ago gesagt letzte dije pasado dit dernier говорил прошлый"))
 WEIGHTS = {
@@ -37,98 +42,158 @@ WEIGHTS = {
 @dataclass
 class Query:
     texts: list[str]  # To embed: the message and, if it is short, the one before.
-    terms: dict[int, float]
+    terms: dict[int, float]  # The weight of each, by its code.
     speakers: list[int]
-    period: tuple[datetime, datetime] | None
+    period: Period | None
     now: datetime
     vector: Vectors | None = None
 
 
+class TermMatch(NamedTuple):
+    """The rows that have one term, and BM25's two factors."""
+
+    places: NDArray[np.int64]
+    rarity: float
+    strengths: NDArray[np.float64]
+
+
 def read_query(index: Index, text: str, now: datetime, earlier: str = "") -> Query:
-    text, earlier = (said if len(said) < 2000 else f"{said[:1000]} {said[-1000:]}" for said in (text, earlier))
+    """Work out what a message asks for: its terms, and the speakers and the days that it names."""
+    text = _start_and_end(text)
     period = named_period(" ".join(words(text)), now)
-    own = [code for code in _distinct_terms(text) if not (period and code in ASKING_WHEN)]
-    earlier = earlier if len(own) <= FOLLOW_UP_TERMS else ""
-    terms = dict.fromkeys(_distinct_terms(earlier), CONTEXT) | dict.fromkeys(own, 1.0)
-    # In the vector, a speaker's name would favour the rows that address them over the rows that they wrote.
-    if speakers := [code for code in own if (index.rows["speaker"] == code).any()]:
-        text = " ".join(word for word in text.split() if not set(speakers) & set(term_codes(word))) or text
-    return Query([text, earlier] if earlier else [text], terms, speakers, period, now)
+    own_terms = _distinct_terms(text)
+    if period:
+        own_terms = [code for code in own_terms if code not in ASKING_WHEN]
+    is_follow_up = len(own_terms) <= FOLLOW_UP_TERMS
+    earlier = _start_and_end(earlier) if is_follow_up else ""
+    terms = dict.fromkeys(_distinct_terms(earlier), EARLIER_WEIGHT) | dict.fromkeys(own_terms, 1.0)
+    speakers = [code for code in own_terms if (index.rows["speaker"] == code).any()]
+    if speakers:
+        # In the vector, a speaker's name would favour the rows that address them over the rows that they wrote.
+        text = _without_terms(text, set(speakers))
+    texts = [text]
+    if earlier:
+        texts.append(earlier)
+    return Query(texts, terms, speakers, period, now)
 
 
 def score(index: Index, blocks: Blocks, query: Query, floor: float) -> tuple[Vectors, NDArray[np.bool_]]:
     """Each row's score, and whether it bears on the query at all: a score is relative, and always names a winner."""
     rows = index.rows
-    at, traits, kind = rows["at"], rows["traits"], rows["kind"]
-    opens = np.ones(len(rows), bool)
-    opens[1:] = (np.abs(np.diff(at)) > SITTING_GAP) | (kind[1:] == FACT) | (kind[:-1] == FACT)
-    sitting, asks = np.cumsum(opens) - 1, traits & ASKS > 0
-    keywords, nearby, own = np.zeros((3, len(rows)), np.float32)
-    for found, rarity, strength in matches(query.terms, index.codes, rows["length"]):
-        keywords[found] += rarity * strength
-        around = np.clip(found[:, None] + np.arange(-2, 3), 0, len(rows) - 1)
-        nearby[around[sitting[around] == sitting[found, None]]] += rarity
+    traits = rows["traits"]
+    asks = traits & ASKS > 0
+    opens_sitting = _opens_sitting(rows)
+    sitting = np.cumsum(opens_sitting) - 1
+    keywords, keywords_nearby = _keyword_scores(index, query, sitting)
     related = keywords > 0
+    own = np.zeros(len(rows), np.float32)  # What each row scores by its own text.
     if query.vector is not None and blocks:
-        embedded, cosines = rows["embedded"].copy(), cosines_of(blocks, query.vector)
+        embedded = rows["embedded"].copy()
+        cosines = cosines_of(blocks, query.vector)
         related[embedded] |= cosines >= floor
         own[embedded] = (cosines - cosines.mean()) / max(cosines.std(), 0.01)
-    own += WEIGHTS["keywords"] * _scaled(keywords)
+    own += WEIGHTS["keywords"] * _scaled_to_one(keywords)
 
     def shifted(values: NDArray[np.generic], by: int) -> Vectors:
+        """For each row, the value of the one so many before it, or 0 if that is in another sitting."""
         return np.where(np.roll(sitting, by) == sitting, np.roll(values, by), np.float32(0))
 
     signals = {
-        "keywords_nearby": _scaled(nearby),
+        "keywords_nearby": _scaled_to_one(keywords_nearby),
         "question_before": shifted(own * asks, 1),
         "best_neighbour": np.max([shifted(own, by) for by in (-2, -1, 1, 2)], axis=0),
-        "best_of_sitting": np.maximum.reduceat(own, np.flatnonzero(opens))[sitting],
+        "best_of_sitting": np.maximum.reduceat(own, np.flatnonzero(opens_sitting))[sitting],
         "speaker_named": np.isin(rows["speaker"], query.speakers),
         "ends_asking": traits & ENDS_ASKING > 0,
         "names": traits & NAMES > 0,
         "personal": traits & PERSONAL > 0,
         "dated": traits & DATED > 0,
-        "own_answer": kind == ANSWER,
+        "own_answer": rows["kind"] == ANSWER,
     }
     related |= shifted(related & asks, 1) > 0
     if query.period:
-        start, end = (moment.timestamp() for moment in query.period)
-        signals["in_period"] = (start <= at) & (at < end)
-        if query.period[0].date() != query.now.date():  # "Today" is mostly about the weather or the calendar.
-            related |= signals["in_period"]
+        start, end = query.period
+        in_period = (start.timestamp() <= rows["at"]) & (rows["at"] < end.timestamp())
+        signals["in_period"] = in_period
+        if start.date() != query.now.date():  # "Today" is mostly about the weather or the calendar.
+            related |= in_period
+    total = own
     for name, signal in signals.items():
-        own = own + np.float32(WEIGHTS[name]) * signal
-    return own, related
-
-
-def matches(
-    terms: Mapping[int, float], codes: NDArray[np.uint32], lengths: NDArray[np.int32]
-) -> Iterator[tuple[NDArray[np.int64], float, NDArray[np.float64]]]:
-    """Each term's rows, and BM25's two factors. `codes` has all rows' terms end to end, `lengths` their counts."""
-    ends = np.cumsum(lengths)
-    for code, weight in terms.items():
-        rows, counts = np.unique(ends.searchsorted(np.flatnonzero(codes == code), "right"), return_counts=True)
-        rarity = np.log(1 + (len(lengths) - len(rows) + 0.5) / (len(rows) + 0.5))
-        length = 1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths[rows] * (len(lengths) / max(len(codes), 1))
-        yield rows, weight * rarity, counts / (counts + SATURATION * length)
+        total = total + np.float32(WEIGHTS[name]) * signal
+    return total, related
 
 
 def best_matches(query: str, texts: Sequence[str], limit: int) -> list[int]:
     """The positions of the texts that share most with the query, best first. One that shares nothing is left out."""
-    if not (coded := [term_codes(text) for text in texts]):
+    if not texts:
         return []
-    scores, lengths = np.zeros(len(texts)), np.array([len(codes) for codes in coded], np.int32)
+    coded = [term_codes(text) for text in texts]
+    lengths = np.array([len(codes) for codes in coded], np.int32)
     wanted = dict.fromkeys(_distinct_terms(query), 1)
-    for rows, rarity, strength in matches(wanted, np.concatenate(coded), lengths):
-        scores[rows] += rarity * strength
-    return [int(row) for row in np.argsort(-scores, kind="stable")[:limit] if scores[row] > 0]
+    scores = np.zeros(len(texts))
+    for match in _match_terms(wanted, np.concatenate(coded), lengths):
+        scores[match.places] += match.rarity * match.strengths
+    best = np.argsort(-scores, kind="stable")[:limit]
+    return [int(place) for place in best if scores[place] > 0]
+
+
+def _opens_sitting(rows: NDArray[np.void]) -> NDArray[np.bool_]:
+    """Whether each row is the first of a sitting. A fact is a sitting by itself."""
+    is_fact = rows["kind"] == FACT
+    follows_pause = np.abs(np.diff(rows["at"])) > SITTING_GAP_SECONDS
+    opens = np.ones(len(rows), bool)
+    opens[1:] = follows_pause | is_fact[1:] | is_fact[:-1]
+    return opens
+
+
+def _keyword_scores(index: Index, query: Query, sitting: NDArray[np.int64]) -> tuple[Vectors, Vectors]:
+    """Each row's BM25, and the summed rarity of the query's terms within two rows of it in its sitting."""
+    count = len(index.rows)
+    in_row = np.zeros(count, np.float32)
+    nearby = np.zeros(count, np.float32)
+    for places, rarity, strengths in _match_terms(query.terms, index.codes, index.rows["length"]):
+        in_row[places] += rarity * strengths
+        around = np.clip(places[:, None] + np.arange(-2, 3), 0, count - 1)
+        same_sitting = sitting[around] == sitting[places, None]
+        nearby[around[same_sitting]] += rarity
+    return in_row, nearby
+
+
+def _match_terms(
+    terms: Mapping[int, float], codes: NDArray[np.uint32], lengths: NDArray[np.int32]
+) -> Iterator[TermMatch]:
+    """Find each term's rows. `codes` has all rows' terms end to end, and `lengths` their counts."""
+    ends = np.cumsum(lengths)
+    rows_per_term = len(lengths) / max(len(codes), 1)
+    for code, weight in terms.items():
+        occurrences = np.flatnonzero(codes == code)
+        places, counts = np.unique(ends.searchsorted(occurrences, "right"), return_counts=True)
+        rarity = np.log(1 + (len(lengths) - len(places) + 0.5) / (len(places) + 0.5))
+        length_factor = 1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths[places] * rows_per_term
+        yield TermMatch(places, weight * rarity, counts / (counts + SATURATION * length_factor))
+
+
+def _start_and_end(text: str) -> str:
+    if len(text) < QUERY_CHARACTERS:
+        return text
+    half = QUERY_CHARACTERS // 2
+    return f"{text[:half]} {text[-half:]}"
 
 
 def _distinct_terms(text: str) -> list[int]:
-    """Of a long text, those of its start and its end, where the question tends to be."""
+    """The codes of a text's terms. Of a long text, only its start's and its end's, where the question tends to be."""
     codes = list(dict.fromkeys(term_codes(text).tolist()))
-    return codes[: MOST_TERMS // 2] + codes[MOST_TERMS // 2 :][-MOST_TERMS // 2 :]
+    if len(codes) <= MOST_TERMS:
+        return codes
+    half = MOST_TERMS // 2
+    return codes[:half] + codes[-half:]
 
 
-def _scaled(scores: Vectors) -> Vectors:
+def _without_terms(text: str, codes: set[int]) -> str:
+    """The text without the words that have these terms, unless nothing would be left."""
+    kept = [word for word in text.split() if codes.isdisjoint(term_codes(word))]
+    return " ".join(kept) if kept else text
+
+
+def _scaled_to_one(scores: Vectors) -> Vectors:
     return scores / np.float32(scores.max() or 1)

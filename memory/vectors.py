@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from .embedders import Vectors
-from .index import Index, with_ids
+from .index import Index
 from .store.database import Database
-from .store.scope import Viewer
+from .store.scope import Viewer, visible_among
 from .store.tables import memories
 
 CACHE_BYTES = 8 * 2**20
-BLOCK, READERS = 512, 2
+BLOCK = 512  # rows
+READERS = 2
 
 
 class Block(NamedTuple):
@@ -28,6 +29,7 @@ Blocks = dict[bytes, Block]
 
 
 def cosines_of(blocks: Blocks, unit: Vectors) -> Vectors:
+    """The cosine of each stored vector with one of length 1."""
     return np.concatenate([np.vecdot(vectors.astype(np.float32), unit) / norms for vectors, norms in blocks.values()])
 
 
@@ -36,29 +38,40 @@ def size_of(blocks: Blocks) -> int:
 
 
 class VectorCache:
-    """Within a limit of bytes. A scope that is larger than that is kept alone."""
+    """Holds blocks within a limit of bytes. A scope that is larger than that is kept alone."""
 
     def __init__(self, db: Database, limit: int = CACHE_BYTES) -> None:
-        self._db, self._reading = db, asyncio.Semaphore(READERS)
+        self._db = db
+        self._reading = asyncio.Semaphore(READERS)
         self.cache: LRUCache[int, Blocks] = LRUCache(limit, lambda blocks: min(size_of(blocks), limit))
 
     async def blocks(self, index: Index, viewer: Viewer, dimensions: int) -> Blocks:
-        """Use them before waiting for anything else, or a hundred searches at once would hold a hundred scopes."""
+        """Get the vectors of an index's embedded rows, reading the blocks that are not held.
+
+        Use them before waiting for anything else, or a hundred searches at once would hold a hundred scopes.
+        """
         ids = index.rows["id"][index.rows["embedded"]]
         wanted = [ids[start : start + BLOCK].tobytes() for start in range(0, len(ids), BLOCK)]
         if list(self.cache.get(viewer.scope, ())) != wanted:
             async with self._reading:
                 held = self.cache.pop(viewer.scope, {})
                 held = {key: held[key] for key in wanted if key in held}  # The rest is freed before more is read.
-                self.cache[viewer.scope] = {
-                    key: held.get(key) or await self._read(index, viewer, key, dimensions) for key in wanted
-                }
+                blocks = {}
+                for key in wanted:
+                    if key in held:
+                        blocks[key] = held[key]
+                    else:
+                        blocks[key] = await self._read(index, viewer, key, dimensions)
+                self.cache[viewer.scope] = blocks
         return self.cache.get(viewer.scope, {})
 
     async def _read(self, index: Index, viewer: Viewer, key: bytes, dimensions: int) -> Block:
-        ids, gone = np.frombuffer(key, np.int64).tolist(), bytes(dimensions)
-        rows = await self._db.rows(select(*memories.c["id", "embedder", "vector"]).where(with_ids(viewer, ids)))
+        ids = np.frombuffer(key, np.int64).tolist()
+        query = select(*memories.c["id", "embedder", "vector"]).where(visible_among(memories, viewer, ids))
+        rows = await self._db.rows(query)
         stored = {row_id: vector for row_id, embedder, vector in rows if embedder == index.embedder}
-        vectors = np.frombuffer(b"".join([stored.get(each) or gone for each in ids]), np.int8).reshape(len(ids), -1)
+        zeros = bytes(dimensions)  # For a row that has gone meanwhile.
+        joined = b"".join([stored.get(row_id) or zeros for row_id in ids])
+        vectors = np.frombuffer(joined, np.int8).reshape(len(ids), -1)
         squares = np.einsum("ij,ij->i", vectors, vectors, dtype="i4")
         return Block(vectors, np.sqrt(np.maximum(squares, 1), dtype=np.float32))

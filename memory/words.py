@@ -1,4 +1,7 @@
-"""Text to the terms that keyword search compares. No language is detected: a word gets one stem wherever it stands."""
+"""Turning text into the terms that keyword search compares, and into passages.
+
+No language is detected: a word gets one stem wherever it stands.
+"""
 
 import re
 import threading
@@ -41,7 +44,15 @@ IRREGULAR = """ate:eat became:become began:begin bought:buy broke:break broken:b
     won:win written:write wrote:write"""
 PLAIN_FORMS = dict(pair.split(":") for pair in IRREGULAR.split())
 PASSAGE = 800
-_ENGLISH, _RUSSIAN, *_OTHERS = (Stemmer.Stemmer(name, 0) for name in ("en", "ru", "de", "es", "fr"))
+PASSAGE_CUTS = (  # The first that matches is taken.
+    rf".{{1,{PASSAGE}}}\Z",  # all that is left
+    rf".{{200,{PASSAGE}}}(?:[.!?]\s|[\n。])",  # up to the end of a sentence
+    rf".{{200,{PASSAGE}}}\s",  # up to the end of a word
+    rf".{{{PASSAGE}}}",
+)
+_ENGLISH = Stemmer.Stemmer("en", 0)
+_RUSSIAN = Stemmer.Stemmer("ru", 0)
+_OTHERS = [Stemmer.Stemmer(language, 0) for language in ("de", "es", "fr")]
 _stemming = threading.Lock()  # A stemmer keeps state, and large searches run in threads.
 
 
@@ -50,7 +61,11 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [term for word in words(text) if word not in STOP_WORDS for term in _terms_of(word)]
+    found: list[str] = []
+    for word in words(text):
+        if word not in STOP_WORDS:
+            found += _terms_of(word)
+    return found
 
 
 def term_codes(text: str) -> NDArray[np.uint32]:
@@ -58,25 +73,32 @@ def term_codes(text: str) -> NDArray[np.uint32]:
 
 
 def passages(text: str) -> list[str]:
-    """Pieces short enough to embed and to quote, cut after a sentence where there is one, or else after a word."""
-    whole, sentences, spaced = (
-        f".{{1,{PASSAGE}}}\\Z",
-        f".{{200,{PASSAGE}}}(?:[.!?]\\s|[\n。])",
-        f".{{200,{PASSAGE}}}\\s",
-    )
-    pieces = re.findall(f"{whole}|{sentences}|{spaced}|.{{{PASSAGE}}}", text, re.S)
+    """Cut a text into pieces short enough to embed and to quote, after a sentence or else after a word."""
+    pieces = re.findall("|".join(PASSAGE_CUTS), text, re.S)
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
 @lru_cache(5000)
 def _terms_of(word: str) -> tuple[str, ...]:
     if re.match(f"[{UNSPACED}]", word):
-        pairs = (word[start : start + 2] for start in range(len(word) - 1))
-        return (*pairs, *re.findall(f"[{HAN}]", word)) or (word,)
+        return _unspaced_terms(word)
     with _stemming:
-        if re.match("[а-яё]", word):
-            return (_RUSSIAN.stemWord(word),)
-        unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
-        stem = _ENGLISH.stemWord(PLAIN_FORMS.get(word, unaccented))
-        shorter = (other for stemmer in _OTHERS if len(other := stemmer.stemWord(stem)) >= SHORTEST_STEM)
-        return (min(shorter, key=len, default=stem),)
+        return (_stem(word),)
+
+
+def _unspaced_terms(run: str) -> tuple[str, ...]:
+    """The terms of a script without spaces: each pair of characters, and each Han character by itself."""
+    if len(run) == 1:
+        return (run,)
+    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    return (*pairs, *re.findall(f"[{HAN}]", run))
+
+
+def _stem(word: str) -> str:
+    if re.match("[а-яё]", word):
+        return str(_RUSSIAN.stemWord(word))
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+    english: str = _ENGLISH.stemWord(PLAIN_FORMS.get(word, unaccented))
+    others: list[str] = [stemmer.stemWord(english) for stemmer in _OTHERS]
+    long_enough = [stem for stem in others if len(stem) >= SHORTEST_STEM]
+    return min(long_enough, key=len, default=english)

@@ -1,15 +1,21 @@
 """The card that shows what Forget would remove."""
 
+import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from typing import Literal
 
-from sqlalchemy import func, select
-
-from memory.forgetting import TEXTS, Matches, Saying, Target, find, restating_facts
-from memory.index import with_ids
-from memory.store.database import Record
-from memory.store.tables import memories
+from memory.forgetting import (
+    Matches,
+    Saying,
+    StoredMemory,
+    Target,
+    find_matches,
+    newest_memory_id,
+    read_memories,
+    restating_facts,
+)
 from tools.kit.approvals import WAITING, card_buttons, store_call
 from tools.kit.buttons import ButtonData
 from tools.kit.changes import changing
@@ -18,90 +24,100 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import Button, Outgoing
 from tools.kit.results import Outcome, ToolResult
-from tools.kit.tool import tool
 
-from .tools import MOST_SHOWN, excerpt, search
+from .display import excerpt, excerpt_around
+from .searching import MOST_SHOWN, search
 
-MOST_OFFERED = 5
-WITH_SIMILAR = "similar"  # Ends the action of the button that also takes the similar memories.
+MOST_SIMILAR = 5
+WITH_SIMILAR = "similar"  # SHIM
 
 
 @dataclass(frozen=True)
-class _ConfirmForget(ButtonData):
+class ForgetCard:
+    """What a card listed, and when. It is stored as the arguments of the call that waits for a tap."""
+
+    words: str
+    ids: list[int]
+    turn_ids: list[int] = field(default_factory=list)
+    similar_ids: list[int] = field(default_factory=list)
+    asked: float = math.inf
+    source: float = math.inf  # The inbox id of the message that asked.
+    newest: float = math.inf  # The highest id of any memory.
+
+
+@dataclass(frozen=True)
+class ConfirmForget(ButtonData):
+    """The button that carries a card out. Forgetting stops running turns, so it cannot be a tool's work."""
+
     action = "forget"
+
     card: int
+    choice: Literal["", "similar"] = ""  # Whether the similar memories go too.
 
 
-@tool(example=N_("Forget my locker code."))
-async def forget(ctx: Context, words: str) -> ToolResult[str]:
-    """Remove something from memory for good. The user sees the matches and confirms.
-
-    Args:
-        words: A few words that it contains.
-    """
+async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
+    """Find what the words name and what repeats it, and ask the user to confirm."""
     asked = time.time()
-    newest = await ctx.db.value(select(func.max(memories.c.id)))
-    found = await find(ctx.db, ctx.viewer, words)
-    if not (found.memories or found.turns):
-        found = Matches(await _rows(ctx, [hit.id for hit in await search(ctx, words, 1)]))
-    if not (found.memories or found.turns):
+    newest = await newest_memory_id(ctx.db)
+    found = await _matches_or_best_hit(ctx, words)
+    if not found:
         raise ToolError(N_("I remember nothing like that."))
     turn_ids = [saying.id for saying in found.turns]
-    target = await Target.of(ctx.db, ctx.viewer, words, (row.id for row in found.memories), turn_ids)
-    listed = [*found.memories, *await restating_facts(ctx.db, ctx.viewer, words, target)]
-    target = await Target.of(ctx.db, ctx.viewer, words, (row.id for row in listed), turn_ids)
+    named = await Target.of(ctx.db, ctx.viewer, words, _ids(found.memories), turn_ids)
+    listed = found.memories + await restating_facts(ctx.db, ctx.viewer, words, named)
+    target = await Target.of(ctx.db, ctx.viewer, words, _ids(listed), turn_ids)
     repeats = await target.repeats(ctx.db, ctx.viewer)
-    similar = await _similar(ctx, words, target, [*listed, *repeats])
-    arguments = {
-        "words": words,
-        "ids": [row.id for row in listed],
-        "turn_ids": turn_ids,
-        "similar_ids": [row.id for row in similar],
-        "asked": asked,
-        "source": ctx.source,
-        "newest": newest or 0,
-    }
+    similar = await _similar_memories(ctx, words, target, listed + repeats)
+    card = ForgetCard(words, _ids(listed), turn_ids, _ids(similar), asked, ctx.source, newest)
+    text = _card_text(words, [*listed, *found.turns, *repeats], similar)
     async with changing(ctx, acts=False) as change:
-        # Its button is a command's, since forgetting stops running turns and so cannot be a tool's work.
-        call = await store_call(change, "forget", arguments)
-        buttons = [card_buttons(call, _("Forget"), _ConfirmForget(call.id))]
+        call = await store_call(change, "forget", asdict(card))
+        buttons = [card_buttons(call, Button(_("Forget"), ConfirmForget.action))]
         if similar:
-            buttons.append([Button(_("Forget the similar ones too"), f"forget:{call.id}:{WITH_SIMILAR}")])
-        await change.send(Outgoing(_card_text(words, [*listed, *found.turns, *repeats], similar), buttons))
+            buttons.append([ConfirmForget(call.id, "similar").button(_("Forget the similar ones too"))])
+        await change.send(Outgoing(text, buttons))
         return change.done(WAITING, outcome=Outcome.WAITING)
 
 
-async def _similar(ctx: Context, words: str, target: Target, going: Sequence[Record]) -> list[Record]:
-    """What may be a paraphrase, by its meaning or by half of its words. Only the user can tell."""
-    statements = [row.text for row in going if row.kind != "answer"][:2]
-    close = await ctx.services.memory.close_to(ctx.viewer, [words, *statements])
-    ranked = await search(ctx, " ".join([words, *statements]), 30, by_meaning=False)
-    ids = dict.fromkeys([*close, *(hit.id for hit in ranked if target.secret.is_half_said_in(hit.text))])
-    going_ids = {row.id for row in going}
-    going_sources = {row.source for row in going if row.source}
-    rows = [row for row in await _rows(ctx, list(ids)) if row.id not in going_ids and row.kind != "answer"]
-    return [row for row in rows if row.kind == "fact" or row.source not in going_sources][:MOST_OFFERED]
+async def _matches_or_best_hit(ctx: Context, words: str) -> Matches:
+    matches = await find_matches(ctx.db, ctx.viewer, words)
+    if matches:
+        return matches
+    hits = await search(ctx, words, 1)
+    return Matches(await read_memories(ctx.db, ctx.viewer, [hit.id for hit in hits]))
 
 
-async def _rows(ctx: Context, ids: list[int]) -> list[Record]:
-    rows = await ctx.db.rows(TEXTS.where(with_ids(ctx.viewer, ids)))
-    return sorted(rows, key=lambda row: ids.index(row.id))
+async def _similar_memories(
+    ctx: Context, words: str, target: Target, going: Sequence[StoredMemory]
+) -> list[StoredMemory]:
+    """Find what may be a paraphrase, by its meaning or by half of its words. Only the user can tell if it is."""
+    statements = [memory.text for memory in going if memory.kind != "answer"]
+    texts = [words, *statements[:2]]
+    close_ids = await ctx.services.memory.close_to(ctx.viewer, texts)
+    hits = await search(ctx, " ".join(texts), 30, by_meaning=False)
+    half_said_ids = [hit.id for hit in hits if target.secret.is_half_said_in(hit.text)]
+    going_ids = set(_ids(going))
+    going_sources = {memory.source for memory in going if memory.source}
+    similar = []
+    for memory in await read_memories(ctx.db, ctx.viewer, close_ids + half_said_ids):
+        if memory.id in going_ids or memory.kind == "answer":
+            continue
+        if memory.kind == "fact" or memory.source not in going_sources:
+            similar.append(memory)
+    return similar[:MOST_SIMILAR]
 
 
-def _card_text(words: str, going: Sequence[Record | Saying], similar: Sequence[Record]) -> str:
-    texts = list(dict.fromkeys(_around(words, each.text) for each in going))
+def _card_text(words: str, going: Sequence[StoredMemory | Saying], similar: Sequence[StoredMemory]) -> str:
+    excerpts = list(dict.fromkeys(excerpt_around(words, each.text) for each in going))
     lines = [_("Forget this, and every message that repeats it? There is no Undo."), ""]
-    lines += [f"• {text}" for text in texts[:MOST_SHOWN]]
-    if len(texts) > MOST_SHOWN:
-        lines.append(_("More like these: {count}", count=len(texts) - MOST_SHOWN))
+    lines += [f"• {text}" for text in excerpts[:MOST_SHOWN]]
+    if len(excerpts) > MOST_SHOWN:
+        lines.append(_("More like these: {count}", count=len(excerpts) - MOST_SHOWN))
     if similar:
         lines += ["", _("These are similar, and stay unless you choose them too:")]
-        lines += [f"• {excerpt(row.text, 150)}" for row in similar]
+        lines += [f"• {excerpt(memory.text, 150)}" for memory in similar]
     return "\n".join(lines)
 
 
-def _around(words: str, text: str) -> str:
-    """An excerpt that shows the words, even if they come late in a long text."""
-    places = [text.casefold().find(word) for word in words.casefold().split() if len(word) > 2]
-    first = min((place for place in places if place >= 0), default=0)
-    return excerpt(text if first < 200 else f"…{text[first - 80 :]}")
+def _ids(memories: Sequence[StoredMemory]) -> list[int]:
+    return [memory.id for memory in memories]

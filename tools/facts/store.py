@@ -1,14 +1,27 @@
-"""What becomes of memories when something is done to all data."""
+"""Writing a fact with Undo, and what becomes of memories when something is done to all data."""
 
 from collections.abc import AsyncIterator
 
-from sqlalchemy import update
-
+from memory.facts import Fact, FactPlan
+from memory.learning import LAST_LESSON, skip_turn
 from memory.store.clock_repair import set_back_marks
 from memory.store.database import Database, Transaction
 from memory.store.scope import Viewer, visible
 from memory.store.tables import memories
+from tools.kit.changes import Change
 from tools.kit.stored_data import ExportedFile, StoredData, export_rows
+
+
+async def apply_plan(change: Change, plan: FactPlan, at: float) -> Fact:
+    """Make a plan's writes, and return the fact that now says it. `at` is when the replaced facts end."""
+    kept = plan.repeated
+    if plan.new_row:
+        row = await change.insert(memories, **plan.new_row)
+        kept = Fact(row.id, row.text, row.author, row.speaker, row.at)
+    for old in plan.ended:
+        await change.update(memories, old, ended=at)
+    assert kept  # Only a learned fact can be out of date.
+    return kept
 
 
 class MemoryData(StoredData):
@@ -17,18 +30,16 @@ class MemoryData(StoredData):
     erase_order = 1  # After a kill, Erase learns from them again what to look for.
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
-        """Without the bot's answers in groups, which can hold other members' words."""
+        """Export the user's memories, without the bot's answers in groups, which can hold other members' words."""
         async for file in export_rows(db, memories, visible(memories, Viewer(user, user))):
             yield file
 
     async def after_undo(self, tx: Transaction, source: int) -> None:
         """Keep learning from bringing the fact back."""
-        await tx.execute(
-            update(memories).where(memories.c.unstudied, memories.c.source == source).values(unstudied=False)
-        )
+        await skip_turn(tx, source)
 
     async def repair_clock(self, db: Database, now: float) -> None:
-        await set_back_marks(db, "learned:", now)
+        await set_back_marks(db, LAST_LESSON, now)
 
 
 DATA = MemoryData()

@@ -1,12 +1,18 @@
-"""What a user asks to have remembered or recalled."""
+"""The tools that remember, recall and forget."""
 
-from datetime import UTC
-from typing import Any
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
-from memory.facts import LONGEST_FACT, described, facts_kept_here, gist
-from memory.index import profile
-from memory.recall import Hit
-from memory.store.tables import memories
+from memory.facts import (
+    LONGEST_FACT,
+    Fact,
+    Origin,
+    facts_kept_in,
+    find_by_description,
+    has_fact_length,
+    plan_fact,
+    written_by,
+)
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -15,58 +21,89 @@ from tools.kit.results import ToolResult
 from tools.kit.times import iso
 from tools.kit.tool import tool
 
-MARK = "🧠"
-MOST_SHOWN = 10
+from . import store
+from .display import SIGNS
+from .display import excerpt as excerpt  # SHIM
+from .forgetting import show_forget_card
+from .searching import search
+
+
+class Remembered(TypedDict):
+    id: int
+    replaced: NotRequired[str]
+
+
+class Recalled(TypedDict):
+    id: int
+    kind: str
+    at: str
+    by: str
+    text: str
+    true_until: NotRequired[str]
 
 
 @tool(example=N_("Remember that I am allergic to peanuts."))
-async def remember(ctx: Context, fact: str, replaces: str = "") -> ToolResult[dict[str, Any]]:
+async def remember(ctx: Context, fact: str, replaces: str = "") -> ToolResult[Remembered]:
     """Keep a lasting fact about the user.
 
     Args:
         fact: One sentence that stands alone.
         replaces: The #id or the words of a fact that this outdates.
     """
-    if not 0 < len(fact := fact.strip()) <= LONGEST_FACT:
+    text = fact.strip()
+    if not has_fact_length(text):
         raise ToolError(N_("A fact can have up to {count} characters."), count=LONGEST_FACT)
     async with changing(ctx) as change:
         change.guarded = True
-        known = await change.tx.rows(facts_kept_here(ctx.viewer))
-        own = [row for row in known if row.author == ctx.user.id]  # In a group, each member's "I" is someone else.
-        old = next((row for row in known if str(row.id) == replaces.strip("# ")), None)
-        if replaces and not old and not replaces.startswith("#"):
-            old = described(own, replaces)
-        if not (row := next((row for row in own if gist(row.text) == gist(fact)), None)):
-            origin = {"speaker": ctx.user.name, "at": ctx.now.timestamp(), "source": ctx.source}
-            row = await change.insert(memories, kind="fact", text=fact, profile=profile(fact), **origin)
-        output, receipt = {"id": row.id}, f"{MARK} {row.text}"
-        if old and old.id != row.id:
-            await change.update(memories, old, ended=ctx.now.timestamp())
-            receipt += "\n" + _("In place of: {fact}", fact=old.text)
+        known = await facts_kept_in(change.tx, ctx.viewer)
+        outdated = _find_outdated(known, ctx.user.id, replaces)
+        outdated_ids = set()
+        if outdated:
+            outdated_ids.add(outdated.id)
+        origin = Origin(ctx.chat.id, ctx.user.id, ctx.user.name, ctx.now.timestamp(), ctx.source)
+        plan = plan_fact(known, text, origin, outdated_ids, learned=False)
+        kept = await store.apply_plan(change, plan, origin.at)
+        receipt = f"{SIGNS['fact']} {kept.text}"
+        for ended in plan.ended:
+            receipt += "\n" + _("In place of: {fact}", fact=ended.text)
+        output = Remembered(id=kept.id)
         if replaces:
-            output["replaced"] = old.text if old else "Nothing: no fact of this chat matches."
+            output["replaced"] = outdated.text if outdated else "Nothing: no fact of this chat matches."
         return change.done(output, receipt)
 
 
 @tool(example=N_("What did I tell you about the boiler?"), status=N_("Searching my memory"))
-async def recall(ctx: Context, query: str) -> list[dict[str, Any]]:
+async def recall(ctx: Context, query: str) -> list[Recalled]:
     """Search facts and past conversations for what <memories> lacks.
 
     Args:
         query: Likely words. May name a day or month.
     """
-    return [
-        {"id": hit.id, "kind": hit.kind, "at": iso(hit.at, ctx.user.zone), "by": hit.speaker, "text": hit.text}
-        | ({"true_until": iso(hit.ended, ctx.user.zone)} if hit.ended else {})
-        for hit in await search(ctx, query)
-    ]
+    zone = ctx.user.zone
+    found = []
+    for hit in await search(ctx, query):
+        recalled = Recalled(id=hit.id, kind=hit.kind, at=iso(hit.at, zone), by=hit.speaker, text=hit.text)
+        if hit.ended:
+            recalled["true_until"] = iso(hit.ended, zone)
+        found.append(recalled)
+    return found
 
 
-async def search(ctx: Context, words: str, limit: int = MOST_SHOWN, *, by_meaning: bool = True) -> list[Hit]:
-    now = ctx.now.astimezone(ctx.user.zone or UTC)
-    return await ctx.services.memory.search(ctx.viewer, words, now, limit, by_meaning=by_meaning)
+@tool(example=N_("Forget my locker code."))
+async def forget(ctx: Context, words: str) -> ToolResult[str]:
+    """Remove something from memory for good. The user sees the matches and confirms.
+
+    Args:
+        words: A few words that it contains.
+    """
+    return await show_forget_card(ctx, words)
 
 
-def excerpt(text: str, limit: int = 300) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[:limit] + "…"
+def _find_outdated(known: Sequence[Fact], user: int, replaces: str) -> Fact | None:
+    """Find the fact that `replaces` names: any of the chat's by its id, or one of the user's own by its words."""
+    for fact in known:
+        if str(fact.id) == replaces.strip("# "):
+            return fact
+    if not replaces or replaces.startswith("#"):
+        return None
+    return find_by_description(written_by(known, user), replaces)

@@ -1,0 +1,41 @@
+"""How a memory is shown to a user."""
+
+from datetime import UTC, datetime
+
+from memory.recall import Hit
+from tools.kit.context import Context
+from tools.kit.times import show_day
+
+SIGNS = {"fact": "🧠", "said": "💬", "answer": "🤖"}  # by kind
+
+
+def excerpt(text: str, limit: int = 300) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[:limit] + "…"
+
+
+def excerpt_around(words: str, text: str) -> str:
+    """An excerpt that shows the words, even if they come late in a long text."""
+    places = [text.casefold().find(word) for word in words.casefold().split() if len(word) > 2]
+    first = min((place for place in places if place >= 0), default=0)
+    if first < 200:
+        return excerpt(text)
+    return excerpt(f"…{text[first - 80 :]}")
+
+
+def memory_line(ctx: Context, hit: Hit) -> str:
+    """A memory's line in a listing, with who said it, when, and until when it was true."""
+    text = hit.text if hit.kind == "fact" else excerpt(hit.text)
+    origin = _day(ctx, hit.at)
+    if hit.ended is not None:
+        origin += f" – {_day(ctx, hit.ended)}"
+    is_own = ctx.viewer.private and hit.speaker == ctx.user.name
+    if hit.speaker and not is_own:
+        origin = f"{hit.speaker}, {origin}"
+    return f"{SIGNS[hit.kind]} {text} ({origin})"
+
+
+def _day(ctx: Context, at: float) -> str:
+    zone = ctx.user.zone
+    return show_day(datetime.fromtimestamp(at, zone or UTC), zone)

@@ -1,3 +1,5 @@
+"""Importing files into memory."""
+
 import json
 from datetime import UTC, datetime
 
@@ -22,14 +24,18 @@ TELEGRAM = {
 
 
 def read(tmp_path, name, content):
-    (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return read_notes(path)
 
 
 @pytest.mark.parametrize("export", [TELEGRAM, {"chats": {"list": [TELEGRAM]}}])
 def test_telegrams_export_gives_speaker_time_and_plain_text(tmp_path, export):
     (note,) = read(tmp_path, "result.json", json.dumps(export, indent=1))
-    assert (note.id, note.speaker, note.text, note.at) == (2, "Ana", "see this", datetime(2026, 3, 1, 10, tzinfo=UTC))
+    assert note.id == 2
+    assert note.speaker == "Ana"
+    assert note.text == "see this"
+    assert note.at == datetime(2026, 3, 1, 10, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -56,9 +62,12 @@ async def test_a_running_bot_recalls_an_import_which_never_doubles(world, me):
     rows = [{"id": f"n{number}", "text": f"shelf s{number} has jam"} for number in range(120)]
     (world.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     for added in (120, 0):
-        assert f"Imported {added} of" in (await world.cli("memory", "import", "--user", me.id, "rows.jsonl")).stdout
+        imported = await world.cli("memory", "import", "--user", me.id, "rows.jsonl")
+        assert f"Imported {added} of" in imported.stdout
     found = await world.cli("memory", "search", "--user", me.id, "--limit", 2, "--json", stdin="s42\n\ns7\n")
     first, _blank, last = map(json.loads, found.stdout.splitlines())
-    assert (first[0]["id"], last[0]["id"], len(first)) == ("n42", "n7", 2)
+    assert first[0]["id"] == "n42"
+    assert last[0]["id"] == "n7"
+    assert len(first) == 2
     await me.say("what is on s99?")
     assert "shelf s99 has jam" in world.gemini.asked[-1].text

@@ -25,7 +25,8 @@ from memory.store.scope import Viewer, visible
 from memory.store.tables import memories, metadata
 from memory.words import PASSAGE, passages, words
 
-NOW, ME = datetime(2026, 6, 12, 15, tzinfo=UTC), Viewer(1, 1)  # a Friday
+NOW = datetime(2026, 6, 12, 15, tzinfo=UTC)  # a Friday
+ME = Viewer(1, 1)
 sources = count(1)
 
 
@@ -35,13 +36,16 @@ class WordEmbedder:
     floor = 0.3
 
     def __init__(self, name="words", size=256):
-        self.name, self.size, self.queries = name, size, 0
+        self.name = name
+        self.size = size
+        self.queries = 0
 
     async def batch_size(self):
         return 100
 
     async def embed(self, texts, user, *, query=False):
-        self.queries += query
+        if query:
+            self.queries += 1
         vectors = np.zeros((len(texts), self.size), np.float32)
         for vector, text in zip(vectors, texts, strict=True):
             for word in words(text.replace("pet", "dog")):
@@ -50,8 +54,9 @@ class WordEmbedder:
 
 
 async def say(memory, db, text, answer="", at=NOW, viewer=ME):
+    source = next(sources)
     async with db.transaction() as tx:
-        await memory.keep_exchange(tx, viewer, source := next(sources), at.timestamp(), "Ana", text, answer)
+        await memory.keep_exchange(tx, viewer, source, at.timestamp(), "Ana", text, answer)
     return source
 
 
@@ -105,7 +110,8 @@ def test_keywords_match_across_word_forms_and_without_spaces(query, text):
 )
 def test_a_question_names_its_days(question, first, days):
     start, end = named_period(" ".join(words(question)), NOW)
-    assert (start.date().isoformat(), (end - start).days) == (first, days)
+    assert start.date().isoformat() == first
+    assert (end - start).days == days
 
 
 @pytest.mark.parametrize("question", ["may I ask", "they march on", "31 February", "a few days ago", "room 2020"])
@@ -121,7 +127,8 @@ def test_passages_are_short_and_lose_nothing(text):
 
 
 async def test_recall_leaves_out_the_unrelated_and_what_the_history_holds(db):
-    memory = Memory(db, embedder := WordEmbedder())
+    embedder = WordEmbedder()
+    memory = Memory(db, embedder)
     held = [await say(memory, db, text) for text in ("my dog barks", "the boiler leaks")]
     await memory.embed_batch()
     assert await recalled(memory, "boiler", skip=held) == []
@@ -152,7 +159,8 @@ async def test_facts_are_ranked_once_they_no_longer_fit(db):
 
 
 async def test_a_new_embedder_never_meets_the_old_vectors(db):
-    await say(old := Memory(db, WordEmbedder()), db, "my dog barks")
+    old = Memory(db, WordEmbedder())
+    await say(old, db, "my dog barks")
     await old.embed_batch()
     new = Memory(db, WordEmbedder("other", 64))
     assert await recalled(new, "pet") == []
@@ -184,7 +192,8 @@ async def test_the_cache_keeps_to_its_limit_with_a_thousand_users(db):
 
 async def test_vectors_keep_to_their_limit_and_only_those_that_are_missing_are_read(db, monkeypatch):
     monkeypatch.setattr(vectors, "BLOCK", 2)
-    memory, users = Memory(db, WordEmbedder()), [Viewer(user, user) for user in range(1, 21)]
+    memory = Memory(db, WordEmbedder())
+    users = [Viewer(user, user) for user in range(1, 21)]
     memory.vectors = vectors.VectorCache(db, limit=10_000)
     for viewer in users:
         for text in ("tea", "rain", f"dog {viewer.user}"):
@@ -212,17 +221,23 @@ def test_no_sequence_of_steps_lets_one_scope_see_anothers_rows(steps):
     async def run(db):
         async with db.engine.begin() as connection:
             await connection.run_sync(metadata.create_all, [memories])
-        memory, stored = Memory(db, WordEmbedder()), {}
-        for number, (step, viewer) in enumerate([*steps, *(("search", viewer) for _step, viewer in steps[:4])]):
+        memory = Memory(db, WordEmbedder())
+        stored = {}  # The scopes that may see each text.
+        last_searches = [("search", viewer) for _step, viewer in steps[:4]]
+        for number, (step, viewer) in enumerate(steps + last_searches):
             if step == "say":
                 await say(memory, db, f"note s{number}", f"note a{number}", viewer=viewer)
-                stored |= {f"note s{number}": {viewer.scope, viewer.user}, f"note a{number}": {viewer.scope}}
+                stored[f"note s{number}"] = {viewer.scope, viewer.user}
+                stored[f"note a{number}"] = {viewer.scope}
             elif step == "unannounced":
                 row = {"scope": viewer.scope, "author": viewer.user, "kind": "fact", "text": f"note f{number}", "at": 0}
                 await db.execute(memories.insert().values(row))
                 stored[row["text"]] = {viewer.scope, viewer.user}
                 db.tell_all()
-            elif step == "delete" and (row := await db.row(select(memories).where(visible(memories, viewer)))):
+            elif step == "delete":
+                row = await db.row(select(memories).where(visible(memories, viewer)))
+                if not row:
+                    continue
                 async with db.transaction() as tx:
                     await tx.execute(delete(memories).where(memories.c.id == row.id))
                     tx.changed(memories, row, None)

@@ -27,10 +27,10 @@ from tests.support.calendar import event, ics
 from tools.calendar.files import import_calendar
 from tools.calendar.settings import CalendarSettings
 from tools.calendar.tools import list_calendar_events
-from tools.kit.changes import undo
 from tools.kit.context import Context, User
 from tools.kit.messages import Chat
 from tools.kit.registry import Registry
+from tools.kit.undo import undo
 
 EVENTS = 10_000
 BIRTHDAYS = 200

@@ -23,7 +23,7 @@ import psutil
 from sqlalchemy import insert, select
 
 from memory.embedders import GeminiEmbedder
-from memory.recall import episode_rows
+from memory.episodes import episode_rows
 from memory.store.migrate import migrate
 from memory.store.tables import memories, turns
 from memory.store.tables.subjects.schedule import schedule

@@ -5,7 +5,6 @@ from importlib import import_module
 from types import ModuleType
 
 from tools.discovery import Features, load_features
-from tools.kit.receipts import ReceiptData
 
 from .config import Settings
 
@@ -23,9 +22,7 @@ MODULES_WITH_DATA = (
 
 
 def all_features(settings: Settings) -> Features:
-    features = load_features(settings, _own_modules())
-    features.registry.add(ReceiptData(features.registry))  # It needs the registry, to ask the other owners.
-    return features
+    return load_features(settings, _own_modules())
 
 
 def _own_modules() -> list[ModuleType]:

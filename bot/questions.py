@@ -10,7 +10,7 @@ from tools.kit.errors import ToolError
 from tools.kit.messages import Outgoing
 from tools.places.choice import PlaceUnclear, choose_place, names_a_place
 from tools.places.search import place_at
-from tools.preferences import at_home, in_zone, save_settings, zone_named
+from tools.preferences.saving import at_home, in_zone, save_settings, zone_named
 
 from .delivery.inbox import encode
 from .messages import Incoming

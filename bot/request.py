@@ -46,8 +46,6 @@ class Request:
     @property
     def text(self) -> str:
         """A message's words, or a command's argument."""
-        if self.incoming.kind == "tap":  # SHIM
-            return self.incoming.text.partition(":")[2].strip()  # SHIM
         return self.incoming.text.strip()
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Awaitable
 from datetime import date, datetime, time, timedelta
 
 from memory.store.outages import UNAVAILABLE
-from tools.calendar.queries import list_calendar_events
+from tools.calendar.tools import list_calendar_events
 from tools.kit.changes import changing
 from tools.kit.commands import Reply, Request, command
 from tools.kit.context import Context
@@ -21,7 +21,7 @@ from tools.markets.watches import watched_symbols
 from tools.schedule import api as schedule
 from tools.schedule.kinds import REMINDER, Firing, Kind
 from tools.schedule.timing import timing_of
-from tools.weather.commands import day_of_weather
+from tools.weather.formatting import day_of_weather
 from tools.weather.tools import CREDIT, get_weather
 
 log = logging.getLogger(__name__)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tools.kit.commands import Command
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
+from tools.kit.receipts import ReceiptData
 from tools.kit.registry import Registered, Registry, entries_in
 from tools.kit.settings import SettingsSection
 from tools.kit.tool import Tool, tools_in
@@ -37,6 +38,7 @@ def load_features(settings: SettingsSection, more_modules: Iterable[ModuleType] 
     modules = [*more_modules, *_built_in_modules()]
     toolbox = Toolbox(settings, built_in_tools(), plugin_settings.shared_tools)
     features = Features(toolbox, Registry(entry for module in modules for entry in entries_in(module)), [])
+    features.registry.add(ReceiptData(features.registry))  # It needs the registry, to ask the other owners.
     for name, load in _plugins(_plugin_folder(plugin_settings, toolbox)):
         try:
             plugin = load()

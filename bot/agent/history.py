@@ -13,7 +13,7 @@ from memory.store.batches import among
 from memory.store.clock_repair import set_back_column
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.erasing import run_in_batches
-from memory.store.scope import Viewer, visible
+from memory.store.scope import Viewer, visible, visible_from
 from memory.store.tables import turns
 from memory.sweep import Removal, Sweep, matching_ids
 from memory.transcripts import NOTE_END, NOTE_START, is_only_talk, stock_phrase
@@ -33,7 +33,9 @@ INSERT = insert(turns)
 DROP_TRACE = update(turns).values(trace=None)
 RECENT = (
     select(turns.c.source, turns.c.body)
-    .where(turns.c.scope == bindparam("chat"), turns.c.topic == bindparam("thread"), turns.c.at > bindparam("since"))
+    .where(
+        visible_from(turns, bindparam("chat")), turns.c.topic == bindparam("thread"), turns.c.at > bindparam("since")
+    )
     .order_by(turns.c.at.desc(), turns.c.id.desc())
     .limit(MOST_TURNS)
 )

@@ -17,7 +17,7 @@ from tools.kit.language import N_, _
 from tools.kit.messages import Button, Outgoing
 from tools.kit.times import ZoneUnknown
 from tools.kit.users import load_user
-from tools.preferences import UNITS
+from tools.preferences.saving import UNITS
 
 # For each column of the user's row, the value that each choice stores.
 CHOICES: dict[str, dict[str, object]] = {

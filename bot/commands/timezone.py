@@ -7,7 +7,7 @@ from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
 from tools.kit.times import show_time
 from tools.places.choice import PlaceUnclear
-from tools.preferences import in_zone, save_settings
+from tools.preferences.saving import in_zone, save_settings
 
 
 @command("timezone", N_("Show or set your time zone"))

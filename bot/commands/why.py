@@ -4,7 +4,7 @@ import json
 
 from bot.agent import history
 from bot.request import Request
-from tools.facts.tools import excerpt
+from tools.facts.display import excerpt
 from tools.kit.commands import Reply, command
 from tools.kit.language import N_, _
 

@@ -13,7 +13,7 @@ from enum import Enum, auto
 from bot.health import MESSAGE_WAIT
 from bot.messages import Incoming
 from memory.store.outages import UNAVAILABLE
-from tools.kit.approvals import ACT
+from tools.kit.approvals import ApproveAction
 from tools.kit.messages import Chat
 
 from .inbox import Entry, Inbox
@@ -38,7 +38,7 @@ class Lane(Enum):
 def lane_of(incoming: Incoming) -> Lane:
     if incoming.kind == "command" and incoming.command == "stop":
         return Lane.STOP
-    if incoming.kind == "tap" and incoming.text.startswith(f"{ACT}:"):
+    if incoming.kind == "tap" and incoming.text.startswith(f"{ApproveAction.action}:"):
         return Lane.ACT
     return Lane.QUICK if incoming.kind in ("command", "tap") and not incoming.edited else Lane.TURN
 

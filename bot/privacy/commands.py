@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.request import Request
 from memory.store.erasing import scrub_disk
+from tools.facts.forgetting import ConfirmForget, ForgetCard
 from tools.kit.approvals import ERASE_CALL, ConfirmErase, card_buttons, settle, store_call
 from tools.kit.buttons import button
 from tools.kit.changes import changing
@@ -14,7 +15,6 @@ from tools.kit.messages import Outgoing
 from .erase import erase
 from .export import export
 from .forget import forget
-from .forget_card import ConfirmForget, ForgetCard
 
 
 @command("export", N_("Get a copy of all your data"), private=True)

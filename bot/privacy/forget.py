@@ -4,11 +4,11 @@ from bot.request import Request
 from memory.forgetting import Target
 from memory.store.tables import memories
 from memory.sweep import Sweep, memories_after_card
+from tools.facts.forgetting import ForgetCard
 from tools.kit.approvals import empty_call
 from tools.kit.stored_data import StoredData
 
 from .copies import find_copies
-from .forget_card import ForgetCard
 from .holding_turns import without_turns
 
 

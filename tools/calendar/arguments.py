@@ -77,6 +77,5 @@ def _read_alert(ctx: Context, minutes: int | None) -> int | Keep | None:
         return None
     if minutes > LONGEST_ALERT_MINUTES:
         raise ToolError("An alert can come at most 30 days before its event.")
-    if ctx.scheduled:  # A task that could schedule could keep itself going, and multiply.
-        raise ToolError("A scheduled task cannot schedule anything. Give its result now.")
+    ctx.refuse_if_scheduled()
     return minutes

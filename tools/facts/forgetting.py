@@ -22,14 +22,13 @@ from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
-from tools.kit.messages import Button, Outgoing
+from tools.kit.messages import Outgoing
 from tools.kit.results import Outcome, ToolResult
 
 from .display import excerpt, excerpt_around
 from .searching import MOST_SHOWN, search
 
 MOST_SIMILAR = 5
-WITH_SIMILAR = "similar"  # SHIM
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
     text = _card_text(words, [*listed, *found.turns, *repeats], similar)
     async with changing(ctx, acts=False) as change:
         call = await store_call(change, "forget", asdict(card))
-        buttons = [card_buttons(call, Button(_("Forget"), ConfirmForget.action))]
+        buttons = [card_buttons(call, _("Forget"), ConfirmForget(call.id))]
         if similar:
             buttons.append([ConfirmForget(call.id, "similar").button(_("Forget the similar ones too"))])
         await change.send(Outgoing(text, buttons))

@@ -1,6 +1,6 @@
 """Writing a fact with Undo, and what becomes of memories when something is done to all data."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 
 from memory.facts import Fact, FactPlan
 from memory.learning import LAST_LESSON, skip_turn
@@ -28,6 +28,9 @@ class MemoryData(StoredData):
     name = "memories"
     tables = (memories,)
     erase_order = 1  # After a kill, Erase learns from them again what to look for.
+
+    def words_in(self, row: Mapping[str, object]) -> list[str]:
+        return [str(row[column]) for column in ("text", "label") if row.get(column)]
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
         """Export the user's memories, without the bot's answers in groups, which can hold other members' words."""

@@ -23,7 +23,6 @@ from tools.kit.tool import tool
 
 from . import store
 from .display import SIGNS
-from .display import excerpt as excerpt  # SHIM
 from .forgetting import show_forget_card
 from .searching import search
 

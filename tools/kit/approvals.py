@@ -58,9 +58,6 @@ class Decline(ButtonData):
     card: int
 
 
-ACT = ApproveAction.action  # SHIM
-
-
 @dataclass(frozen=True)
 class StoredCall:
     """A call that waits for a tap, or has had it."""

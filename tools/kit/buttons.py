@@ -55,23 +55,16 @@ class ButtonHandler(Registered):
     spent: bool
 
 
-def button(data: type[ButtonData] | str, *, spent: bool = False) -> Callable[[Handler], Handler]:
+def button(data: type[ButtonData], *, spent: bool = False) -> Callable[[Handler], Handler]:
     """Make an async function the handler of taps on buttons with this data.
 
     Anyone in the chat can send any data, so check whose it is. A `spent` button's row goes once it has worked.
     """
 
     def register(run: Handler) -> Handler:
-        if isinstance(data, str):  # SHIM
-            return attach(run, ButtonHandler(data, _Untyped, lambda request, _data: run(request), spent))  # SHIM
         return attach(run, ButtonHandler(data.action, data, run, spent))
 
     return register
-
-
-@dataclass(frozen=True)  # SHIM
-class _Untyped(ButtonData):  # SHIM
-    text: str  # SHIM
 
 
 def action_of(encoded: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol, TypedDict
+from typing import Protocol, TypedDict
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Table
@@ -98,10 +98,6 @@ class Context:
     def db(self) -> Database:
         return self.services.db
 
-    @property
-    def settings(self) -> Any:  # SHIM
-        return self.services.settings  # SHIM
-
     def settings_of(self, section: type[Section]) -> Section:
         return self.services.settings.section(section)
 
@@ -129,6 +125,3 @@ class Context:
                 raise CardOutdated
         elif self.holds_outside_text:
             raise NeedsTap(summary, basis)
-
-
-Settings = Any  # SHIM

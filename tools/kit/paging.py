@@ -15,15 +15,12 @@ class Page(NamedTuple, Generic[Item]):
     arrows: list[list[Button]]  # One row of buttons, or none if there is no other page.
 
 
-def page_of(items: Sequence[Item], start: int, size: int, turn_to: Callable[[int], ButtonData] | str) -> Page[Item]:
+def page_of(items: Sequence[Item], start: int, size: int, turn_to: Callable[[int], ButtonData]) -> Page[Item]:
     """The page that has the item at `start`. `turn_to` gives the data of a button that leads to another start."""
     start = max(0, min(start, len(items) - 1)) // size * size
     arrows = []
     for label, other_start in (("◀ " + _("Previous"), start - size), (_("Next") + " ▶", start + size)):
         if 0 <= other_start < len(items):
-            if isinstance(turn_to, str):  # SHIM
-                arrows.append(Button(label, f"{turn_to}{other_start}"))  # SHIM
-                continue  # SHIM
             arrows.append(turn_to(other_start).button(label))
     page = Page(dict(enumerate(items[start : start + size], start + 1)), [])
     if arrows:

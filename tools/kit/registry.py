@@ -25,7 +25,7 @@ class Registry:
 
     def add(self, entry: Registered) -> bool:
         """Add an entry. False if another of its kind has its name."""
-        namesake = self.of(type(entry)).get(entry.name)
+        namesake = self.of(_kind_of(entry)).get(entry.name)
         if namesake:
             return namesake is entry
         self._entries.append(entry)
@@ -59,3 +59,8 @@ def entries_in(source: object) -> list[Registered]:
 
 def _attached_to(function: object) -> list[Registered]:
     return list(vars(function).get("registered", []))
+
+
+def _kind_of(entry: Registered) -> type[Registered]:
+    """The class directly below Registered, since each subject has its own subclass of StoredData."""
+    return next(each for each in type(entry).__mro__ if Registered in each.__bases__)

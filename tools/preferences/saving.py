@@ -1,13 +1,11 @@
 """Turning what a user names into their settings, and saving those with a receipt."""
 
-from dataclasses import asdict
 from functools import cache
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo, available_timezones
 
-from memory.json_types import JsonObject
 from tools.kit.changes import changing
-from tools.kit.context import Context
+from tools.kit.context import Context, Home
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
@@ -23,7 +21,7 @@ UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)
 
 class NewSettings(TypedDict, total=False):
     units: str
-    home: JsonObject  # the fields of a Place
+    home: Home
     timezone: str
     zone_from: str  # The place whose time zone was taken. It is shown, and not stored.
 
@@ -58,7 +56,9 @@ async def save_settings(ctx: Context, **settings: Unpack[NewSettings]) -> ToolRe
 
 def at_home(place: Place) -> NewSettings:
     """The settings that make a place home, along with its time zone if that is known."""
-    settings = NewSettings(home=asdict(place))
+    settings = NewSettings(
+        home=Home(name=place.name, latitude=place.latitude, longitude=place.longitude, timezone=place.timezone)
+    )
     if place.timezone:
         settings["timezone"] = place.timezone
     return settings

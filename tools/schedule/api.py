@@ -20,12 +20,6 @@ LONGEST_TEXT = 1000
 KEPT_SECONDS = 14 * 86400  # How long an entry that is over is kept.
 
 
-def refuse_in_scheduled_run(ctx: Context) -> None:
-    """Raise a ToolError if the schedule began this turn, since a task that could schedule could multiply."""
-    if ctx.scheduled:
-        raise ToolError("A scheduled task cannot schedule anything. Give its result now.")
-
-
 def checked_text(text: str) -> str:
     stripped = text.strip()
     if not 0 < len(stripped) <= LONGEST_TEXT:
@@ -47,7 +41,7 @@ async def add(
     An entry with no `timing` never falls due: its subject ends it with `take_untimed`.
     """
     ctx = change.ctx
-    refuse_in_scheduled_run(ctx)
+    ctx.refuse_if_scheduled()
     limit = kind_named(ctx, kind).limit
     if await store.count_own(ctx, change.tx, kind) >= limit:
         raise ToolError(N_("You have reached the limit of {count}. Cancel some in /reminders."), count=limit)

@@ -180,6 +180,11 @@ class ScheduleData(StoredData):
     tables = (schedule,)
     erase_order = -1
 
+    def words_in(self, row: Mapping[str, object]) -> list[str]:
+        data = row.get("data")
+        who = data.get("who", "") if isinstance(data, dict) else ""
+        return [*super().words_in(row), who]
+
     def writers_of(self, row: Mapping[str, object]) -> set[object]:
         return super().writers_of(row) | rewriters_of(row)
 

@@ -85,7 +85,7 @@ async def update_reminder(
         repeat: RRULE, or "none".
         next_only: Move one ring, not the series.
     """
-    api.refuse_in_scheduled_run(ctx)
+    ctx.refuse_if_scheduled()
     start = read_day_and_time(ctx, when) if when else None
     async with changing(ctx) as change:
         entry = await api.find(ctx, change.tx, id)

@@ -1,11 +1,9 @@
 """Running one function in a short-lived process, so that a hostile or huge file cannot stall or swell the bot."""
 
 import asyncio
-import io
 import os
 import pickle
 import sys
-import time
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from copy import copy
@@ -18,6 +16,7 @@ from .language import N_
 
 Returned = TypeVar("Returned")
 MEMORY_BYTES = 768 << 20
+MOST_AT_ONCE = 2
 INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "USERPROFILE", "MPLCONFIGDIR", "LD_LIBRARY_PATH")
 TOO_MUCH = N_("That takes more time or memory than I allow for one job.")
 
@@ -26,15 +25,14 @@ async def in_child(function: Callable[..., Returned], /, *arguments: Any, second
     """Call a function whose module is light to import. Whatever goes wrong there is raised here as a ToolError."""
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
     environment |= {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parents[2])}
-    async with _places(asyncio.get_running_loop()):
-        pipe = asyncio.subprocess.PIPE
+    async with _process_limit(asyncio.get_running_loop()):
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",
             "-m",
             __name__,
-            stdin=pipe,
-            stdout=pipe,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
             env=environment,
         )
@@ -49,32 +47,27 @@ async def in_child(function: Callable[..., Returned], /, *arguments: Any, second
             await process.wait()
     if process.returncode:
         raise ToolError(TOO_MUCH)
-    outcome: Returned | ToolError = await asyncio.to_thread(pickle.load, _Pausing(reply))
+    outcome: Returned | ToolError = await asyncio.to_thread(pickle.loads, reply)
     if isinstance(outcome, ToolError):
         raise copy(outcome)  # The local itself would tie this frame, and the file that it holds, into a cycle.
     return outcome
 
 
-class _Pausing(io.BytesIO):
-    """Lets the event loop run between the frames of a large pickle, which would otherwise hold the GIL throughout."""
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        time.sleep(0)
-        return super().read(size)
-
-
 @lru_cache(1)
-def _places(loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
-    return asyncio.Semaphore(2)
+def _process_limit(loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
+    """The limit on children that run at once. It is made anew for each event loop, since it belongs to one."""
+    return asyncio.Semaphore(MOST_AT_ONCE)
 
 
 def _main() -> None:
+    """Run the job on standard input, and write its outcome to standard output."""
     function, arguments, seconds = pickle.load(sys.stdin.buffer)
     if sys.platform == "linux":
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds) + 2,) * 2)  # In case the parent is killed first.
+        cpu_seconds = int(seconds) + 2  # In case the parent is killed first.
+        resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
     try:
         with redirect_stdout(sys.stderr):
             outcome = function(*arguments)

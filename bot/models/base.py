@@ -3,19 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol, TypeAlias
 
+from memory.json_types import JsonObject
 from tools.kit.results import CallResult, Outcome
 from tools.kit.tool import Tool
 
 LOCAL = "local:"  # Begins the name of a model on the owner's own server.
 FAILED = "failed"  # The ledger's purpose for a request that got no answer.
 
+# How a reply ended: by itself, at a limit on its length, by a filter, or by a fault such as a malformed call.
+Finish: TypeAlias = Literal["stop", "cut", "withheld", "slip"]
+
 
 @dataclass
 class Call:
     name: str
-    arguments: dict[str, Any]
+    arguments: JsonObject
     id: str | None = None
     result: CallResult | None = None
 
@@ -26,9 +30,9 @@ class Step:
 
     text: str = ""
     calls: list[Call] = field(default_factory=list)
-    finish: Literal["stop", "cut", "withheld", "slip"] = "stop"
+    finish: Finish = "stop"
     model: str = ""
-    native: list[dict[str, Any]] | None = None  # The reply as that model needs it back, signatures and all.
+    native: list[JsonObject] | None = None  # The reply as that model needs it back, signatures and all.
 
 
 @dataclass
@@ -51,19 +55,27 @@ class Turn:
     @property
     def context(self) -> str:
         """All that goes before the user's own words, in a part of its own."""
-        memories = ["<memories>", *self.recalled, "</memories>"] if self.recalled else []
-        return "\n".join(filter(None, [self.heading, *memories, self.quoted]))
+        lines = [self.heading]
+        if self.recalled:
+            lines += ["<memories>", *self.recalled, "</memories>"]
+        lines.append(self.quoted)
+        return "\n".join(filter(None, lines))
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for step in self.steps for call in step.calls]
 
     @property
     def results(self) -> list[CallResult]:
-        return [call.result for step in self.steps for call in step.calls if call.result]
+        return [call.result for call in self.calls if call.result]
 
     def has(self, outcome: Outcome) -> bool:
         return any(result.outcome is outcome for result in self.results)
 
     @property
     def answer(self) -> str:
-        return "\n\n".join(text for step in self.steps if (text := step.text.strip()))
+        texts = [step.text.strip() for step in self.steps]
+        return "\n\n".join(filter(None, texts))
 
 
 @dataclass
@@ -75,14 +87,14 @@ class Prompt:
     media: Sequence[Blob] = ()  # Sent with this turn only.
     tools: Sequence[Tool] = ()
     may_call: bool = True
-    schema: dict[str, Any] | None = None  # Asks for JSON of this shape.
+    schema: JsonObject | None = None  # Asks for JSON of this shape.
     purpose: str = "chat"
     background: bool = False  # Nobody is waiting, so it leaves the quota's reserve alone.
     insist: bool = False  # Try even the models that failed a moment ago.
 
 
 class Trouble(Enum):
-    """When models fail in different ways, the user hears of the one that comes first here."""
+    """Why a model gave no reply. When models fail in different ways, the user hears of the first in this order."""
 
     CREDIT = auto()  # The key's prepaid credit is spent.
     STALLED = auto()  # The reply stopped after its first words.
@@ -100,7 +112,8 @@ class Trouble(Enum):
 class ModelError(Exception):
     def __init__(self, trouble: Trouble, wait: float = 0) -> None:
         super().__init__(trouble.name)
-        self.trouble, self.wait = trouble, wait
+        self.trouble = trouble
+        self.wait = wait  # seconds until it is worth asking again, if that is known
         self.status: int | None = None  # of the reply, if one came
 
 
@@ -110,20 +123,20 @@ class Watcher(Protocol):
 
 
 def unwatched(text: str, status: str = "") -> None:
-    pass
+    """The Watcher for a reply that nobody is shown as it comes."""
 
 
 class Model(Protocol):
     name: str
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
-        """One request, entered in the ledger. Raises ModelError."""
+        """Make one request, and enter it in the ledger. Raises ModelError."""
 
     def sure_history(self) -> float:
         """The bytes of history that reach it uncut. What lies further back has to be recalled."""
 
     async def successor(self) -> "Model | None":
-        """What may take its place once it is retired. Raises ModelError."""
+        """Find what may take its place once it is retired. Raises ModelError."""
 
 
-Alarm = Callable[[Trouble], None]
+Alarm: TypeAlias = Callable[[Trouble], None]  # Tells the owner of a trouble that lasts.

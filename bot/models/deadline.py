@@ -24,7 +24,7 @@ async def generate_within(model: Model, prompt: Prompt, watch: Watcher, seconds:
     def say_still_waiting() -> None:
         watch(words, _("Still waiting for the model"))
 
-    def note_life(text: str, status: str = "") -> None:
+    def on_progress(text: str, status: str = "") -> None:
         nonlocal words, notice
         if text != words:
             words = text
@@ -39,7 +39,7 @@ async def generate_within(model: Model, prompt: Prompt, watch: Watcher, seconds:
     notice = loop.call_later(NOTICE_SECONDS, say_still_waiting)
     try:
         async with asyncio.timeout(seconds) as limit:
-            return await model.generate(prompt, note_life)
+            return await model.generate(prompt, on_progress)
     except TimeoutError:
         raise ModelError(Trouble.STALLED if words else Trouble.SILENT) from None
     finally:

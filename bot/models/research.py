@@ -13,9 +13,12 @@ from tools.kit.research import CodeOutput, CodeRun, GroundedAnswer, Link
 
 from .base import ModelError
 from .gemini import Gemini
+from .gemini_request import Body
 
-SEARCH = "Search the web, then answer briefly, in the language of the question, as plain text without Markdown."
-CODE = "Do the task by writing and running Python. Print the results, and show any chart with matplotlib."
+SEARCH_INSTRUCTION = (
+    "Search the web, then answer briefly, in the language of the question, as plain text without Markdown."
+)
+CODE_INSTRUCTION = "Do the task by writing and running Python. Print the results, and show any chart with matplotlib."
 SUGGESTION = re.compile(r'<a\b[^>]*\bhref="([^"]+)"[^>]*>([^<]+)</a>')
 
 
@@ -24,7 +27,7 @@ class GeminiResearcher:
         self._model = model
 
     async def search(self, user: int, query: str, today: date) -> GroundedAnswer | None:
-        candidate = await self._ask(user, "search", f"{SEARCH} Today is {today}.", query, "googleSearch")
+        candidate = await self._ask(user, "search", f"{SEARCH_INSTRUCTION} Today is {today}.", query, "googleSearch")
         grounding = candidate.grounding_metadata or types.GroundingMetadata()
         text = "".join(part.text or "" for part in _parts(candidate))
         pages = [chunk.web for chunk in grounding.grounding_chunks or [] if chunk.web]
@@ -35,8 +38,10 @@ class GeminiResearcher:
         return GroundedAnswer(text, list(sources.values()), _suggestions(grounding), is_cut)
 
     async def run_code(self, user: int, task: str) -> CodeRun:
-        parts = _parts(await self._ask(user, "code", CODE, task, "codeExecution"))
-        run = CodeRun("".join(part.text or "" for part in parts), [], [], [])
+        candidate = await self._ask(user, "code", CODE_INSTRUCTION, task, "codeExecution")
+        parts = _parts(candidate)
+        text = "".join(part.text or "" for part in parts)
+        run = CodeRun(text, programs=[], outputs=[], pictures=[])
         for part in parts:
             result = part.code_execution_result
             blob = part.inline_data
@@ -49,7 +54,7 @@ class GeminiResearcher:
         return run
 
     async def _ask(self, user: int, purpose: str, instruction: str, text: str, tool: str) -> types.Candidate:
-        body = {
+        body: Body = {
             "systemInstruction": {"parts": [{"text": instruction}]},
             "contents": [{"role": "user", "parts": [{"text": text}]}],
             "tools": [{tool: {}}],

@@ -10,9 +10,10 @@ from memory.ledger import quota_day
 
 from .base import ModelError, Trouble
 from .gemini import Gemini
+from .gemini_request import Body
 
-LONGEST = 3000
-SECONDS = 90
+MOST_CHARACTERS = 3000
+TIMEOUT_SECONDS = 90
 VOICE = {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": "Aoede"}}}
 
 
@@ -22,36 +23,39 @@ class Speech:
         self._spent_day = ""
 
     async def say(self, user: int, markdown: str) -> bytes:
-        """Ogg Opus, which is what Telegram shows as a voice note. Raises ModelError."""
+        """Read a text aloud in Ogg Opus, which is what Telegram shows as a voice note. Raises ModelError."""
         if self._spent_day == quota_day():
             raise ModelError(Trouble.DAY_QUOTA)
-        text = spoken_words(markdown)[:LONGEST]
+        text = spoken_words(markdown)[:MOST_CHARACTERS]
         if not text:
             raise ModelError(Trouble.REQUEST)
-        body = {
+        body: Body = {
             "contents": [{"role": "user", "parts": [{"text": text}]}],
             "generationConfig": {"responseModalities": ["AUDIO"], "speechConfig": VOICE},
         }
         try:
-            reply = await asyncio.wait_for(self._model.request(user, "speech", body), SECONDS)
+            reply = await asyncio.wait_for(self._model.request(user, "speech", body), TIMEOUT_SECONDS)
         except TimeoutError:
             raise ModelError(Trouble.SILENT) from None
         except ModelError as error:
             if error.trouble is Trouble.DAY_QUOTA:
                 self._spent_day = quota_day()
             raise
-        wav = next((part.inline_data.data for part in reply.parts or [] if part.inline_data), None)
+        parts = reply.parts or []
+        wav = next((part.inline_data.data for part in parts if part.inline_data), None)
         if not wav:
             raise ModelError(Trouble.REQUEST)
         return await asyncio.to_thread(_to_opus, wav)
 
 
 def spoken_words(markdown: str) -> str:
-    """The words without their markup, which the model would read aloud. Of a web address, only the site is kept."""
+    """Strip the markup, which the model would read aloud. Of a web address, only the site is kept."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     pieces = []
-    for block in MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).parse(markdown):
+    for block in parser.parse(markdown):
         if block.type == "inline":
-            pieces += ["\n" if part.type.endswith("break") else part.content for part in block.children or []]
+            for part in block.children or []:
+                pieces.append("\n" if part.type.endswith("break") else part.content)
         elif block.type in ("fence", "code_block"):
             pieces.append(block.content)
         elif block.type in ("td_close", "th_close"):

@@ -55,8 +55,9 @@ class Asked:
     @property
     def words(self):
         """The user's own words in the current turn."""
-        return next(p["text"] for c in reversed(self.body["contents"]) if c["role"] == "user"
-                    for p in reversed(c["parts"]) if "text" in p)  # fmt: skip
+        users = [content for content in self.body["contents"] if content["role"] == "user"]
+        texts = [text for content in users for text in parts_of(content, "text")]
+        return texts[-1]
 
     @property
     def results(self):
@@ -64,7 +65,10 @@ class Asked:
 
     @property
     def tools(self):
-        return [each["name"] for tool in self.body.get("tools", []) for each in tool.get("functionDeclarations", [])]
+        names = []
+        for tool in self.body.get("tools", []):
+            names += [declaration["name"] for declaration in tool.get("functionDeclarations", [])]
+        return names
 
 
 def parts_of(content, kind):
@@ -75,10 +79,16 @@ class Gemini:
     """Each request takes the next of `script`: text, a Reply, a failure, or a function that gives one."""
 
     def __init__(self, server):
-        self.script, self.asked, self.embedded, self.mistakes = deque(), [], [], []
+        self.script = deque()
+        self.asked = []
+        self.embedded = []
+        self.mistakes = []
         self.otherwise = None  # Answers when the script is empty. Without it, such a request fails the test.
-        self.models, self.embedding_failure, self.embedding_wait = list(MODELS), None, 0
-        self._signed, self._ids = {}, count(1)
+        self.models = list(MODELS)
+        self.embedding_failure = None
+        self.embedding_wait = 0
+        self._signed = {}  # The model that made each signature.
+        self._ids = count(1)
         server.routes[r"/v1beta/models"] = self._list
         server.routes[r"/v1beta/models/([^:]+):(streamGenerateContent|generateContent)"] = self._generate
         server.routes[r"/v1beta/models/([^:]+):batchEmbedContents"] = self._embed
@@ -87,10 +97,9 @@ class Gemini:
         self.script.extend(replies)
 
     def _admit(self, request, model=None):
-        if request.headers["x-goog-api-key"] != KEY:
-            raise failure(
-                400, "API key not valid.", {"reason": "API_KEY_INVALID", "key": request.headers["x-goog-api-key"]}
-            )
+        key = request.headers["x-goog-api-key"]
+        if key != KEY:
+            raise failure(400, "API key not valid.", {"reason": "API_KEY_INVALID", "key": key})
         if model and model not in self.models:
             raise failure(404, "No such model.")
 
@@ -111,9 +120,10 @@ class Gemini:
         return {"embeddings": [{"values": self.vector(text, inputs[0]["outputDimensionality"])} for text in texts]}
 
     def vector(self, text, size):
-        """Texts are close when they share words. A test that needs meaning replaces this."""
+        """Embed a text so that those which share words are close. A test that needs meaning replaces this."""
         values = [0.001] * size
-        for word in re.findall(r"\w+", re.sub(r"^.*?\| \w+: ", "", text).lower()):
+        without_task = re.sub(r"^.*?\| \w+: ", "", text)
+        for word in re.findall(r"\w+", without_task.lower()):
             values[int(md5(word.encode()).hexdigest(), 16) % size] += 1
         return values
 
@@ -127,32 +137,44 @@ class Gemini:
             self.mistakes.append(mistake)
             raise failure(400, str(mistake)) from None
         self.asked.append(asked)
-        reply = self.script.popleft() if self.script else self.otherwise
-        reply = reply(asked) if callable(reply) else reply
-        if isinstance(reply, Status | Hangup):
-            raise reply
-        reply = Reply(reply) if isinstance(reply, str) else reply
+        reply = self._next_reply(asked)
         time.sleep(reply.wait)
         parts = [{"text": reply.text[at : at + 200]} for at in range(0, len(reply.text), 200)]
         parts += self._call_parts(model, reply)
-        if verb == "generateContent" or reply.candidate:
-            whole = self._event(parts, reply.finish, reply.candidate)
-            return whole if verb == "generateContent" else self._stream([whole], 0)
-        events = [self._event([part], None) for part in parts] + [self._event([{"text": ""}], reply.finish)]
+        whole = self._event(parts, reply.finish, reply.candidate)
+        if verb == "generateContent":
+            return whole
+        if reply.candidate:
+            return self._stream([whole], 0)
+        events = [self._event([part], None) for part in parts]
+        events.append(self._event([{"text": ""}], reply.finish))
         return self._stream(events, reply.drip)
 
+    def _next_reply(self, asked):
+        reply = self.script.popleft() if self.script else self.otherwise
+        if callable(reply):
+            reply = reply(asked)
+        if isinstance(reply, Status | Hangup):
+            raise reply
+        return Reply(reply) if isinstance(reply, str) else reply
+
     def _call_parts(self, model, reply):
-        parts = [{"functionCall": {"name": n, "args": a, "id": f"call{next(self._ids)}"}} for n, a in reply.calls]
+        parts = []
+        for name, arguments in reply.calls:
+            parts.append({"functionCall": {"name": name, "args": arguments, "id": f"call{next(self._ids)}"}})
         if parts:
             signature = b"\xff\xfe" + parts[0]["functionCall"]["id"].encode()
-            self._signed[signature], parts[0]["thoughtSignature"] = model, b64encode(signature).decode()
+            self._signed[signature] = model
+            parts[0]["thoughtSignature"] = b64encode(signature).decode()
         return parts
 
     @staticmethod
     def _event(parts, finish, candidate=None):
-        candidate = candidate or {"content": {"role": "model", "parts": parts}}
-        usage = {"promptTokenCount": 100, "totalTokenCount": 110}
-        return {"candidates": [candidate | ({"finishReason": finish} if finish else {})], "usageMetadata": usage}
+        if not candidate:
+            candidate = {"content": {"role": "model", "parts": parts}}
+        if finish:
+            candidate = candidate | {"finishReason": finish}
+        return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 100, "totalTokenCount": 110}}
 
     @staticmethod
     def _stream(events, drip):
@@ -162,13 +184,15 @@ class Gemini:
 
     def _check(self, asked):
         contents = asked.body["contents"]
-        assert contents[0]["role"] == contents[-1]["role"] == "user", "the first and last turns must be the user's"
+        assert contents[0]["role"] == "user", "the first turn must be the user's"
+        assert contents[-1]["role"] == "user", "the last turn must be the user's"
         assert all(content["parts"] for content in contents), "a turn has no parts"
         assert not {"temperature", "topP", "topK"} & set(asked.body.get("generationConfig", {}))
         assert len(set(asked.tools)) == len(asked.tools), "a function is declared twice"
         current = []
         for before, content in pairwise([{"parts": []}, *contents]):
-            made, answered = parts_of(before, "functionCall"), parts_of(content, "functionResponse")
+            made = parts_of(before, "functionCall")
+            answered = parts_of(content, "functionResponse")
             assert [(c["name"], c.get("id")) for c in made] == [(r["name"], r.get("id")) for r in answered]
             assert len(answered) in (0, len(content["parts"])), "results must have a turn to themselves"
             assert '"$ref":' not in json.dumps(answered)
@@ -179,5 +203,5 @@ class Gemini:
                 current = []
         for part in current:
             signature = part.get("thoughtSignature", "")
-            placeholder = signature == "skip_thought_signature_validator"
-            assert placeholder or self._signed.get(urlsafe_b64decode(signature)) == asked.model, "a wrong signature"
+            if signature != "skip_thought_signature_validator":
+                assert self._signed.get(urlsafe_b64decode(signature)) == asked.model, "a wrong signature"

@@ -8,10 +8,12 @@ from itertools import pairwise
 from .server import Hangup, Status
 
 IMAGE_TOKENS = 3000
+ROLE_PAIRS = {"system user", "user assistant", "assistant user", "assistant tool", "tool tool", "tool assistant"}
 
 
 def text(words, finish="stop", size=3):
-    return [*({"content": words[at : at + size]} for at in range(0, len(words), size)), finish]
+    deltas = [{"content": words[at : at + size]} for at in range(0, len(words), size)]
+    return [*deltas, finish]
 
 
 def reasoning(words, field="reasoning_content"):
@@ -21,24 +23,30 @@ def reasoning(words, field="reasoning_content"):
 
 def native(name, arguments, finish="tool_calls", index=0):
     """A call in fragments. `arguments` is JSON text, so that it can be broken."""
-    opening = {"index": index, "id": f"id-{name}", "function": {"name": name, "arguments": ""}}
-    rest = ({"index": index, "function": {"arguments": arguments[at : at + 5]}} for at in range(0, len(arguments), 5))
-    return [*({"tool_calls": [piece]} for piece in (opening, *rest)), finish]
+    fragments = [{"index": index, "id": f"id-{name}", "function": {"name": name, "arguments": ""}}]
+    for at in range(0, len(arguments), 5):
+        fragments.append({"index": index, "function": {"arguments": arguments[at : at + 5]}})
+    deltas = [{"tool_calls": [fragment]} for fragment in fragments]
+    return [*deltas, finish]
 
 
 class LocalServer:
     """Each request takes the next of `script`: text, deltas and then a finish reason, or a failure."""
 
     def __init__(self, server):
-        self.script, self.asked, self.mistakes = deque(), [], []
-        self.card, self.key, self.drip = {"id": "small"}, None, 0
+        self.script = deque()
+        self.asked = []
+        self.mistakes = []
+        self.card = {"id": "small"}
+        self.key = None
+        self.drip = 0
         self.refused = []  # The requests that were too large.
         self._server = server
         self._context = None
         self._bytes_per_token = None
         self.env = {"CHAT_MODELS": "local:small", "LOCAL_MODEL_URL": f"{server.url}/v1"}
         self.env |= {"GEMINI_API_KEY": None, "EMBEDDER": "none"}
-        server.routes["/v1/models"] = lambda request: self._admit(request) or {"data": [self.card]}
+        server.routes["/v1/models"] = self._list
         server.routes["/v1/chat/completions"] = self._complete
 
     def will(self, *replies):
@@ -51,7 +59,7 @@ class LocalServer:
         return [tool["function"]["name"] for tool in self.asked[at].get("tools", [])]
 
     def be_ollama(self, parameters=None):
-        """With no `parameters`, it is behind a proxy that passes only /v1."""
+        """Act as Ollama. With no `parameters`, it is behind a proxy that passes only /v1."""
         self.card |= {"owned_by": "library"}
         if parameters is None:
             return
@@ -65,7 +73,7 @@ class LocalServer:
         self._server.routes["/api/show"] = show
 
     def be_vllm(self, context, bytes_per_token=4, listed=True):
-        """It counts for itself, and refuses a request that would pass its context. A proxy may hide the size."""
+        """Act as vLLM, which counts tokens and refuses what would pass its context. A proxy may hide the size."""
         self._context = context
         self._bytes_per_token = bytes_per_token
         if listed:
@@ -92,21 +100,28 @@ class LocalServer:
         if self.key and request.headers["Authorization"] != f"Bearer {self.key}":
             raise Status(401, {"error": "Invalid API Key"})
 
+    def _list(self, request):
+        self._admit(request)
+        return {"data": [self.card]}
+
     def _complete(self, request):
         self._admit(request)
         body = request.json
         self._check_size(body)
         self.asked.append(body)
         roles = [message["role"] for message in body["messages"]]
-        allowed = {"system user", "user assistant", "assistant user", "assistant tool", "tool tool", "tool assistant"}
+        pairs = {" ".join(pair) for pair in pairwise(roles)}
         made = [call["id"] for message in body["messages"] for call in message.get("tool_calls", [])]
         answered = [message["tool_call_id"] for message in body["messages"] if message["role"] == "tool"]
-        if not {" ".join(pair) for pair in pairwise(roles)} <= allowed or made != answered or not self.script:
+        if not pairs <= ROLE_PAIRS or made != answered or not self.script:
             self.mistakes.append(roles)
             raise Status(400, {"error": "Roles must alternate."})
-        if isinstance(reply := self.script.popleft(), Status | Hangup):
+        reply = self.script.popleft()
+        if isinstance(reply, Status | Hangup):
             raise reply
-        return self._stream(text(reply) if isinstance(reply, str) else reply, self._prompt_tokens(body))
+        if isinstance(reply, str):
+            reply = text(reply)
+        return self._stream(reply, self._prompt_tokens(body))
 
     def _stream(self, reply, prompt_tokens):
         *deltas, finish = reply

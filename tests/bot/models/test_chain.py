@@ -13,7 +13,8 @@ from memory.store.tables import usage
 from tests.support.gemini import Reply, call, failure, over_quota
 from tests.support.world import FRIEND
 
-FIRST, SECOND = "gemini-3.8-flash", "gemini-3.5-flash-lite"
+FIRST = "gemini-3.8-flash"
+SECOND = "gemini-3.5-flash-lite"
 THIRD = "gemini-3.1-flash-lite"
 BAD_KEY = failure(400, "API key not valid.", {"reason": "API_KEY_INVALID"})
 
@@ -47,15 +48,18 @@ def hang(monkeypatch):
 
 
 async def make_chain(world, quota=500):
-    providers, ledger, alarms = Providers(world.settings), Ledger(world.db), []
+    providers = Providers(world.settings)
+    ledger = Ledger(world.db)
+    alarms = []
     await providers.check()
     models = chain.Chain(providers.models(ledger), ledger, quota, alarms.append)
 
     async def ask(**options):
         try:
-            return (await models.generate(Prompt(1, "", Turn("Hi"), **options))).model
+            step = await models.generate(Prompt(1, "", Turn("Hi"), **options))
         except ModelError as error:
             return error.trouble
+        return step.model
 
     return ask, alarms
 
@@ -71,7 +75,8 @@ def asked(world):
 async def test_a_model_that_failed_is_passed_over_until_it_is_likely_back(world, clock, refusal, rest):
     ask, alarms = await make_chain(world)
     world.gemini.will(refusal, "A", "B", "C")
-    assert [await ask(), await ask()] == [SECOND, SECOND]
+    assert await ask() == SECOND
+    assert await ask() == SECOND
     clock.ahead = rest
     assert await ask() == FIRST
     assert len(world.gemini.asked) == 4
@@ -162,9 +167,11 @@ async def test_the_owner_hears_once_that_the_chain_is_spent_and_retry_tries_at_o
 async def test_an_alarm_is_raised_once_for_each_outage(world, refusal, trouble):
     ask, alarms = await make_chain(world)
     world.gemini.will(*[refusal] * 4, "Back.", refusal, refusal)
-    assert [await ask(), await ask(insist=True)] == [trouble] * 2
+    assert await ask() is trouble
+    assert await ask(insist=True) is trouble
     assert alarms == [trouble]
-    assert [await ask(insist=True), await ask(insist=True)] == [FIRST, trouble]
+    assert await ask(insist=True) == FIRST
+    assert await ask(insist=True) is trouble
     assert alarms == [trouble] * 2
 
 
@@ -178,7 +185,9 @@ async def test_a_long_quota_wait_is_reported_and_not_slept_through(world):
 async def test_background_work_leaves_a_reserve_and_the_fallbacks(world):
     ask, alarms = await make_chain(world, quota=10)
     world.gemini.otherwise = "Yes."
-    assert [await ask(background=True) for _ in range(8)] == [FIRST] * 7 + [Trouble.DAY_QUOTA]
+    for _request in range(7):
+        assert await ask(background=True) == FIRST
+    assert await ask(background=True) is Trouble.DAY_QUOTA
     assert await ask() == FIRST
     assert not alarms
 
@@ -202,8 +211,10 @@ def test_the_default_chain_is_free_models_or_the_newest_flash_lite(listed, chose
 async def test_a_default_chain_that_is_retired_while_running_finds_a_successor(world, named, outcome):
     world.env["CHAT_MODELS"] = named
     ask, _alarms = await make_chain(world)
-    world.gemini.models, world.gemini.otherwise = ["gemini-5-pro", "gemini-5-flash-lite"], "New."
-    assert [await ask(), await ask()] == [outcome] * 2
+    world.gemini.models = ["gemini-5-pro", "gemini-5-flash-lite"]
+    world.gemini.otherwise = "New."
+    assert await ask() == outcome
+    assert await ask() == outcome
 
 
 async def test_a_model_without_thinking_levels_is_asked_without_one(world):

@@ -7,7 +7,7 @@ import pytest
 from bot.config import StartError
 from bot.models import chain
 from bot.models.base import ModelError, Prompt, Trouble, Turn
-from bot.models.functiongemma import TRIGGER
+from bot.models.local.functiongemma import TRIGGER
 from bot.models.providers import Providers
 from memory.ledger import Ledger
 from tests.support.documents import pdf
@@ -154,6 +154,14 @@ async def test_a_model_that_repeats_itself_is_cut_short(world, local):
     assert len(step.text) < 1500
 
 
+async def test_a_stream_may_have_comments_empty_events_and_unicodes_line_ends(world, local):
+    words = "One\u2028two\u0085three"
+    event = json.dumps({"choices": [{"delta": {"content": words}}]}, ensure_ascii=False)
+    local.will(Status(200, f": ping\r\n\r\ndata:\r\n\r\ndata: {event}\r\n\r\ndata: [DONE]\r\n\r\n".encode()))
+    step = await model_of(world).generate(Prompt(1, "", Turn("Hi")))
+    assert step.text == words
+
+
 async def test_a_json_reply_is_asked_for_and_unwrapped(world, local):
     schema = {"type": "object", "properties": {"facts": {"type": "array"}}}
     local.will('<think>Easy.</think>```json\n{"facts": []}\n```')
@@ -164,7 +172,8 @@ async def test_a_json_reply_is_asked_for_and_unwrapped(world, local):
 
 async def test_reasoning_that_the_template_opened_is_dropped_and_then_kept_from_drafts(world, local):
     local.will("secret</think>One.", "secret</think>Two.", text("an endless secret", "length"))
-    model, drafts = model_of(world), []
+    model = model_of(world)
+    drafts = []
     assert (await model.generate(Prompt(1, "", Turn("Hi")))).text == "One."
     assert (await model.generate(Prompt(1, "", Turn("Hi")), drafts.append)).text == "Two."
     assert (await model.generate(Prompt(1, "", Turn("Hi")), drafts.append)).text == ""
@@ -217,7 +226,8 @@ def test_without_a_key_googles_sdk_is_not_loaded(world, local):
 async def test_setup_offers_a_local_model(world, local):
     local.key = "local-secret"
     world.env |= dict.fromkeys([*local.env, "TELEGRAM_BOT_TOKEN"])
-    screen, url = Screen(world, "setup"), local.env["LOCAL_MODEL_URL"]
+    screen = Screen(world, "setup")
+    url = local.env["LOCAL_MODEL_URL"]
     await screen.answer("Bot token", "", hidden=True)
     await screen.answer("Gemini key:", "local", hidden=True)
     await screen.answer("Address", "nonsense")
@@ -228,8 +238,11 @@ async def test_setup_offers_a_local_model(world, local):
     await until(lambda: screen.process.poll() is not None)
     saved = dict(line.split("=") for line in (world.folder / ".env").read_text().split())
     assert saved == {
-        "CHAT_MODELS": "local:small", "LOCAL_MODEL_URL": url, "LOCAL_MODEL_KEY": local.key, "EMBEDDER": "local"
-    }  # fmt: skip
+        "CHAT_MODELS": "local:small",
+        "LOCAL_MODEL_URL": url,
+        "LOCAL_MODEL_KEY": local.key,
+        "EMBEDDER": "local",
+    }
 
 
 async def test_a_question_about_a_pdf_that_no_model_takes_is_answered_from_its_text(world, local):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from bot.models import local as local_model
 from bot.models.base import ModelError, Prompt, Step, Trouble, Turn
+from bot.models.local import model as local_model
 from bot.models.providers import Providers
 from memory.ledger import Ledger
 from tests.support.local import LocalServer, native, reasoning, text

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.models.base import Call
-from bot.models.functiongemma import END, ESCAPE, START, parse_calls
-from bot.models.stream import Stream
+from bot.models.local.functiongemma import END, ESCAPE, START, parse_calls
+from bot.models.local.stream import StreamedReply
 from tests.support.local import native, text
 
 AWKWARD = st.lists(st.sampled_from([*',:{}[]" \n<>é', "call:x{", START, END, "<think>", "</think>", "<end_of_turn>"]))
@@ -23,8 +23,11 @@ def written(value):
     if isinstance(value, Call):
         return f"{START}call:{value.name}{written(value.arguments)}{END}"
     if isinstance(value, dict):
-        keys = [key if key.isascii() and key.isidentifier() else written(key) for key in value]
-        return "{" + ",".join(f"{key}:{written(item)}" for key, item in zip(keys, value.values(), strict=True)) + "}"
+        fields = []
+        for key, item in value.items():
+            name = key if key.isascii() and key.isidentifier() else written(key)
+            fields.append(f"{name}:{written(item)}")
+        return "{" + ",".join(fields) + "}"
     if isinstance(value, list):
         return f"[{','.join(map(written, value))}]"
     return f"{ESCAPE}{value}{ESCAPE}" if isinstance(value, str) else json.dumps(value)
@@ -32,9 +35,11 @@ def written(value):
 
 def read(stream):
     """The step, and every draft on the way to it."""
-    reply, drafts = Stream(expects_calls=True), []
+    reply = StreamedReply(expects_calls=True)
+    drafts = []
     for item in stream:
-        reply.add({"choices": [{"finish_reason": item} if isinstance(item, str) else {"delta": item}]})
+        choice = {"finish_reason": item} if isinstance(item, str) else {"delta": item}
+        reply.add({"choices": [choice]})
         drafts.append(reply.draft)
     return reply.step("local:small"), drafts
 
@@ -42,7 +47,8 @@ def read(stream):
 @given(st.lists(CALLS, min_size=1, max_size=3), st.integers(1, 30))
 def test_calls_survive_a_round_trip_and_are_never_shown(calls, size):
     step, drafts = read(text("One moment. " + "".join(map(written, calls)), size=size))
-    assert (step.text, step.calls) == ("One moment.", calls)
+    assert step.text == "One moment."
+    assert step.calls == calls
     assert all("One moment.".startswith(draft) for draft in drafts)
 
 

@@ -6,18 +6,23 @@ from typing import Any, TypeVar
 
 from pydantic_core import from_json
 
-from .base import Call
+from memory.json_types import JsonObject
+
+from ..base import Call
 
 Item = TypeVar("Item")
 TRIGGER = "You are a model that can do function calling with the following functions"
-START, END, ESCAPE = "<start_function_call>", "<end_function_call>", "<escape>"
+START = "<start_function_call>"
+END = "<end_function_call>"
+ESCAPE = "<escape>"
 STOPS = ("<start_function_response>", "<end_of_turn>")
 STRING = rf"{ESCAPE}(.*?){ESCAPE}"
 
 
 def parse_calls(text: str) -> list[Call]:
-    """Every call of a text that begins with one. Raises ValueError unless all of them are whole."""
-    reader, calls = _Reader(text), []
+    """Read every call of a text that begins with one. Raises ValueError unless all of them are whole."""
+    reader = _Reader(text)
+    calls = []
     try:
         # Servers that strip special tokens leave a bare call.
         while opening := reader.take(rf"({START})?\s*call:([\w.-]+)\s*\{{"):
@@ -27,26 +32,31 @@ def parse_calls(text: str) -> list[Call]:
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     # What follows a stop is the model's own invention of a result.
-    if not calls or re.search(r"<start_|<escape>|call:", re.split("|".join(STOPS), text[reader.at :])[0]):
+    rest = re.split("|".join(STOPS), text[reader.position :])[0]
+    if not calls or re.search(r"<start_|<escape>|call:", rest):
         raise ValueError("a call should begin as call:NAME{")
     return calls
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self._text, self.at = text, 0
+        self._text = text
+        self.position = 0
 
     def take(self, pattern: str) -> re.Match[str] | None:
-        if match := re.compile(rf"\s*(?:{pattern})", re.DOTALL).match(self._text, self.at):
-            self.at = match.end()
+        """Move past the pattern, if it comes next after any spaces."""
+        match = re.compile(rf"\s*(?:{pattern})", re.DOTALL).match(self._text, self.position)
+        if match:
+            self.position = match.end()
         return match
 
-    def fields(self) -> dict[str, Any]:
+    def fields(self) -> JsonObject:
         return dict(self._items(lambda: (self._key(), self._value()), "}"))
 
     def _expect(self, pattern: str, wanted: str) -> re.Match[str]:
-        if not (match := self.take(pattern)):
-            raise ValueError(f"expected {wanted} at character {self.at}")
+        match = self.take(pattern)
+        if not match:
+            raise ValueError(f"expected {wanted} at character {self.position}")
         return match
 
     def _items(self, read: Callable[[], Item], closing: str) -> list[Item]:
@@ -63,10 +73,12 @@ class _Reader:
         return key[1]
 
     def _value(self) -> Any:
-        if string := self.take(STRING):
+        string = self.take(STRING)
+        if string:
             return string[1]
         if self.take(r"\{"):
             return self.fields()
         if self.take(r"\["):
             return self._items(self._value, "]")
-        return from_json(self._expect(r"true|false|null|-?\d[\d.eE+-]*", f"a value, with text between {ESCAPE}s")[0])
+        scalar = self._expect(r"true|false|null|-?\d[\d.eE+-]*", f"a value, with text between {ESCAPE}s")
+        return from_json(scalar[0])

@@ -1,0 +1,1 @@
+"""Models on an OpenAI-compatible server: Ollama, llama.cpp, LM Studio, mlx-lm, vLLM."""

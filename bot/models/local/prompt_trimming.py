@@ -1,0 +1,134 @@
+"""Cutting a prompt down to a small context."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from pydantic_core import to_json
+
+from memory.ranking import best_matches
+from tools.kit.language import catalogues, language
+from tools.kit.results import CallResult
+from tools.kit.tool import Tool
+from tools.kit.toolbox import CUT_NOTE
+
+from ..base import Call, ModelError, Prompt, Trouble, Turn
+
+FEW_TOOLS = 8
+EVERYDAY = ("create_reminder", "get_weather", "remember", "web_search", "set_timer", "get_stock_price", "show_lists")
+REPLY_TOKENS = 1024
+IMAGE_TOKENS = 600
+FRAME_TOKENS = 12  # What a template puts around a message or a declaration.
+SHORTEST_RESULT_TOKENS = 100
+
+
+def fit_to_context(prompt: Prompt, context: int, *, few_tools: bool) -> tuple[Prompt, int]:
+    """Cut the prompt until it fits, and return it with the tokens that are left for the reply.
+
+    Tools are chosen by the message alone, so they stay the same all turn. Then come the turn, recall and history.
+    """
+    reserve = reply_reserve(context)
+    room = context - reserve - estimate_tokens(prompt.system) - IMAGE_TOKENS * len(prompt.media)
+    message = replace(prompt.turn, recalled=[], steps=[])
+    room_for_tools = (room - _turn_tokens(message)) * 3 // 4
+    tools = _tools_that_fit(prompt, room_for_tools, few_tools)
+    room -= sum(map(_tool_tokens, tools))
+
+    turn = _cut_results(replace(prompt.turn, recalled=[]), room)
+    room -= _turn_tokens(turn)
+
+    history_sizes = [_turn_tokens(earlier) for earlier in reversed(prompt.history)]
+    memory_sizes = [estimate_tokens(line) for line in prompt.turn.recalled]
+    room_for_memories = max(room // 2, room - sum(history_sizes))
+    memories_kept = _count_that_fit(memory_sizes, room_for_memories)
+    turn.recalled = prompt.turn.recalled[:memories_kept]
+    room -= sum(memory_sizes[:memories_kept])
+
+    turns_kept = _count_that_fit(history_sizes, room)
+    history = prompt.history[len(prompt.history) - turns_kept :]
+    room -= sum(history_sizes[:turns_kept])
+    return replace(prompt, turn=turn, tools=tools, history=history), reserve + room
+
+
+def reply_reserve(context: int) -> int:
+    """The tokens that no prompt may take from the reply."""
+    return min(REPLY_TOKENS, context // 4)
+
+
+def estimate_tokens(value: object) -> int:
+    """Estimate the tokens of a value's JSON, on the high side, since there is no tokenizer to ask."""
+    text = to_json(value)
+    digits = sum(map(text.count, b"0123456789"))  # Many tokenizers give each digit a token of its own.
+    return (len(text) + 2 * digits) // 3
+
+
+def _tools_that_fit(prompt: Prompt, room: int, few_tools: bool) -> list[Tool]:
+    if not few_tools and sum(map(_tool_tokens, prompt.tools)) <= room:
+        return list(prompt.tools)
+    tools = _best_tools(prompt)
+    sizes = [_tool_tokens(tool) for tool in tools]
+    return tools[: _count_that_fit(sizes, room)]
+
+
+def _best_tools(prompt: Prompt) -> list[Tool]:
+    """Pick those that match the message, the last turn's for a follow-up such as "at six", and then everyday ones."""
+    tools = prompt.tools
+    texts = [_searchable_text(tool) for tool in tools]
+    matches = best_matches(prompt.turn.text, texts, FEW_TOOLS)
+    last_turn = next((turn for turn in reversed(prompt.history) if turn.steps), Turn(""))
+    last_called = {call.name for call in last_turn.calls}
+    follow_ups = [index for index, tool in enumerate(tools) if tool.name in last_called]
+    follow_ups += best_matches(last_turn.text, texts, 1)
+    everyday_first = sorted(range(len(tools)), key=lambda index: tools[index].name not in EVERYDAY)
+    ranked = list(dict.fromkeys([*matches[:5], *follow_ups, *matches, *everyday_first]))
+    return [tools[index] for index in ranked[:FEW_TOOLS]]
+
+
+def _searchable_text(tool: Tool) -> str:
+    catalogue = catalogues.get(language.get())
+    translated = catalogue.gettext(tool.example) if catalogue and tool.example else ""
+    return f"{tool.name.replace('_', ' ')} {tool.description} {tool.example} {translated}"
+
+
+def _count_that_fit(sizes: Sequence[int], room: int) -> int:
+    return sum(1 for total in accumulate(sizes) if total <= room)
+
+
+def _tool_tokens(tool: Tool) -> int:
+    return estimate_tokens([tool.name, tool.description, tool.parameters]) + FRAME_TOKENS
+
+
+def _turn_tokens(turn: Turn) -> int:
+    calls = []
+    for call in turn.calls:
+        response = call.result.response if call.result else None
+        calls.append((call.name, call.arguments, response))
+    messages = 2 + 2 * len(calls)
+    return estimate_tokens([turn.context, turn.text, turn.answer, calls]) + FRAME_TOKENS * messages
+
+
+def _cut_results(turn: Turn, room: int) -> Turn:
+    """Shorten the longest results until the turn fits. Raises ModelError if it never does."""
+    shortened = turn
+    longest = room
+    while _turn_tokens(shortened) > room:
+        longest = longest * 3 // 4
+        if longest < SHORTEST_RESULT_TOKENS:
+            raise ModelError(Trouble.TOO_LONG)
+        shortened = replace(turn, steps=[])
+        for step in turn.steps:
+            calls = [_cut_result(call, longest) for call in step.calls]
+            shortened.steps.append(replace(step, calls=calls))
+    return shortened
+
+
+def _cut_result(call: Call, longest: int) -> Call:
+    if not call.result:
+        return call
+    response = call.result.response
+    size = estimate_tokens(response)
+    if size <= longest:
+        return call
+    text = to_json(response.get("output", response)).decode()
+    kept = text[: len(text) * longest // size]
+    return replace(call, result=CallResult({"output": kept, "note": CUT_NOTE}))

@@ -11,20 +11,23 @@ main = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-main.add_typer(
-    memory := typer.Typer(no_args_is_help=True), name="memory", help="Import into a user's memory, or search it."
-)
+memory = typer.Typer(no_args_is_help=True)
+main.add_typer(memory, name="memory", help="Import into a user's memory, or search it.")
 User = Annotated[int, typer.Option(min=1, max=2**53, metavar="ID", help="The user's Telegram id.")]
 
 
 @main.callback(invoke_without_command=True)
 def default(context: typer.Context) -> None:
-    if not context.invoked_subcommand:
-        from .run import is_set_up, wants_terminal
+    if context.invoked_subcommand:
+        return
+    from .run import wants_setup, wants_terminal
 
-        if not is_set_up():
-            setup()
-        (chat if wants_terminal() else run)()
+    if wants_setup():
+        setup()
+    if wants_terminal():
+        chat()
+    else:
+        run()
 
 
 @main.command()

@@ -16,7 +16,8 @@ from .launch import launched
 
 @launched
 async def chat(settings: Settings) -> None:
-    providers, terminal = Providers(settings), Terminal()
+    providers = Providers(settings)
+    terminal = Terminal()
     await providers.check()
     async with opened(settings) as db, Lock(db, "terminal") as lock:
         if not await lock.try_acquire():
@@ -27,20 +28,22 @@ async def chat(settings: Settings) -> None:
         keeps_time = not settings.telegram_bot_token
         if terminal.interactive:
             print("Scrubjay. /help lists the commands, /1 taps the first button, and Ctrl-D leaves.")
-            print(f"Reminders ring {'here, while this chat is open' if keeps_time else 'in Telegram'}.\n")
+            where = "here, while this chat is open" if keeps_time else "in Telegram"
+            print(f"Reminders ring {where}.\n")
         await first_of(app.run({}, keeps_time=keeps_time), _converse(app, terminal))
         await app.wind_down()
 
 
 async def _converse(app: App, terminal: Terminal) -> None:
+    """Hand each line to the bot, once it has answered the one before."""
     runtime = app.runtime
 
-    async def quiet() -> None:
+    async def wait_until_idle() -> None:
         while runtime.dispatcher.waiting() or runtime.outbox.lines:
             await asyncio.sleep(0.005)
 
-    await quiet()
+    await wait_until_idle()
     async for line in terminal.lines():
         async with runtime.db.transaction() as tx:
             await runtime.inbox.put(tx, f"terminal:{secrets.token_hex(8)}", terminal.read(line, runtime.access.owner))
-        await quiet()
+        await wait_until_idle()

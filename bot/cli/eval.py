@@ -1,69 +1,71 @@
-"""scrubjay eval, and its report."""
-
-import json
-from typing import Any
+"""scrubjay eval."""
 
 from rich.console import Console
 from rich.text import Text
 
 from bot.config import Settings, StartError
-from bot.evaluation.cases import load_suite
+from bot.evaluation.cases import Case, Suite, load_suite
+from bot.evaluation.report import Report
 from bot.evaluation.runner import Examiner
-from bot.models.base import ModelError
+from bot.models.base import ModelError, Trouble
 from bot.models.providers import Providers
 
 from .launch import launched
 
 STOPPED_BY = {
-    "CREDIT": "has no prepaid credit left",
-    "STALLED": "stops in mid-answer",
-    "SILENT": "does not answer in time",
-    "BUSY": "is overloaded or out of reach",
-    "MINUTE_QUOTA": "stays over its quota",
-    "DAY_QUOTA": "has used up today's quota",
-    "KEY": "refuses the key",
-    "RETIRED": "is not offered",
+    Trouble.CREDIT: "has no prepaid credit left",
+    Trouble.STALLED: "stops in mid-answer",
+    Trouble.SILENT: "does not answer in time",
+    Trouble.BUSY: "is overloaded or out of reach",
+    Trouble.MINUTE_QUOTA: "stays over its quota",
+    Trouble.DAY_QUOTA: "has used up today's quota",
+    Trouble.KEY: "refuses the key",
+    Trouble.RETIRED: "is not offered",
 }
 
 
 @launched
 async def evaluate(settings: Settings, model: str, only: set[str], at_least: float, as_json: bool) -> None:
-    suite, console = load_suite(), Console(stderr=True, markup=False, highlight=False)
-    if unknown := only - {name for case in suite.cases for name in (case.id, case.kind)}:
-        kinds = ", ".join(dict.fromkeys(case.kind for case in suite.cases))
-        raise StartError(f"--only {min(unknown)} is no kind or case. The kinds are: {kinds}.")
-    cases = [case for case in suite.cases if not only or only & {case.id, case.kind}]
-    providers = Providers(settings.model_copy(update={"chat_models": [model]}) if model else settings)
+    suite = load_suite()
+    cases = _select_cases(suite, only)
+    chosen = settings.model_copy(update={"chat_models": [model]}) if model else settings
+    providers = Providers(chosen)
     await providers.check()
-    examiner, outcomes, stopped = Examiner(settings, providers, suite), [], ""
+    examiner = Examiner(settings, providers, suite)
+    report = Report(examiner.name, planned=len(cases))
+    stopped = ""
     try:
-        with console.status("") as spinner:
-            for number, case in enumerate(cases, 1):
-                outcome = await examiner.examine(case, lambda text, status="": spinner.update(Text(status)))
-                outcomes.append(vars(outcome))
-                console.print(f"{number}/{len(cases)} {case.id}: {'passed' if outcome.passed else 'FAILED'}")
+        await _run_cases(examiner, cases, report)
     except ModelError as error:
-        stopped = f"Stopped after {len(outcomes)} of {len(cases)}: {examiner.name} {STOPPED_BY[error.trouble.name]}."
-    kinds_run = dict.fromkeys(outcome["kind"] for outcome in outcomes)
-    report = {"model": examiner.name, **_score(outcomes), "not_run": len(cases) - len(outcomes)}
-    report["kinds"] = {kind: _score([each for each in outcomes if each["kind"] == kind]) for kind in kinds_run}
-    report["cases"] = outcomes
-    print(json.dumps(report, indent=2) if as_json else _table(report))
-    if stopped or report["percent"] < at_least:
-        raise StartError(stopped or f"The score is below {at_least:g}%.")
+        stopped = f"Stopped after {len(report.results)} of {len(cases)}: {examiner.name} {STOPPED_BY[error.trouble]}."
+    print(report.as_json() if as_json else report.as_table())
+    if stopped:
+        raise StartError(stopped)
+    if report.score().percent < at_least:
+        raise StartError(f"The score is below {at_least:g}%.")
 
 
-def _score(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
-    passed = sum(outcome["passed"] for outcome in outcomes)
-    return {"passed": passed, "total": len(outcomes), "percent": round(100 * passed / (len(outcomes) or 1), 1)}
+def _select_cases(suite: Suite, only: set[str]) -> list[Case]:
+    if not only:
+        return suite.cases
+    kinds = dict.fromkeys(case.kind for case in suite.cases)
+    ids = {case.id for case in suite.cases}
+    unknown = only.difference(kinds, ids)
+    if unknown:
+        raise StartError(f"--only {min(unknown)} is no kind or case. The kinds are: {', '.join(kinds)}.")
+    return [case for case in suite.cases if case.id in only or case.kind in only]
 
 
-def _table(report: dict[str, Any]) -> str:
-    lines = []
-    for case in (case for case in report["cases"] if not case["passed"]):
-        lines += [f"{case['id']} ({case['kind']})", *(f"  {problem[:200]}" for problem in case["problems"])]
-        lines += [f"  it called: {', '.join(case['calls'])[:200] or 'nothing'}", f"  it said: {case['answer'][:200]!r}"]
-    lines += ["", report["model"]]
-    for kind, score in (report["kinds"] | {"all": report}).items():
-        lines.append(f"{kind:<12}{score['passed']:>3} of {score['total']:<3}{score['percent']:>5.0f}%")
-    return "\n".join(lines).strip()
+async def _run_cases(examiner: Examiner, cases: list[Case], report: Report) -> None:
+    """Add each case's result to the report as it comes, and show the progress."""
+    console = Console(stderr=True, markup=False, highlight=False)
+    with console.status("") as spinner:
+
+        def show_status(text: str, status: str = "") -> None:
+            spinner.update(Text(status))
+
+        for number, case in enumerate(cases, 1):
+            result = await examiner.examine(case, show_status)
+            report.results.append(result)
+            verdict = "passed" if result.passed else "FAILED"
+            console.print(f"{number}/{len(cases)} {case.id}: {verdict}")

@@ -21,7 +21,8 @@ async def restore(settings: Settings, file: Path) -> None:
             manifest = check_backup(archive)
             rows = sum(manifest["rows"].values())
             async with opened(settings, as_found=True) as db, Lock(db) as worker, Lock(db, "terminal") as terminal:
-                if not (await worker.try_acquire() and await terminal.try_acquire()):
+                is_free = await worker.try_acquire() and await terminal.try_acquire()
+                if not is_free:
                     raise BackupError("This database is in use. Stop the bot, and restore into an empty database.")
                 async with db.engine.begin() as connection:
                     with progress_bar("Restoring", rows) as progress:

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from importlib.util import find_spec
+from typing import Any
 
 import typer
 from dotenv import set_key
@@ -13,7 +14,7 @@ from bot.config import Settings, StartError, load_settings
 from bot.embedding import INSTALL
 from bot.logs import start_logging
 from bot.messages import Later
-from bot.models.providers import BAD_LOCAL_KEY, Providers
+from bot.models.providers import LocalKeyRefused, Providers
 from bot.telegram.client import look_up
 from tools.kit.settings import ENV_FILE
 from tools.web.settings import WebSettings
@@ -38,6 +39,7 @@ CONTACT_HELP = """\
 3. A contact for Wikipedia (optional)
    Wikipedia may refuse searches from a program that does not say how to reach whoever runs it.
    Give an email address or the URL of a page of yours. Only Wikipedia and its sister sites get it."""
+LOCAL_CHOICE = "local"  # Typed in place of a Gemini key.
 
 
 def setup() -> None:
@@ -48,10 +50,11 @@ def setup() -> None:
         start_logging(settings.secrets, logging.ERROR)
         print("Setting up Scrubjay. What you paste is not shown.\n")
         print(TOKEN_HELP)
-        token = _ask("telegram_bot_token", "Bot token", settings, _check_token, optional=True)
+        token = _ask_secret("telegram_bot_token", "Bot token", settings, _check_token, optional=True)
         print(f"\n{KEY_HELP}")
-        key = _ask("gemini_api_key", "Gemini key", settings, _check_key)
-        _write({"TELEGRAM_BOT_TOKEN": token} | (_ask_local(settings) if key == "local" else {"GEMINI_API_KEY": key}))
+        key = _ask_secret("gemini_api_key", "Gemini key", settings, _check_key)
+        model_values = _ask_local(settings) if key == LOCAL_CHOICE else {"GEMINI_API_KEY": key}
+        _write({"TELEGRAM_BOT_TOKEN": token} | model_values)
         print(f"\n{CONTACT_HELP}")
         _write({"CONTACT": _ask_contact(settings)})
         print(f"\nSaved in {ENV_FILE.absolute()}, which only you can read.")
@@ -60,55 +63,57 @@ def setup() -> None:
         print()
 
 
-def _ask(
-    name: str, label: str, settings: Settings, check: Callable[[Settings], Awaitable[str]], optional: bool = False
+def _ask_secret(
+    name: str,
+    label: str,
+    settings: Settings,
+    check: Callable[[Settings], Coroutine[Any, Any, str]],
+    optional: bool = False,
 ) -> str:
-    """Ask until the answer works. An empty one keeps the present value."""
-
+    """Ask for a setting until the answer passes the check. An empty one keeps the present value."""
     present = getattr(settings, name)
-
-    async def checked(value: str) -> str:
-        return await check(load_settings(**{name: value}))
-
+    question = f"   {label}"
+    if present:
+        question += " (Enter keeps the present one)"
     while True:
-        question = f"   {label}{' (Enter keeps the present one)' if present else ''}"
-        value: str = typer.prompt(question, default="", hide_input=True, show_default=False).strip().strip("'\"")
-        if not value and (present or optional):
+        answer = _unquoted(typer.prompt(question, default="", hide_input=True, show_default=False))
+        if not answer and (present or optional):
             return ""
-        if value.lower() == "local" and name == "gemini_api_key":
-            return "local"
+        if not answer:
+            continue
+        if name == "gemini_api_key" and answer.lower() == LOCAL_CHOICE:
+            return LOCAL_CHOICE
         try:
-            if value:
-                print(f"   {asyncio.run(checked(value))}")
-                return value
+            finding = asyncio.run(check(load_settings(**{name: answer})))
         except StartError as error:
             print(f"   {error}")
+        else:
+            print(f"   {finding}")
+            return answer
 
 
 def _ask_local(settings: Settings) -> dict[str, str]:
-
-    async def served(url: str, key: str) -> list[str]:
-        providers = Providers(load_settings(local_model_url=url, local_model_key=key or settings.local_model_key))
-        await providers.check_local()
-        if providers.served is None:
-            raise StartError("No server answers there. Start it, and try again.")
-        return [name for name in providers.served if "embed" not in name]
-
+    """Ask for a local server, its key if it wants one, and a model. Returns the settings to write."""
     print(LOCAL_HELP)
-    url = key = ""
+    url = ""
+    key = ""
     while True:
-        url = url or typer.prompt("   Address", settings.local_model_url or "http://localhost:11434/v1").strip()
+        if not url:
+            url = typer.prompt("   Address", settings.local_model_url or "http://localhost:11434/v1").strip()
         try:
-            names = asyncio.run(served(url, key))
+            trial = load_settings(local_model_url=url, local_model_key=key or settings.local_model_key)
+            names = asyncio.run(_list_chat_models(trial))
             break
+        except LocalKeyRefused as error:
+            print(f"   {error}")
+            key = typer.prompt("   The server's key", hide_input=True).strip()
         except StartError as error:
             print(f"   {error}")
-            if str(error) == BAD_LOCAL_KEY:
-                key = typer.prompt("   The server's key", hide_input=True).strip()
-            else:
-                url = key = ""
+            url = ""
+            key = ""
     print(f"   It serves: {', '.join(names) or 'no model yet'}")
-    name = typer.prompt("   Model", names[0] if names else None).strip().removeprefix("local:")
+    suggested = names[0] if names else None
+    name = typer.prompt("   Model", suggested).strip().removeprefix("local:")
     embedder = "local" if find_spec("fastembed") else "none"
     print("   To see how well it does, run: scrubjay eval")
     if embedder == "none":
@@ -118,14 +123,13 @@ def _ask_local(settings: Settings) -> dict[str, str]:
 
 def _ask_contact(settings: Settings) -> str:
     """Ask until the answer is valid or empty. The end of the input skips it too."""
-    question = (
-        "   Contact (Enter keeps the present one): "
-        if settings.section(WebSettings).contact
-        else "   Contact (Enter skips): "
-    )
+    if settings.section(WebSettings).contact:
+        question = "   Contact (Enter keeps the present one): "
+    else:
+        question = "   Contact (Enter skips): "
     while True:
         try:
-            answer = input(question).strip().strip("'\"")
+            answer = _unquoted(input(question))
         except EOFError:
             return ""
         if not answer:
@@ -134,6 +138,18 @@ def _ask_contact(settings: Settings) -> str:
             return load_settings(contact=answer).section(WebSettings).contact or ""
         except StartError as error:
             print(f"   {error}")
+
+
+def _unquoted(answer: str) -> str:
+    return answer.strip().strip("'\"")
+
+
+async def _list_chat_models(settings: Settings) -> list[str]:
+    providers = Providers(settings)
+    await providers.check_local()
+    if providers.served is None:
+        raise StartError("No server answers there. Start it, and try again.")
+    return [name for name in providers.served if "embed" not in name]
 
 
 async def _check_token(settings: Settings) -> str:
@@ -154,6 +170,7 @@ async def _check_key(settings: Settings) -> str:
 
 
 def _write(values: dict[str, str]) -> None:
+    """Save the values that are not empty, in a file that only its owner can read."""
     try:
         ENV_FILE.touch(0o600)
         ENV_FILE.chmod(0o600)

@@ -12,14 +12,17 @@ from dateutil.rrule import rrulestr
 from pydantic import BaseModel
 
 from bot.models.base import Call, Turn
+from memory.json_types import JsonObject
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.times import reading
 
-TIMES = ("when", "start", "end")
+TIME_ARGUMENTS = ("when", "start", "end")
 
 
-class Fixed(BaseModel, extra="forbid"):
+class FixedResult(BaseModel, extra="forbid"):
+    """What a tool is taken to return, in place of running it."""
+
     tool: str
     about: str = ""  # A pattern that the call's arguments must hold.
     output: Any
@@ -32,8 +35,8 @@ class Case(BaseModel, extra="forbid"):
     language: str = "en"
     earlier: list[tuple[str, str]] = []
     facts: list[tuple[datetime, str]] = []
-    results: list[Fixed] = []
-    calls: list[dict[str, Any]] = []
+    results: list[FixedResult] = []
+    calls: list[JsonObject] = []  # Each has the `tool`, beside the arguments that it wants.
     never: str = ""
     says: list[list[str]] = []
     avoids: list[str] = []
@@ -44,64 +47,100 @@ class Suite(BaseModel, extra="forbid"):
     zone: str
     real: list[str]
     reading: list[str]
-    results: list[Fixed]
+    results: list[FixedResult]
     cases: list[Case]
 
 
 def load_suite() -> Suite:
-    return Suite(**tomllib.loads(files(__package__).joinpath("cases.toml").read_text("utf-8")))
+    text = files(__package__).joinpath("cases.toml").read_text("utf-8")
+    return Suite(**tomllib.loads(text))
 
 
-def written(call: Call) -> str:
+def call_text(call: Call) -> str:
     return f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})"
 
 
 def judge(suite: Suite, case: Case, ctx: Context, turn: Turn) -> list[str]:
-    """What is wrong with a turn. A call that was refused and then put right does not count against it."""
-    made = [call for step in turn.steps for call in step.calls]
-    problems = [f"must not call {written(c)}" for c in made if case.never and re.search(case.never, written(c))]
-    left = [call for call in made if call.result and "output" in call.result.response]
+    """List what is wrong with a turn. A call that was refused and then put right does not count against it."""
+    return _call_problems(suite, case, ctx, turn.calls) + _answer_problems(case, turn)
+
+
+def _call_problems(suite: Suite, case: Case, ctx: Context, calls: list[Call]) -> list[str]:
+    problems = []
+    for call in calls:
+        if case.never and re.search(case.never, call_text(call)):
+            problems.append(f"must not call {call_text(call)}")
+    unmatched = [call for call in calls if call.result and "output" in call.result.response]
     for wanted in case.calls:
-        if match := next((call for call in left if _is(ctx, call, wanted)), None):
-            left.remove(match)
+        match = next((call for call in unmatched if _call_matches(ctx, call, wanted)), None)
+        if match:
+            unmatched.remove(match)
         else:
             problems.append(f"no call like {json.dumps(wanted, ensure_ascii=False)}")
-    problems += [f"needless {written(call)}" for call in left if call.name not in (*suite.reading, *suite.real)]
-    problems += [f"the answer lacks “{choices[0]}”" for choices in case.says if not _holds(turn.answer, choices)]
-    problems += [f"the answer has “{words}”" for words in case.avoids if _holds(turn.answer, [words])]
-    return problems if turn.answer and turn.steps[-1].finish == "stop" else [*problems, "no whole answer"]
+    harmless = {*suite.reading, *suite.real}
+    problems += [f"needless {call_text(call)}" for call in unmatched if call.name not in harmless]
+    return problems
 
 
-def _is(ctx: Context, call: Call, wanted: dict[str, Any]) -> bool:
-    given, named = call.arguments, wanted.keys() - {"tool", "repeat"}
+def _answer_problems(case: Case, turn: Turn) -> list[str]:
+    problems = []
+    for choices in case.says:
+        if not _contains_any(turn.answer, choices):
+            problems.append(f"the answer lacks “{choices[0]}”")
+    for words in case.avoids:
+        if _contains_any(turn.answer, [words]):
+            problems.append(f"the answer has “{words}”")
+    if not turn.answer or turn.steps[-1].finish != "stop":
+        problems.append("no whole answer")
+    return problems
+
+
+def _call_matches(ctx: Context, call: Call, wanted: JsonObject) -> bool:
+    if call.name != wanted["tool"]:
+        return False
     try:
-        agrees = call.name == wanted["tool"] and all(_agrees(ctx, n, given.get(n), wanted[n]) for n in named)
-        return agrees and _repeats_as(ctx, given, wanted.get("repeat"))
+        for name in wanted.keys() - {"tool", "repeat"}:
+            if not _argument_matches(ctx, name, call.arguments.get(name), wanted[name]):
+                return False
+        return _repeat_matches(ctx, call.arguments, wanted.get("repeat"))
     except (ToolError, ValueError, TypeError):  # A time, a rule or a number that cannot be read.
         return False
 
 
-def _agrees(ctx: Context, name: str, given: Any, wanted: Any) -> bool:
+def _argument_matches(ctx: Context, name: str, given: Any, wanted: Any) -> bool:
     choices = wanted if isinstance(wanted, list) else [wanted]
-    if name in TIMES:
-        return reading(ctx, str(given)).start in [reading(ctx, choice).start for choice in choices]
+    if name in TIME_ARGUMENTS:
+        moments = [reading(ctx, choice).start for choice in choices]
+        return reading(ctx, str(given)).start in moments
     if isinstance(choices[0], int | float):
         return float(given) in choices
-    return _holds(str(given), choices)
+    return _contains_any(str(given), choices)
 
 
-def _repeats_as(ctx: Context, given: dict[str, Any], wanted: str | None) -> bool:
-    """By the first occurrences, since one repeat can be written in many ways."""
-    if not (when := given.get("when") or given.get("start")):
+def _repeat_matches(ctx: Context, arguments: JsonObject, wanted: str | None) -> bool:
+    """Compare two repeats by their first occurrences, since one repeat can be written in many ways."""
+    when = arguments.get("when") or arguments.get("start")
+    if not when:
         return True
     read = reading(ctx, str(when))
     first = read.start.astimezone(ctx.user.zone).replace(tzinfo=None)
-    rules = (given.get("repeat") or read.rule, wanted)
-    ours, theirs = (list(islice(rrulestr(rule, dtstart=first, ignoretz=True), 12)) if rule else [] for rule in rules)
-    return ours == theirs
+    given = arguments.get("repeat") or read.rule
+    return _first_occurrences(given, first) == _first_occurrences(wanted, first)
 
 
-def _holds(text: str, choices: list[str]) -> bool:
-    """From the start of a word, in any case. A number must end there too, so that 14 is not found in 140."""
-    patterns = (rf"(?<![^\W_]){re.escape(choice)}" + (r"(?!\d)" if choice[-1].isdigit() else "") for choice in choices)
-    return bool(re.search("|".join(patterns), text.replace("’", "'"), re.IGNORECASE))
+def _first_occurrences(rule: str | None, first: datetime) -> list[datetime]:
+    if not rule:
+        return []
+    return list(islice(rrulestr(rule, dtstart=first, ignoretz=True), 12))
+
+
+def _contains_any(text: str, choices: list[str]) -> bool:
+    """Whether a choice begins a word of the text, in any case. A number must also end there: 14 is not in 140."""
+    text = text.replace("’", "'")
+    for choice in choices:
+        pattern = rf"(?<![^\W_]){re.escape(choice)}"
+        if choice[-1].isdigit():
+            pattern += r"(?!\d)"
+        if re.search(pattern, text, re.IGNORECASE):
+            return True
+    return False

@@ -3,11 +3,11 @@
 import asyncio
 import os
 import re
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
 from bot.agent import prompt
 from bot.agent.loop import run_turn
@@ -16,6 +16,7 @@ from bot.locales import use_language
 from bot.models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
 from bot.models.chain import SLOW, Chain
 from bot.models.providers import Providers
+from memory.json_types import JsonObject
 from memory.ledger import Ledger
 from memory.recall import Hit
 from memory.store.database import Database
@@ -27,20 +28,12 @@ from tools.kit.messages import Chat
 from tools.kit.results import CallResult
 from tools.kit.toolbox import Toolbox, no_such_tool
 
-from .cases import Case, Suite, judge, written
+from .cases import Case, Suite, call_text, judge
+from .report import CaseResult
 
 PAUSES = (5, 30, 60)  # after the chain has itself given up on a busy model or a quota's wait
-MODELS_FAULT = (Trouble.TOO_LONG, Trouble.REQUEST)
-
-
-@dataclass
-class Outcome:
-    id: str
-    kind: str
-    passed: bool
-    problems: list[str]
-    calls: list[str]
-    answer: str
+TEMPORARY = (*SLOW, Trouble.BUSY, Trouble.MINUTE_QUOTA)
+FAILS_THE_CASE = (Trouble.TOO_LONG, Trouble.REQUEST)
 
 
 class FixedTools(Toolbox):
@@ -48,26 +41,31 @@ class FixedTools(Toolbox):
 
     def __init__(self, settings: Settings, suite: Suite, case: Case) -> None:
         super().__init__(settings, built_in_tools())
-        self._suite, self._results = suite, [*case.results, *suite.results]
+        self._suite = suite
+        self._results = [*case.results, *suite.results]
 
     async def has_acted(self, ctx: Context) -> bool:
         return False
 
-    async def call(self, ctx: Context, name: str, arguments: dict[str, Any]) -> CallResult:
+    async def call(self, ctx: Context, name: str, arguments: JsonObject) -> CallResult:
         try:
-            if not (tool := self.tools.get(name)):
+            tool = self.tools.get(name)
+            if not tool:
                 raise no_such_tool(name, self.tools.values())
             checked = tool.check(arguments)
             if name in self._suite.real:
                 return CallResult({"output": await tool.run(ctx, **checked)})
         except ToolError as error:
             return CallResult({"error": str(error)})
+        arguments_text = call_text(Call("", arguments))
         for fixed in self._results:
-            if fixed.tool == name and re.search(fixed.about, written(Call("", arguments)), re.IGNORECASE):
+            if fixed.tool == name and re.search(fixed.about, arguments_text, re.IGNORECASE):
                 return CallResult({"output": fixed.output}, tool.outside)
         if name in self._suite.reading:
             return CallResult({"error": "Nothing was found for that."})
-        return CallResult({"output": WAITING if tool.approval else {"id": 90} | arguments})
+        if tool.approval:
+            return CallResult({"output": WAITING})
+        return CallResult({"output": {"id": 90} | arguments})
 
 
 class Examiner:
@@ -75,12 +73,15 @@ class Examiner:
 
     def __init__(self, settings: Settings, providers: Providers, suite: Suite) -> None:
         ledger = Ledger(Database(URL.create("sqlite+aiosqlite", database=os.devnull)))  # It is never saved.
-        self._settings, self._suite, self.name = settings, suite, providers.names[0]
+        self.name = providers.names[0]
+        self._settings = settings
+        self._suite = suite
         self._model = Chain(providers.models(ledger)[:1], ledger, settings.daily_request_quota, lambda _trouble: None)
 
-    async def examine(self, case: Case, watch: Watcher) -> Outcome:
-        """Raises ModelError if the model cannot be had, which says nothing of how good it is."""
-        suite, zone = self._suite, ZoneInfo(self._suite.zone)
+    async def examine(self, case: Case, watch: Watcher) -> CaseResult:
+        """Run one case and judge it. Raises ModelError if the model cannot be had, which is no mark against it."""
+        suite = self._suite
+        zone = ZoneInfo(suite.zone)
         await use_language(case.language)
         user = User(1, is_owner=True, language=case.language, zone=zone)
         ctx = Context(cast(Services, None), user, Chat(user.id), suite.now, 0, "")
@@ -88,20 +89,31 @@ class Examiner:
         turn = Turn(case.say, prompt.heading(ctx, []), prompt.recalled(ctx, hits))
         history = [Turn(said, prompt.stamp(ctx), steps=[Step(answer)]) for said, answer in case.earlier]
         toolbox = FixedTools(self._settings, suite, case)
-        asking = Prompt(user.id, prompt.system(ctx, ""), turn, history, tools=list(toolbox.tools.values()))
-        for pause in (*PAUSES, None):
-            try:
-                await run_turn(self._model, toolbox, ctx, asking, lambda: asyncio.sleep(0), watch)
-                problems = judge(suite, case, ctx, turn)
-                break
-            except ModelError as error:
-                if error.trouble in MODELS_FAULT:
-                    problems = [f"the request was refused: {error.trouble.name}"]
-                    break
-                if pause is None or error.trouble not in (*SLOW, Trouble.BUSY, Trouble.MINUTE_QUOTA):
-                    raise
-                watch("", f"Waiting {pause} s for the model")
-                await asyncio.sleep(pause)
-                asking.insist = True
-        calls = [written(call) for step in turn.steps for call in step.calls]
-        return Outcome(case.id, case.kind, not problems, problems, calls, turn.answer)
+        request = Prompt(user.id, prompt.system(ctx, ""), turn, history, tools=list(toolbox.tools.values()))
+        try:
+            async for attempt in _retries(request, watch):
+                with attempt:
+                    await run_turn(self._model, toolbox, ctx, request, lambda: asyncio.sleep(0), watch)
+            problems = judge(suite, case, ctx, turn)
+        except ModelError as error:
+            if error.trouble not in FAILS_THE_CASE:
+                raise
+            problems = [f"the request was refused: {error.trouble.name}"]
+        calls = [call_text(call) for call in turn.calls]
+        return CaseResult(case.id, case.kind, not problems, problems, calls, turn.answer)
+
+
+def _retries(request: Prompt, watch: Watcher) -> AsyncRetrying:
+    """Wait out a temporary trouble, so that it costs the model no points."""
+
+    def before_pause(state: RetryCallState) -> None:
+        watch("", f"Waiting {state.upcoming_sleep:g} s for the model")
+        request.insist = True
+
+    return AsyncRetrying(
+        retry=retry_if_exception(lambda error: isinstance(error, ModelError) and error.trouble in TEMPORARY),
+        wait=wait_chain(*map(wait_fixed, PAUSES)),
+        stop=stop_after_attempt(len(PAUSES) + 1),
+        before_sleep=before_pause,
+        reraise=True,
+    )

@@ -31,7 +31,8 @@ async def test_a_bad_setting_stops_the_start_with_one_line_that_names_it(world, 
     assert done.returncode == 1
     assert len(done.stderr.splitlines()) == 1
     assert name in done.stderr
-    assert "wrong-secret" not in done.stderr + done.stdout
+    assert "wrong-secret" not in done.stderr
+    assert "wrong-secret" not in done.stdout
 
 
 async def test_the_first_run_asks_checks_writes_a_private_file_and_prints_the_claim_link(world):
@@ -41,7 +42,8 @@ async def test_the_first_run_asks_checks_writes_a_private_file_and_prints_the_cl
         await screen.answer(question, line, hidden=True)
     await screen.answer("Contact (Enter skips)", "")
     await screen.shows("https://t.me/scrubjay_test_bot?start=")
-    assert all(words in screen.text for words in ("was refused", "BotFather", "aistudio", "18 or older", "EEA"))
+    for words in ("was refused", "BotFather", "aistudio", "18 or older", "EEA"):
+        assert words in screen.text
     assert TOKEN not in screen.text
     assert KEY not in screen.text
     saved = world.folder / ".env"
@@ -77,4 +79,5 @@ def test_a_log_line_holds_no_secret_and_none_of_an_exceptions_or_a_librarys_word
         ours = formatter.format(logging.LogRecord("bot.x", 40, "", 1, "a\nb %s", ("hunter2",), sys.exc_info()))
     theirs = formatter.format(logging.LogRecord("httpx", 40, "client.py", 1, "GET /?q=what the user wrote", (), None))
     assert "a b [secret] (ValueError at test_cli.py:" in ours
-    assert "user wrote" not in ours + theirs
+    assert "user wrote" not in ours
+    assert "user wrote" not in theirs

@@ -12,7 +12,9 @@ class Screen:
     def __init__(self, world, *arguments):
         self._ours, self._theirs = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self._theirs)
-        self.process, self._shown, self._seen = world.spawn(*arguments, start_new_session=True, **streams), b"", 0
+        self.process = world.spawn(*arguments, start_new_session=True, **streams)
+        self._shown = b""
+        self._seen = 0
 
     @property
     def text(self):

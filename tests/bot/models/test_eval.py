@@ -22,9 +22,13 @@ def model_answer(case):
     for wanted in deepcopy(case.calls):
         name = wanted.pop("tool")
         schemas = TOOLS[name].parameters["properties"]
-        firsts = {key: value[0] if isinstance(value, list) else value for key, value in wanted.items()}
-        steps.append(call(name, **{k: [v] if schemas[k].get("type") == "array" else v for k, v in firsts.items()}))
-    return [*steps, " ".join(choices[0] for choices in case.says) or "Done."]
+        arguments = {}
+        for key, value in wanted.items():
+            first = value[0] if isinstance(value, list) else value
+            arguments[key] = [first] if schemas[key].get("type") == "array" else first
+        steps.append(call(name, **arguments))
+    answer = " ".join(choices[0] for choices in case.says)
+    return [*steps, answer or "Done."]
 
 
 async def examine(world, name, *replies):
@@ -44,7 +48,8 @@ async def test_a_right_model_scores_100_and_nothing_else_is_touched(world):
     report = json.loads(done.stdout)
     assert [case for case in report["cases"] if not case["passed"]] == []
     assert done.returncode == 0
-    assert (report["percent"], report["total"]) == (100, len(CASES))
+    assert report["percent"] == 100
+    assert report["total"] == len(CASES)
     assert "1/" in done.stderr
     assert not any("error" in result for asked in world.gemini.asked for result in asked.results)
     assert all(request.path.startswith("/v1beta/models") for request in world.server.requests)
@@ -63,7 +68,10 @@ async def test_a_spent_quota_ends_the_run_with_what_is_known(world):
     world.gemini.will("Canberra.", over_quota("Day", 5))
     done = await world.cli("eval", "--only", "no-tool", "--model", "gemini-3.8-flash", "--json")
     report = json.loads(done.stdout)
-    assert (report["model"], report["passed"], report["total"], report["not_run"]) == ("gemini-3.8-flash", 1, 1, 4)
+    assert report["model"] == "gemini-3.8-flash"
+    assert report["passed"] == 1
+    assert report["total"] == 1
+    assert report["not_run"] == 4
     assert done.returncode == 1
     assert "today's quota" in done.stderr
 
@@ -72,7 +80,8 @@ async def test_waits_and_outages_cost_the_model_no_points(world, monkeypatch):
     monkeypatch.setattr(runner, "PAUSES", (0,))
     monkeypatch.setattr(chain, "BUSY_PAUSES", ())
     timer = call("set_timer", duration_minutes=7)
-    assert (await examine(world, "timer", over_quota("Minute", 0.1), timer, failure(503), "Set.")).passed
+    result = await examine(world, "timer", over_quota("Minute", 0.1), timer, failure(503), "Set.")
+    assert result.passed
 
 
 RENT = call("create_reminder", task="Pay the rent", when="2027-03-12T18:00")
@@ -99,5 +108,8 @@ SOUP = call("read_page", url="https://example.org/soup")
     ],
 )
 async def test_calls_arguments_and_answers_are_each_judged(world, name, replies, problem):
-    outcome = await examine(world, name, *replies)
-    assert problem in outcome.problems[0] if problem else outcome.passed
+    result = await examine(world, name, *replies)
+    if problem:
+        assert problem in result.problems[0]
+    else:
+        assert result.passed

@@ -1,6 +1,6 @@
 """Each command, tool and subcommand, on a usual amount of data and on ten times as much; then the saturation rate.
 
-    python -m benchmarks.everything [--postgres URL]
+    python -m benchmarks.everything [--postgres URL] [--scales 1 10] [--users 1000]
 
 A time runs from the message to its last reply, with a model that answers at once. The first use of each is timed, so
 it includes loading libraries. A stall is the longest that the event loop went without running.
@@ -16,6 +16,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from sqlalchemy import func, insert, select
@@ -28,26 +29,40 @@ from tests.support.gemini import Reply, call, failure
 from tests.support.outside import HomeAssistant, Mailbox
 from tests.support.world import OWNER, World, until
 
-WATCHER = """
-import asyncio, time
+from .stalls import StallLog
+
+LOOPBACK_PLUGIN = """
 from tools.kit import fetch
 
 fetch.is_public = lambda address: str(address) == "127.0.0.1"  # The pages are the stand-ins' own.
-
-async def watch():
-    while True:
-        began = time.monotonic()
-        await asyncio.sleep(0.005)
-        if (late := time.monotonic() - began - 0.005) > 0.01:
-            with open("stalls", "a") as stalls:
-                print(late, file=stalls)
-
-task = asyncio.get_running_loop().create_task(watch())
 """
-COMMANDS = ["/start", "/help", "/tools", "/settings", "/timezone Osaka", "/persona A pirate", "/usage", "/users"]
-COMMANDS += ["/invite", "/weather Lisbon", "/stock ACME", "/remember I row", "/memories", "/memories word7", "/why"]
-COMMANDS += ["/remind tomorrow 9am stretch", "/reminders", "/calendar", "/calendar export", "/list", "/briefing"]
-COMMANDS += ["/translate German Good morning", "/export", "/new", "/stop"]
+COMMANDS = [
+    "/start",
+    "/help",
+    "/tools",
+    "/settings",
+    "/timezone Osaka",
+    "/persona A pirate",
+    "/usage",
+    "/users",
+    "/invite",
+    "/weather Lisbon",
+    "/stock ACME",
+    "/remember I row",
+    "/memories",
+    "/memories word7",
+    "/why",
+    "/remind tomorrow 9am stretch",
+    "/reminders",
+    "/calendar",
+    "/calendar export",
+    "/list",
+    "/briefing",
+    "/translate German Good morning",
+    "/export",
+    "/new",
+    "/stop",
+]
 TODAY = datetime.now(UTC).date()
 WEEK = {"start": str(TODAY), "end": str(TODAY + timedelta(7))}
 CALLS = [
@@ -97,11 +112,10 @@ def sentence():
 
 
 def calendar(count):
-    days = (TODAY + timedelta(dice.randrange(-700, 300)) for _ in range(count))
-    events = (
-        f"BEGIN:VEVENT\nUID:{n}\nSUMMARY:Event {n}\nDTSTART:{d:%Y%m%d}T090000Z\nEND:VEVENT\n"
-        for n, d in enumerate(days)
-    )
+    events = []
+    for number in range(count):
+        day = TODAY + timedelta(dice.randrange(-700, 300))
+        events.append(f"BEGIN:VEVENT\nUID:{number}\nSUMMARY:Event {number}\nDTSTART:{day:%Y%m%d}T090000Z\nEND:VEVENT\n")
     return f"BEGIN:VCALENDAR\nVERSION:2.0\n{''.join(events)}END:VCALENDAR\n".encode()
 
 
@@ -122,9 +136,11 @@ def serve_the_web(world, scale):
 
 
 async def fill(world, scale):
-    mine, now = {"scope": OWNER, "author": OWNER}, time.time()
+    db = world.db
+    mine = {"scope": OWNER, "author": OWNER}
+    now = time.time()
     said = (json.dumps({"text": sentence(), "steps": [{"text": sentence()}]}) for _ in range(1000 * scale))
-    await migrate(db := world.db)
+    await migrate(db)
     await db.execute(insert(turns), [mine | {"topic": 0, "at": now - n, "body": body} for n, body in enumerate(said)])
     await db.execute(insert(users), [{"id": n, "name": f"User {n}"} for n in range(1, 100 * scale + 1)])
     reminder = mine | {"topic": 0, "kind": "reminder", "text": "chore"}
@@ -135,63 +151,119 @@ async def fill(world, scale):
     )
 
 
-async def measure(world, scale):
-    figures, me, stalls = {}, world.person(), world.folder / "stalls"
+class Figure(NamedTuple):
+    seconds: float
+    stall: float
 
-    async def timed(name, work):
-        stalls.write_text("")
+
+class Stopwatch:
+    """Times one thing after another in the owner's chat, and keeps the figures by name."""
+
+    def __init__(self, world):
+        self.me = world.person()
+        self.figures = {}
+        self._world = world
+        self._stalls = StallLog(world)
+
+    async def chat(self, name, work):
+        """Time something up to the last message that it brought."""
+        self._stalls.clear()
         began = time.time()
-        done = await work
-        assert not getattr(done, "returncode", 0) and "went wrong" not in me.text, name
-        ended = time.time() if hasattr(done, "returncode") or not me.messages else me.messages[-1].at
-        figures[name] = ended - began, max(map(float, stalls.read_text().split()), default=0)
+        await work
+        assert "went wrong" not in self.me.text, name
+        ended = self.me.messages[-1].at if self.me.messages else time.time()
+        self.figures[name] = Figure(ended - began, self._stalls.longest())
 
-    await fill(world, scale)
-    serve_the_web(world, scale)
-    await timed("scrubjay --help", world.cli("--help"))
-    await timed("scrubjay memory import", world.cli("memory", "import", "--user", OWNER, "notes.jsonl"))
-    await timed("scrubjay memory search", world.cli("memory", "search", "--user", OWNER, "word7"))
-    await world.spawn_worker()
-    await asyncio.sleep(4)
-    await timed("the first turn", me.say(sentence()))
-    await timed("a later turn", me.say(sentence()))
-    await timed("upload a calendar", me.upload("mine.ics", calendar(1000 * scale)))
+    async def subcommand(self, name, *arguments, **env):
+        self._stalls.clear()
+        began = time.time()
+        done = await self._world.cli(*name.split(), *arguments, **env)
+        assert done.returncode == 0, name
+        self.figures[f"scrubjay {name}"] = Figure(time.time() - began, self._stalls.longest())
+
+
+async def time_uploads(watch, scale):
+    me = watch.me
+    await watch.chat("upload a calendar", me.upload("mine.ics", calendar(1000 * scale)))
     table = "name,amount\n" + "".join(f"item {n},{n}.50\n" for n in range(10_000 * scale))
-    await timed("upload a table", me.upload("spending.csv", table.encode()))
+    await watch.chat("upload a table", me.upload("spending.csv", table.encode()))
     scan = b"%PDF-1.4" + dice.randbytes(1_000_000 * scale)
-    await timed("a question with a PDF", me.upload("scan.pdf", scan, "application/pdf", caption="Sum it up"))
-    for command in COMMANDS:
-        await timed(command, me.say(command))
+    await watch.chat("a question with a PDF", me.upload("scan.pdf", scan, "application/pdf", caption="Sum it up"))
+
+
+async def time_tools(watch, world):
+    me = watch.me
     for step in CALLS:
-        await timed(step.calls[0][0], me.use(step))
+        await watch.chat(tool_name(step), me.use(step))
         assert "output" in world.gemini.asked[-1].results[0], step
-    page, search = f"{world.server.url}/page", call("web_search", query="jays")
+    page = f"{world.server.url}/page"
     for name, *steps in (
         ("read_page", call("read_page", url=page)),
-        ("web_search, by Google", search, Reply(candidate=GROUNDED)),
+        ("web_search, by Google", call("web_search", query="jays"), Reply(candidate=GROUNDED)),
         ("web_search, refused", call("web_search", query="crows"), failure(429)),
         ("run_code", call("run_code", task="6 times 7"), Reply(candidate=RAN)),
     ):
-        await timed(name, me.use(*steps, saying=page))
+        await watch.chat(name, me.use(*steps, saying=page))
         assert "output" in world.gemini.asked[-1].results[0], name
     for label, step in APPROVED.items():
         await me.use(step)
-        await timed(f"{step.calls[0][0]}, from the tap", me.tap(label))
+        await watch.chat(f"{tool_name(step)}, from the tap", me.tap(label))
         assert "✅" in me.text
-    await timed("scrubjay backup", world.cli("backup", "copy.zip"))
-    await timed("scrubjay restore", world.cli("restore", "copy.zip", DATA_DIR="restored", DATABASE_URL=None))
-    await timed("scrubjay doctor", world.cli("doctor"))
+
+
+def tool_name(step):
+    name, _arguments = step.calls[0]
+    return name
+
+
+async def measure(world, scale):
+    watch = Stopwatch(world)
+    me = watch.me
+    await fill(world, scale)
+    serve_the_web(world, scale)
+    await watch.subcommand("--help")
+    await watch.subcommand("memory import", "--user", OWNER, "notes.jsonl")
+    await watch.subcommand("memory search", "--user", OWNER, "word7")
+    await world.spawn_worker()
+    await asyncio.sleep(4)
+    await watch.chat("the first turn", me.say(sentence()))
+    await watch.chat("a later turn", me.say(sentence()))
+    await time_uploads(watch, scale)
+    for command in COMMANDS:
+        await watch.chat(command, me.say(command))
+    await time_tools(watch, world)
+    await watch.subcommand("backup", "copy.zip")
+    await watch.subcommand("restore", "copy.zip", DATA_DIR="restored", DATABASE_URL=None)
+    await watch.subcommand("doctor")
     for command, label in (("/forget word99", "Forget"), ("/erase", "Erase")):
-        await timed(command, me.say(command))
-        await timed(f"tap {label}", me.tap(label))
+        await watch.chat(command, me.say(command))
+        await watch.chat(f"tap {label}", me.tap(label))
     assert not await world.db.value(select(func.count()).select_from(memories))
-    return figures
+    return watch.figures
 
 
-async def saturate(world, count=1000):
-    """Turns a second up to the commit of the answer. Sending is held to Telegram's 30 a second."""
+def print_figures(figures_by_scale):
+    headings = "".join(f"{f'scale {scale}':>14}" for scale in figures_by_scale)
+    print(f"{'ms, and the stall in brackets':32}{headings}")
+    columns = list(figures_by_scale.values())
+    for name in columns[0]:
+        line = f"{name:32}"
+        for figures in columns:
+            seconds, stall = figures[name]
+            line += f"{1000 * seconds:.0f} ({1000 * stall:.0f})".rjust(14)
+        print(line)
+
+
+def cpu_seconds(process):
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+async def saturate(world, count):
+    """Count turns a second up to the commit of the answer, since sending is held to Telegram's 30 a second."""
     worker = psutil.Process(world.processes[-1].pid)
-    began, cpu = time.time(), sum(worker.cpu_times()[:2])
+    began = time.time()
+    cpu_before = cpu_seconds(worker)
     for user in range(1, count + 1):
         world.person(user).post(sentence())
 
@@ -200,29 +272,33 @@ async def saturate(world, count=1000):
         return await world.db.value(select(func.count()).where(inbox.c.author <= count, inbox.c.done > 0)) == count
 
     await until(answered, 300)
-    seconds, busy = time.time() - began, sum(worker.cpu_times()[:2]) - cpu
+    seconds = time.time() - began
+    busy = cpu_seconds(worker) - cpu_before
     memory = worker.memory_info().rss / 1e6
     print(f"\n{count} users: {count / seconds:.0f} turns a second, {busy / seconds:.0%} of a core, {memory:.0f} MB")
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--postgres", help="an empty database on this machine, for the larger size only")
-    postgres, columns = parser.parse_args().postgres, []
-    for scale in (10,) if postgres else (1, 10):
+    parser.add_argument("--postgres", help="an empty database on this machine, for the last scale only")
+    parser.add_argument("--scales", type=int, nargs="+", default=[1, 10], help="multiples of the usual amount of data")
+    parser.add_argument("--users", type=int, default=1000, help="how many write at once, for the saturation rate")
+    options = parser.parse_args()
+    scales = options.scales[-1:] if options.postgres else options.scales
+    figures_by_scale = {}
+    for scale in scales:
         with tempfile.TemporaryDirectory() as folder, Mailbox() as mailbox:
-            world = World(Path(folder), postgres)
-            (world.folder / "watcher.py").write_text(WATCHER)
-            world.env |= {"ACCESS": "open", "PLUGINS_DIR": folder, "DAILY_EMBEDDING_QUOTA": "100000"} | mailbox.env
+            world = World(Path(folder), options.postgres)
+            (world.folder / "loopback.py").write_text(LOOPBACK_PLUGIN)
+            world.env |= mailbox.env
+            # The quota counts texts, and a tenth of it is the quota for a minute.
+            world.env |= {"ACCESS": "open", "PLUGINS_DIR": folder, "DAILY_EMBEDDING_QUOTA": "10000000"}
             world.gemini.otherwise = "All right."
             try:
-                columns.append(await measure(world, scale))
-                if scale == 10:
-                    print(f"{'ms, and the stall in brackets':32}{'usual':>14}{'ten times':>14}")
-                    for name in columns[0]:
-                        cells = (f"{1000 * each[name][0]:.0f} ({1000 * each[name][1]:.0f})" for each in columns)
-                        print(f"{name:32}" + "".join(f"{cell:>14}" for cell in cells).rjust(28))
-                    await saturate(world)
+                figures_by_scale[scale] = await measure(world, scale)
+                if scale == scales[-1]:
+                    print_figures(figures_by_scale)
+                    await saturate(world, options.users)
             finally:
                 await world.close()
 

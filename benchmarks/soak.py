@@ -31,14 +31,16 @@ from tests.support.gemini import Reply, call, failure
 from tests.support.telegram import refusal
 from tests.support.world import World, until
 
-USERS, FIRST_USER = 100, 7_000_000_000
+USERS = 100
+FIRST_USER = 7_000_000_000
 dice = random.Random(1)
 
 
 def unreliable_model(asked):
     if dice.random() < 0.03:
         return failure(503, "The model is overloaded.")
-    if not (job := re.fullmatch(r"job (\d+)", asked.words)):
+    job = re.fullmatch(r"job (\d+)", asked.words)
+    if not job:
         return '{"facts": []}'
     number = int(job[1])
     when = "in 8 seconds" if number % 5 == 0 else "2040-05-01T09:00"
@@ -48,16 +50,26 @@ def unreliable_model(asked):
 
 
 def unreliable_telegram(method, params):
-    if method in ("sendMessage", "getUpdates") and (roll := dice.random()) < 0.04:
-        raise refusal(429, "Too Many Requests", retry_after=1) if roll < 0.02 else refusal(502, "Bad Gateway")
+    if method not in ("sendMessage", "getUpdates"):
+        return
+    roll = dice.random()
+    if roll < 0.02:
+        raise refusal(429, "Too Many Requests", retry_after=1)
+    if roll < 0.04:
+        raise refusal(502, "Bad Gateway")
 
 
-def numbers(pattern, texts):
+def reliable_telegram(method, params):
+    """Refuse nothing."""
+
+
+def count_numbers(pattern, texts):
     return Counter(int(number) for text in texts for number in re.findall(pattern, text))
 
 
-async def kills(world, count, restart):
-    world.gemini.otherwise, world.telegram.interfere = unreliable_model, unreliable_telegram
+async def kill_under_load(world, count, restart):
+    world.gemini.otherwise = unreliable_model
+    world.telegram.interfere = unreliable_telegram
     worker = await world.spawn_worker()
     for round_ in range(count):
         for job in range(10 * round_, 10 * round_ + 10):
@@ -79,29 +91,34 @@ async def kills(world, count, restart):
 
 async def report(world, jobs):
     texts = [message.text for message in world.telegram.shown]
-    answers = numbers(r"^Booked #(\d+)#", texts)
-    rings = numbers(r"do #(\d+)#", [text for text in texts if not text.startswith("Booked")])
+    answers = count_numbers(r"^Booked #(\d+)#", texts)
+    rings = count_numbers(r"do #(\d+)#", [text for text in texts if not text.startswith("Booked")])
     # Each reminder that was made is either still to come or has left a note in the history by ringing.
     coming = await world.db.rows(select(schedule.c.text).where(schedule.c.kind == "reminder"))
     rung = await world.db.rows(select(turns.c.body).where(turns.c.body.contains("A reminder rang")))
-    made = numbers(r"#(\d+)#", [row[0] for row in [*coming, *rung]])
+    made = count_numbers(r"#(\d+)#", [row[0] for row in [*coming, *rung]])
     twice = answers.total() - len(answers) + rings.total() - len(rings)
+    due = {job for job in jobs if job % 5 == 0}
     print(f"messages unanswered  {len(jobs - set(answers))} of {len(jobs)}")
     print(f"  of them, set aside {sum('set it aside' in text for text in texts)}")
-    print(f"reminders lost       {len({job for job in jobs if job % 5 == 0} - set(rings))} of {len(jobs) // 5}")
+    print(f"reminders lost       {len(due - set(rings))} of {len(jobs) // 5}")
     print(f"actions done twice   {sum(times > 1 for times in made.values())} of {len(made)}")
     print(f"replies sent twice   {twice} of {len(answers) + len(rings)}", flush=True)
 
 
-async def takeovers(world, worker, count=10):
-    """From a kill to a standby's answer to a message that is sent just after it."""
-    world.telegram.interfere, person, seconds = lambda method, params: None, world.person(FIRST_USER), []
+async def time_takeovers(world, worker, count):
+    """Time each from a kill to a standby's answer to a message that is sent just after it."""
+    world.telegram.interfere = reliable_telegram
+    person = world.person(FIRST_USER)
+    seconds = []
     for _takeover in range(count):
-        standing, standby = world.log.count("Standing by"), world.spawn("run")
+        standing = world.log.count("Standing by")
+        standby = world.spawn("run")
         await until(lambda standing=standing: world.log.count("Standing by") > standing, 60)
         await asyncio.sleep(dice.random())
         worker.kill()
-        killed, worker = time.time(), standby
+        killed = time.time()
+        worker = standby
         await person.say("/stop")
         seconds.append(person.messages[0].at - killed)
     print(f"slowest of {count} takeovers: {max(seconds):.2f} s", flush=True)
@@ -113,7 +130,7 @@ def sentence():
 
 
 async def give_everyone_a_past(db):
-    """More than the histories and the recall caches hold, so that none of them has room to grow."""
+    """Store more than the histories and the recall caches hold, so that none of them has room to grow."""
     await migrate(db)
     for user in range(FIRST_USER, FIRST_USER + USERS):
         theirs = {"scope": user, "author": user, "at": time.time() - 86400}
@@ -125,7 +142,8 @@ async def give_everyone_a_past(db):
 
 
 async def long_run(world, worker, count):
-    world.gemini.otherwise, world.telegram.interfere = "All right.", lambda method, params: None
+    world.gemini.otherwise = "All right."
+    world.telegram.interfere = reliable_telegram
     for done in range(USERS, count + 1, USERS):
         for user in range(USERS):
             world.person(FIRST_USER + user).post(sentence())
@@ -133,7 +151,8 @@ async def long_run(world, worker, count):
         for record in (world.gemini.asked, world.gemini.embedded, world.server.requests, world.telegram.calls):
             record.clear()
         if done % 2000 == 0:
-            print(f"memory after {done} turns: {psutil.Process(worker.pid).memory_info().rss / 1e6:.0f} MB", flush=True)
+            megabytes = psutil.Process(worker.pid).memory_info().rss / 1e6
+            print(f"memory after {done} turns: {megabytes:.0f} MB", flush=True)
 
 
 async def main():
@@ -141,18 +160,20 @@ async def main():
     parser.add_argument("--postgres", help="an empty database on this machine")
     parser.add_argument("--restart")
     parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--takeovers", type=int, default=10)
     parser.add_argument("--turns", type=int, default=40_000)
     parser.add_argument("--full-caches", action="store_true", help="no kills, and users who have a long past")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder), options.postgres)
-        world.env |= {"ACCESS": "open", "DAILY_MESSAGE_LIMIT": "100000", "DAILY_EMBEDDING_QUOTA": "1000000"}
+        world.env |= {"ACCESS": "open", "DAILY_MESSAGE_LIMIT": "100000", "DAILY_EMBEDDING_QUOTA": "10000000"}
         try:
             if options.full_caches:
                 await give_everyone_a_past(world.db)
                 worker = await world.spawn_worker()
             else:
-                worker = await takeovers(world, await kills(world, options.kills, options.restart))
+                worker = await kill_under_load(world, options.kills, options.restart)
+                worker = await time_takeovers(world, worker, options.takeovers)
             await long_run(world, worker, options.turns)
         finally:
             await world.close()

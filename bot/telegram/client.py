@@ -42,7 +42,7 @@ async def _read_and_drop_stream(response: httpx.Response) -> None:
     """Read a response, and break the cycle in which httpx ties it to its stream.
 
     The cycle keeps each file that passes until a collection. After large documents and their export, memory stands at
-    208 MB with it, and 178 MB without.
+    208 MB with it, and 183 MB without.
     """
     await response.aread()
     response.stream = httpx.ByteStream(b"")

@@ -2,20 +2,24 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from tools.kit.messages import TERMINAL_TOPIC, Button, Chat, File, Outgoing
-
-__all__ = ["TERMINAL_TOPIC", "Button", "Chat", "File", "Outgoing"]
+from tools.kit.messages import Button, Chat, Outgoing
 
 NOBODY = 0  # The sender of a message from a channel or an anonymous admin.
 DOWNLOAD_LIMIT = 20 * 1024 * 1024
 
+MediaKind: TypeAlias = Literal["voice", "audio", "video", "photo", "document"]
+Send: TypeAlias = Callable[[], Awaitable[None]]  # One call to a channel.
+SavePreview: TypeAlias = Callable[[int], Awaitable[None]]  # Takes the id of the message that shows a preview.
+
 
 @dataclass
 class Media:
+    """A file in a message, which the channel can download."""
+
     id: str
-    kind: Literal["voice", "audio", "video", "photo", "document"]
+    kind: MediaKind
     mime: str
     size: int = 0
     name: str = ""
@@ -23,6 +27,8 @@ class Media:
 
 @dataclass
 class Incoming:
+    """A message, a command, a tap or a scheduled task, as the inbox stores it."""
+
     chat: Chat
     user: int
     at: float
@@ -45,6 +51,11 @@ class Incoming:
     edited: bool = False
     off_record: bool = False  # The words need not be the user's own, so the exchange stays out of memory.
     series: str = ""  # The repeat that this is a run of.
+
+
+class Arrival(NamedTuple):
+    key: str  # The same if the message is delivered again.
+    incoming: Incoming
 
 
 class Later(Exception):
@@ -71,6 +82,8 @@ class Refused(Exception):
 
 
 class Moved(Exception):
+    """The group has become a supergroup, which has another id."""
+
     def __init__(self, new_id: int) -> None:
         self.new_id = new_id
 
@@ -90,11 +103,11 @@ class Channel(Protocol):
     def link(self, code: str) -> str | None:
         """The address at which someone redeems an invitation."""
 
-    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Callable[[], Awaitable[None]]]:
+    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Send]:
         """The sends that deliver a message, the same each time that it is asked."""
 
-    def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
-        """A preview that needs a real message uses `message`, or sends one and passes its id to `keep`."""
+    def preview(self, chat: Chat, turn: int, message: int | None, keep: SavePreview) -> Preview:
+        """Start a preview. One that needs a real message uses `message`, or sends one and passes its id to `keep`."""
 
     async def is_reachable(self) -> bool: ...
 

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TypeAlias, cast
 
 from telegram import (
     Bot,
@@ -15,87 +16,120 @@ from telegram import (
     error,
 )
 
-from bot.messages import Banned, Blocked, Refused
-from tools.kit.messages import Chat, File, Outgoing
+from bot.messages import Banned, Blocked, Refused, Send
+from tools.kit.messages import Button, Chat, File, Outgoing
 
 from .client import entities, says, translated_errors
 from .markdown import render
 from .styled import Span, Styled, split, units
 
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
-CAPTION = 1024
+LONGEST_CAPTION = 1024  # UTF-16 units
 CONFIRMING_SECONDS = 60  # A send that is given up has often arrived, and then comes twice.
 SLOW_TO_RENDER = 4000  # characters
+OPTIONAL_FIELDS = ("entities", "caption_entities", "reply_markup", "message_thread_id")  # in the order of dropping
+
+Keyboard: TypeAlias = InlineKeyboardMarkup | ReplyKeyboardMarkup | None
+Method: TypeAlias = Callable[..., Awaitable[object]]  # of the Bot API
 
 
-async def sends(bot: Bot, chat: Chat, message: Outgoing) -> Sequence[Callable[[], Awaitable[None]]]:
-    long = len(message.markdown) > SLOW_TO_RENDER
-    pieces = await asyncio.to_thread(_pieces, message) if long else _pieces(message)
+async def sends(bot: Bot, chat: Chat, message: Outgoing) -> Sequence[Send]:
+    """The calls that deliver a message, in order. The first text replaces `message.edit`; the last has the buttons."""
+    if len(message.markdown) > SLOW_TO_RENDER:
+        pieces = await asyncio.to_thread(_pieces, message)
+    else:
+        pieces = _pieces(message)
     keyboard = _keyboard(message)
-    if message.file and sum(units(piece.text) for piece in pieces) <= CAPTION and len(pieces) <= 1:
-        return [partial(_send_file, bot, chat, message.file, pieces[0] if pieces else Styled(), keyboard)]
+    if message.file and len(pieces) <= 1:
+        caption = pieces[0] if pieces else Styled()
+        if units(caption.text) <= LONGEST_CAPTION:
+            return [partial(_send_file, bot, chat, message.file, caption, keyboard)]
     if not pieces and message.edit:
         return [partial(_replace_buttons, bot, chat, message.edit, keyboard)]
-    first = [partial(_send_file, bot, chat, message.file, Styled(), None)] if message.file else []
-    return first + [
-        partial(
-            _send_text, bot, chat, piece, keyboard if piece is pieces[-1] else None, None if place else message.edit
-        )
-        for place, piece in enumerate(pieces)
-    ]
+    calls: list[Send] = []
+    if message.file:
+        calls.append(partial(_send_file, bot, chat, message.file, Styled(), None))
+    for piece in pieces:
+        edit = message.edit if piece is pieces[0] else None
+        piece_keyboard = keyboard if piece is pieces[-1] else None
+        calls.append(partial(_send_text, bot, chat, piece, piece_keyboard, edit))
+    return calls
 
 
 def _pieces(message: Outgoing) -> list[Styled]:
     styled = render(message.markdown)
-    styled += Styled(("\n\n" if styled.text and message.text else "") + message.text)
+    gap = "\n\n" if styled.text and message.text else ""
+    styled += Styled(gap + message.text)
     if message.mention:
         user, name = message.mention
-        styled = Styled(f"{name} ", [Span("text_link", 0, len(name), f"tg://user?id={user}")]) + styled
+        link = Span("text_link", 0, len(name), f"tg://user?id={user}")
+        styled = Styled(f"{name} ", [link]) + styled
     return split(styled)
 
 
-def _keyboard(message: Outgoing) -> InlineKeyboardMarkup | ReplyKeyboardMarkup | None:
+def _keyboard(message: Outgoing) -> Keyboard:
     if message.buttons:
-        return InlineKeyboardMarkup(
-            [
-                [InlineKeyboardButton(b.label, url=b.url or None, callback_data=b.action or None) for b in row]
-                for row in message.buttons
-            ]
-        )
+        return InlineKeyboardMarkup([_inline_row(row) for row in message.buttons])
     if message.ask_location:
-        return ReplyKeyboardMarkup([[KeyboardButton("📍", request_location=True)]], True, one_time_keyboard=True)
+        button = KeyboardButton("📍", request_location=True)
+        return ReplyKeyboardMarkup([[button]], resize_keyboard=True, one_time_keyboard=True)
     return None
 
 
-async def _send_text(bot: Bot, chat: Chat, piece: Styled, keyboard: Any, edit: int | None) -> None:
-    fields = {"entities": entities(piece) or None, "reply_markup": keyboard, "link_preview_options": NO_PREVIEW}
+def _inline_row(row: list[Button]) -> list[InlineKeyboardButton]:
+    return [
+        InlineKeyboardButton(button.label, url=button.url or None, callback_data=button.action or None)
+        for button in row
+    ]
+
+
+async def _send_text(bot: Bot, chat: Chat, piece: Styled, keyboard: Keyboard, edit: int | None) -> None:
+    styles = entities(piece) or None
     if edit:
         try:
             with translated_errors():
-                await bot.edit_message_text(piece.text, chat.id, edit, **fields)
+                await bot.edit_message_text(
+                    piece.text,
+                    chat.id,
+                    edit,
+                    entities=styles,
+                    reply_markup=_as_inline(keyboard),
+                    link_preview_options=NO_PREVIEW,
+                )
             return
         except error.BadRequest as refusal:
             if says(refusal, "not modified"):
                 return
-        await _quietly(bot.delete_message(chat.id, edit))  # So that the new message is the only one.
-    await _in_any_form(partial(bot.send_message, chat.id, piece.text), message_thread_id=chat.topic or None, **fields)
+        await _ignore_refusal(bot.delete_message(chat.id, edit))  # So that the new message is the only one.
+    await _send_in_any_form(
+        partial(bot.send_message, chat.id, piece.text),
+        message_thread_id=chat.topic or None,
+        entities=styles,
+        reply_markup=keyboard,
+        link_preview_options=NO_PREVIEW,
+    )
 
 
-async def _send_file(bot: Bot, chat: Chat, file: File, caption: Styled, keyboard: Any) -> None:
-    fields = {"caption": caption.text or None, "caption_entities": entities(caption) or None, "reply_markup": keyboard}
-    fields |= {"filename": file.name, "message_thread_id": chat.topic or None}
-    send: Any = {"document": bot.send_document, "photo": bot.send_photo, "voice": bot.send_voice}[file.kind]
+async def _send_file(bot: Bot, chat: Chat, file: File, caption: Styled, keyboard: Keyboard) -> None:
+    fields = {
+        "caption": caption.text or None,
+        "caption_entities": entities(caption) or None,
+        "reply_markup": keyboard,
+        "filename": file.name,
+        "message_thread_id": chat.topic or None,
+    }
+    methods: dict[str, Method] = {"document": bot.send_document, "photo": bot.send_photo, "voice": bot.send_voice}
     try:
-        await _in_any_form(partial(send, chat.id, file.content), **fields)
+        await _send_in_any_form(partial(methods[file.kind], chat.id, file.content), **fields)
     except Banned:
         raise
     except (Refused, Blocked):  # A group can forbid photos or voice notes alone.
         if file.kind == "document":
             raise
-        await _in_any_form(partial(bot.send_document, chat.id, file.content), **fields)
+        await _send_in_any_form(partial(bot.send_document, chat.id, file.content), **fields)
 
 
-async def _in_any_form(send: Callable[..., Awaitable[object]], **fields: Any) -> None:
+async def _send_in_any_form(send: Method, **fields: object) -> None:
     """Send, leaving out whatever Telegram objects to, for as long as there is something to leave out."""
     while True:
         try:
@@ -103,24 +137,31 @@ async def _in_any_form(send: Callable[..., Awaitable[object]], **fields: Any) ->
                 await send(**fields, read_timeout=CONFIRMING_SECONDS)
             return
         except error.BadRequest as refusal:
-            suspects = ["entities", "caption_entities", "reply_markup", "message_thread_id"]
-            if says(refusal, "thread", "topic"):
-                suspects.insert(0, "message_thread_id")
-            elif says(refusal, "button", "markup"):
-                suspects.insert(0, "reply_markup")
-            if not (suspect := next((name for name in suspects if fields.get(name)), None)):
+            present = [name for name in _suspect_fields(refusal) if fields.get(name)]
+            if not present:
                 raise Refused from None
-            del fields[suspect]
+            del fields[present[0]]
 
 
-async def _replace_buttons(bot: Bot, chat: Chat, message: int, keyboard: Any) -> None:
-    await _quietly(bot.edit_message_reply_markup(chat.id, message, reply_markup=keyboard))
+def _suspect_fields(refusal: error.BadRequest) -> tuple[str, ...]:
+    """The fields that may have caused a refusal, the likeliest first."""
+    if says(refusal, "thread", "topic"):
+        return ("message_thread_id", *OPTIONAL_FIELDS)
+    if says(refusal, "button", "markup"):
+        return ("reply_markup", *OPTIONAL_FIELDS)
+    return OPTIONAL_FIELDS
 
 
-async def _quietly(call: Awaitable[object]) -> None:
-    """For tidying up, where a message that is gone or unchanged is as good as done."""
-    try:
-        with translated_errors():
-            await call
-    except error.BadRequest:
-        pass
+async def _replace_buttons(bot: Bot, chat: Chat, message: int, keyboard: Keyboard) -> None:
+    await _ignore_refusal(bot.edit_message_reply_markup(chat.id, message, reply_markup=_as_inline(keyboard)))
+
+
+def _as_inline(keyboard: Keyboard) -> InlineKeyboardMarkup | None:
+    """Type a keyboard as the library's edits want it. Its kind is not checked, since a refused edit is handled."""
+    return cast(InlineKeyboardMarkup | None, keyboard)
+
+
+async def _ignore_refusal(call: Awaitable[object]) -> None:
+    """Make a call that tidies up, for which a message that is gone or unchanged is as good as done."""
+    with suppress(error.BadRequest), translated_errors():
+        await call

@@ -8,7 +8,7 @@ MOST_SPANS = 100
 
 @dataclass
 class Span:
-    """Counted in characters. Telegram's UTF-16 offsets are worked out only for sending."""
+    """A styled stretch of text, counted in characters. Telegram's UTF-16 offsets are worked out only for sending."""
 
     kind: str
     start: int
@@ -27,25 +27,30 @@ class Styled:
         return Styled(self.text + other.text, self.spans + shifted)
 
     def cut(self, start: int, end: int) -> "Styled":
-        inside = (span for span in self.spans if span.start < end and span.end > start)
-        spans = [replace(s, start=max(s.start, start) - start, end=min(s.end, end) - start) for s in inside]
+        """The text from `start` to `end`, with its share of each span."""
+        spans = [
+            replace(span, start=max(span.start, start) - start, end=min(span.end, end) - start)
+            for span in self.spans_within(start, end)
+        ]
         return Styled(self.text[start:end], spans)
+
+    def spans_within(self, start: int, end: int) -> list[Span]:
+        """The spans that lie there wholly or in part."""
+        return [span for span in self.spans if span.start < end and span.end > start]
 
 
 def units(text: str) -> int:
+    """The length of a text in UTF-16 units, which is how Telegram counts."""
     return len(text.encode("utf-16-le")) // 2
 
 
 def split(styled: Styled, longest: int = LONGEST) -> list[Styled]:
-    """Pieces that Telegram accepts. Nothing is lost but the white space at a cut."""
-    pieces, start, text = [], 0, styled.text
+    """Cut a text into pieces that Telegram accepts. Nothing is lost but the white space at a cut."""
+    text = styled.text
+    pieces = []
+    start = 0
     while start < len(text):
-        end = min(start + longest, len(text))
-        while (excess := units(text[start:end]) - longest) > 0:
-            end -= (excess + 1) // 2
-        starts = sorted(span.start for span in styled.spans if span.start < end and span.end > start)
-        if len(starts) > MOST_SPANS:
-            end = max(starts[MOST_SPANS], start + 1)
+        end = _furthest_end(styled, start, longest)
         if end < len(text):
             end = _best_break(text, start, end)
         piece = text[start:end]
@@ -56,8 +61,21 @@ def split(styled: Styled, longest: int = LONGEST) -> list[Styled]:
     return pieces
 
 
+def _furthest_end(styled: Styled, start: int, longest: int) -> int:
+    """The end of the longest piece from `start` that keeps to the limits on length and on spans."""
+    end = min(start + longest, len(styled.text))
+    while (excess := units(styled.text[start:end]) - longest) > 0:
+        end -= (excess + 1) // 2
+    span_starts = sorted(span.start for span in styled.spans_within(start, end))
+    if len(span_starts) > MOST_SPANS:
+        return max(span_starts[MOST_SPANS], start + 1)
+    return end
+
+
 def _best_break(text: str, start: int, end: int) -> int:
+    """The end of the last paragraph, line, sentence or word in the second half of a piece."""
     for separator in ("\n\n", "\n", ". ", " "):
-        if (found := text.rfind(separator, (start + end) // 2, end)) > start:
+        found = text.rfind(separator, (start + end) // 2, end)
+        if found > start:
             return found + len(separator)
     return end

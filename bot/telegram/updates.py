@@ -4,9 +4,12 @@ import mimetypes
 import re
 import time
 from itertools import islice
+from typing import NamedTuple
 
 from telegram import (
+    Audio,
     CallbackQuery,
+    Document,
     ExternalReplyInfo,
     InlineKeyboardMarkup,
     Location,
@@ -16,9 +19,13 @@ from telegram import (
     MessageOrigin,
     User,
     Venue,
+    Video,
+    VideoNote,
+    Voice,
 )
 
-from bot.messages import NOBODY, Incoming, Media
+from bot.messages import NOBODY, Incoming, Media, MediaKind
+from memory.json_types import JsonObject
 from tools.kit.messages import Button, Chat
 
 from .rich import rich_files, rich_text
@@ -29,78 +36,103 @@ MOST_RICH_FILES = 10  # As many as an album has.
 PHOTO_SIDE = 1600  # Models scale a larger one down anyway.
 
 
+class ReadMessage(NamedTuple):
+    incoming: Incoming
+    addressed: bool  # to the bot
+
+
 def read_tap(query: CallbackQuery) -> Incoming | None:
     if not query.message or not query.data:
         return None
-    incoming = _from(query.from_user, query.message, time.time())
-    incoming.kind, incoming.text = "tap", query.data
+    incoming = _empty_incoming(query.from_user, query.message, time.time())
+    incoming.kind = "tap"
+    incoming.text = query.data
     markup: InlineKeyboardMarkup | None = getattr(query.message, "reply_markup", None)
-    incoming.buttons = [
-        [Button(button.text, str(button.callback_data or ""), button.url or "") for button in row]
-        for row in (markup.inline_keyboard if markup else [])
-    ]
+    if markup:
+        for row in markup.inline_keyboard:
+            buttons = [Button(button.text, str(button.callback_data or ""), button.url or "") for button in row]
+            incoming.buttons.append(buttons)
     return incoming
 
 
-def read_message(message: Message, me: User) -> tuple[Incoming, bool] | None:
-    """The message, and whether it is addressed to the bot. None for a notice, or a command to another bot."""
+def read_message(message: Message, me: User) -> ReadMessage | None:
+    """Read a message. None for a notice, or a command to another bot."""
     if not message.from_user or message.is_automatic_forward:
         return None
-    incoming = _from(message.from_user, message, (message.edit_date or message.date).timestamp())
-    incoming.user = NOBODY if message.sender_chat else incoming.user
-    incoming.media, incoming.album = _media(message), message.media_group_id or ""
-    if location := _location(message):
+    written = message.edit_date or message.date
+    incoming = _empty_incoming(message.from_user, message, written.timestamp())
+    if message.sender_chat:
+        incoming.user = NOBODY
+    incoming.media = _media(message)
+    incoming.album = message.media_group_id or ""
+    location = _location(message)
+    if location:
         incoming.location = (location.latitude, location.longitude)
-    text = _with_links(message)
-    replied = message.reply_to_message
-    replied = (
-        None if replied and replied.forum_topic_created else replied
-    )  # Every message in a topic "replies" to that.
-    addressed = message.chat.type == "private" or bool(replied and replied.from_user and replied.from_user.id == me.id)
-    mention = re.compile(rf"(?<!\w)@{me.username}\b", re.I)
 
+    text = _words_with_links(message)
+    command = COMMAND.match(text)
     if message.forward_origin:
-        incoming.quote, incoming.quoted_from = text, f"{_origin(message.forward_origin)}, forwarded"
-        incoming.outside = incoming.quoted_media = True
-    elif command := COMMAND.match(text):
-        if command[2] and command[2].lower() != (me.username or "").lower():
+        names_bot = False
+        _add_forward(incoming, text, message.forward_origin)
+    elif command:
+        name, bot_name = command.groups()
+        if bot_name and bot_name.lower() != (me.username or "").lower():
             return None
-        addressed |= bool(command[2])
-        incoming.text = text[command.end() :]
-        if not incoming.media:
-            incoming.kind, incoming.command = "command", command[1].lower()
-        elif incoming.text:  # A caption goes to the agent, which needs the command to know what is wanted.
-            incoming.text = f"/{command[1]} {incoming.text}"
-            incoming.off_record = command[1].lower() == "translate"
+        names_bot = bool(bot_name)
+        _add_command(incoming, name, text[command.end() :])
     else:
-        addressed |= bool(mention.search(text))
-        incoming.text = re.sub(rf"^\s*{mention.pattern}[,:]?\s*", "", text, flags=re.I)
+        mention = rf"(?<!\w)@{me.username}\b"
+        names_bot = bool(re.search(mention, text, flags=re.I))
+        incoming.text = re.sub(rf"^\s*{mention}[,:]?\s*", "", text, flags=re.I)
+
+    replied = _replied_to(message)
     incoming.mentioned = _mentioned(message, replied, me)
-    _add_quote(incoming, message, replied, me)
+    if replied:
+        _add_reply(incoming, message, replied, me)
+    elif message.external_reply:
+        _add_external_reply(incoming, message, message.external_reply)
 
     if message.sticker or message.animation:
-        incoming.kind, incoming.media = "sticker", []
+        incoming.kind = "sticker"
+        incoming.media = []
     elif message.poll:
         incoming.kind = "poll"
     elif not (text or incoming.media or incoming.location):
-        if not any(getattr(message, kind) for kind in UNREAD_KINDS) and not message.api_kwargs:
-            return None  # A notice. What the library does not know is in `api_kwargs`.
+        if _is_notice(message):
+            return None
         incoming.kind = "other"
-    return incoming, addressed
+    replies_to_bot = bool(replied and replied.from_user and replied.from_user.id == me.id)
+    return ReadMessage(incoming, addressed=message.chat.type == "private" or replies_to_bot or names_bot)
 
 
-def chat_of(message: MaybeInaccessibleMessage) -> Chat:
-    in_topic = isinstance(message, Message) and message.is_topic_message
-    return Chat(message.chat.id, getattr(message, "message_thread_id", 0) or 0 if in_topic else 0)
+def _chat_of(message: MaybeInaccessibleMessage) -> Chat:
+    if isinstance(message, Message) and message.is_topic_message:
+        return Chat(message.chat.id, message.message_thread_id or 0)
+    return Chat(message.chat.id)
 
 
-def _from(user: User, message: MaybeInaccessibleMessage, at: float) -> Incoming:
+def _empty_incoming(user: User, message: MaybeInaccessibleMessage, at: float) -> Incoming:
     language = (user.language_code or "").partition("-")[0].lower()
-    return Incoming(chat_of(message), user.id, at, name=user.full_name, language=language, message=message.message_id)
+    return Incoming(_chat_of(message), user.id, at, name=user.full_name, language=language, message=message.message_id)
+
+
+def _replied_to(message: Message) -> Message | None:
+    replied = message.reply_to_message
+    if replied and replied.forum_topic_created:  # Every message in a topic "replies" to that.
+        return None
+    return replied
+
+
+def _is_notice(message: Message) -> bool:
+    """Whether a message with no words, files or place is Telegram's own, and not of a kind that we do not read."""
+    if message.api_kwargs:  # What the library does not know is here.
+        return False
+    return not any(getattr(message, kind) for kind in UNREAD_KINDS)
 
 
 def words_of(message: Message) -> str:
-    if rich := message.api_kwargs.get("rich_message"):
+    rich = message.api_kwargs.get("rich_message")
+    if rich:
         return rich_text(rich)
     if message.venue:
         return _venue(message.venue)
@@ -112,71 +144,125 @@ def _location(message: Message | ExternalReplyInfo) -> Location | None:
 
 
 def _with_position(words: str, quoted: Message | ExternalReplyInfo) -> str:
-    if location := _location(quoted):
+    location = _location(quoted)
+    if location:
         return f"{words or '📍'} ({location.latitude:.3f}, {location.longitude:.3f})"
     return words
 
 
 def _venue(venue: Venue) -> str:
-    return "📍 " + ", ".join(filter(None, [venue.title, venue.address]))
+    return "📍 " + ", ".join(part for part in (venue.title, venue.address) if part)
 
 
-def _with_links(message: Message) -> str:
-    """Its words, with the address of any link that hides behind them."""
+def _words_with_links(message: Message) -> str:
+    """A message's words, and the address of any link that hides behind them."""
     entities = message.entities or message.caption_entities
-    return "\n".join([words_of(message), *(entity.url for entity in entities if entity.url)])
+    addresses = [entity.url for entity in entities if entity.url]
+    return "\n".join([words_of(message), *addresses])
 
 
-def _add_quote(incoming: Incoming, message: Message, replied: Message | None, me: User) -> None:
-    if replied:
-        author = replied.from_user
-        own = bool(author and author.id in (incoming.user, me.id)) and not replied.forward_origin
-        incoming.quote = message.quote.text if message.quote else _with_position(_with_links(replied), replied)
-        incoming.quoted_from = "you" if author and author.id == me.id else author.full_name if author else "a channel"
-        incoming.outside |= not own
-        # Asking about an earlier photo or recording brings it back for this turn.
-        if not incoming.media and not (replied.sticker or replied.animation):
-            incoming.media = [m for m in _media(replied) if m.kind != "document" or m.mime == "application/pdf"]
-            incoming.quoted_media = bool(incoming.media)
-    elif message.external_reply:
-        venue = message.external_reply.venue
-        place = _with_position(_venue(venue) if venue else "", message.external_reply)
-        incoming.quote = message.quote.text if message.quote else place
-        incoming.quoted_from, incoming.outside = _origin(message.external_reply.origin), True
+def _add_forward(incoming: Incoming, text: str, origin: MessageOrigin) -> None:
+    incoming.quote = text
+    incoming.quoted_from = f"{_origin_name(origin)}, forwarded"
+    incoming.outside = True
+    incoming.quoted_media = True
 
 
-def _origin(origin: MessageOrigin) -> str:
+def _add_command(incoming: Incoming, name: str, argument: str) -> None:
+    if not incoming.media:
+        incoming.kind = "command"
+        incoming.command = name.lower()
+        incoming.text = argument
+    elif argument:  # A caption goes to the agent, which needs the command to know what is wanted.
+        incoming.text = f"/{name} {argument}"
+        incoming.off_record = name.lower() == "translate"
+
+
+def _add_reply(incoming: Incoming, message: Message, replied: Message, me: User) -> None:
+    if message.quote:
+        incoming.quote = message.quote.text
+    else:
+        incoming.quote = _with_position(_words_with_links(replied), replied)
+    author = replied.from_user
+    incoming.quoted_from = _author_name(author, me)
+    if not author or author.id not in (incoming.user, me.id) or replied.forward_origin:
+        incoming.outside = True
+    # Asking about an earlier photo or recording brings it back for this turn.
+    if not incoming.media and not (replied.sticker or replied.animation):
+        incoming.media = [
+            media for media in _media(replied) if media.kind != "document" or media.mime == "application/pdf"
+        ]
+        incoming.quoted_media = bool(incoming.media)
+
+
+def _add_external_reply(incoming: Incoming, message: Message, replied: ExternalReplyInfo) -> None:
+    """Quote a message from another chat."""
+    if message.quote:
+        incoming.quote = message.quote.text
+    else:
+        venue = _venue(replied.venue) if replied.venue else ""
+        incoming.quote = _with_position(venue, replied)
+    incoming.quoted_from = _origin_name(replied.origin)
+    incoming.outside = True
+
+
+def _author_name(author: User | None, me: User) -> str:
+    if not author:
+        return "a channel"
+    if author.id == me.id:
+        return "you"
+    return author.full_name
+
+
+def _origin_name(origin: MessageOrigin) -> str:
     for field in ("sender_user", "sender_chat", "chat"):
-        if source := getattr(origin, field, None):
+        source = getattr(origin, field, None)
+        if source:
             return str(source.full_name or source.title)
     return str(getattr(origin, "sender_user_name", "someone"))
 
 
 def _mentioned(message: Message, replied: Message | None, me: User) -> dict[str, int]:
+    """The ids, by name, of the people whom a message mentions or replies to."""
     people = [entity.user for entity in message.entities if entity.type == MessageEntity.TEXT_MENTION]
-    people.append(replied.from_user if replied else None)
+    if replied:
+        people.append(replied.from_user)
     return {person.full_name: person.id for person in people if person and person.id != me.id}
 
 
 def _media(message: Message) -> list[Media]:
-    if rich := message.api_kwargs.get("rich_message"):
-        envelope = {"message_id": 0, "date": 0, "chat": message.chat.to_dict()}
-        alone = (Message.de_json(envelope | {field: file}) for field, file in islice(rich_files(rich), MOST_RICH_FILES))
-        return [media for each in alone for media in _media(each)]
+    rich = message.api_kwargs.get("rich_message")
+    if rich:
+        return _rich_media(message, rich)
     if message.photo:
-        fitting = [size for size in message.photo if max(size.width, size.height) <= PHOTO_SIDE] or message.photo
-        photo = max(fitting, key=lambda size: size.width * size.height)
+        small_enough = [size for size in message.photo if max(size.width, size.height) <= PHOTO_SIDE]
+        photo = max(small_enough or message.photo, key=lambda size: size.width * size.height)
         return [Media(photo.file_id, "photo", "image/jpeg", photo.file_size or 0)]
-    for file, kind, usual in (
-        (message.voice, "voice", "audio/ogg"),
-        (message.video_note, "voice", "video/mp4"),
-        (message.audio, "audio", "audio/mpeg"),
-        (message.video, "video", "video/mp4"),
-        (message.document, "document", "application/octet-stream"),
-    ):
-        if file:
-            name, mime = getattr(file, "file_name", None) or "", getattr(file, "mime_type", None)
-            if mime in (None, "application/octet-stream"):
-                mime = mimetypes.guess_type(name)[0]
-            return [Media(file.file_id, kind, mime or usual, file.file_size or 0, name)]  # type: ignore[arg-type]
+    if message.voice:
+        return [_file_media(message.voice, "voice", "audio/ogg")]
+    if message.video_note:
+        return [_file_media(message.video_note, "voice", "video/mp4")]
+    if message.audio:
+        return [_file_media(message.audio, "audio", "audio/mpeg")]
+    if message.video:
+        return [_file_media(message.video, "video", "video/mp4")]
+    if message.document:
+        return [_file_media(message.document, "document", "application/octet-stream")]
     return []
+
+
+def _rich_media(message: Message, rich: JsonObject) -> list[Media]:
+    """Read each file of a rich message as if it had come in an ordinary message of its own."""
+    envelope = {"message_id": 0, "date": 0, "chat": message.chat.to_dict()}
+    media = []
+    for field, file in islice(rich_files(rich), MOST_RICH_FILES):
+        media += _media(Message.de_json(envelope | {field: file}))
+    return media
+
+
+def _file_media(file: Audio | Document | Video | VideoNote | Voice, kind: MediaKind, usual_mime: str) -> Media:
+    name = getattr(file, "file_name", None) or ""
+    mime = getattr(file, "mime_type", None)
+    if mime in (None, "application/octet-stream"):
+        mime = mimetypes.guess_type(name)[0]
+    return Media(file.file_id, kind, mime or usual_mime, file.file_size or 0, name)

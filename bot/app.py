@@ -47,10 +47,14 @@ ALARMS = {
 
 
 class App:
+    """The assistant on one channel and one database."""
+
     def __init__(
         self, settings: Settings, db: Database, providers: Providers, channel: Channel, terminal: bool
     ) -> None:
-        ledger, inbox, outbox = Ledger(db), Inbox(db, terminal), Outbox(db, channel, terminal)
+        ledger = Ledger(db)
+        inbox = Inbox(db, terminal)
+        outbox = Outbox(db, channel, terminal)
         memory = Memory(db, make_embedder(settings, providers.gemini, ledger))
         features = all_features(settings)
         stored_data = list(features.registry.of(StoredData).values())
@@ -79,29 +83,30 @@ class App:
         await runtime.access.load()
         await runtime.ledger.load()
         await runtime.dispatcher.load()
-        INBOX_WAITING.set_function(lambda: sum(runtime.dispatcher.waiting_from.copy().values()))
-        OUTBOX_WAITING.set_function(lambda: sum(line.backlog for line in runtime.outbox.lines.copy().values()))
+        # These read copies, since /metrics is served from another thread.
+        INBOX_WAITING.set_function(lambda: runtime.dispatcher.waiting_from.copy().total())
+        OUTBOX_WAITING.set_function(lambda: sum(chat.backlog for chat in runtime.outbox.active_chats.copy().values()))
 
     async def run(self, jobs: dict[str, Work], *, keeps_time: bool) -> None:
         """Serve until cancelled, with these jobs alongside. A job that fails is started again."""
         runtime = self.runtime
         jobs = jobs | {"Watching the database": runtime.db.notice_other_writers, "The ledger": self._save_ledger}
-        jobs |= {
-            job.name: partial(job.run, runtime)
-            for job in runtime.services.registry.of(Job).values()
-            if keeps_time or job.everywhere
-        }
+        for job in runtime.services.registry.of(Job).values():
+            if keeps_time or job.everywhere:
+                jobs[job.name] = partial(job.run, runtime)
+        jobs["Telling the owner"] = self._send_alarms
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(runtime.outbox.run())
                 tasks.create_task(runtime.dispatcher.run(Router(runtime).handle))
-                for name, job in (jobs | {"Telling the owner": self._tell_owner}).items():
-                    tasks.create_task(retry_forever(name, job))
+                for name, work in jobs.items():
+                    tasks.create_task(retry_forever(name, work))
         except* Exception as failures:
             raise failures.exceptions[0] from None
 
     async def wind_down(self) -> None:
-        await self.runtime.dispatcher.excuse_running()
+        """Store what an orderly stop leaves, after `run` has ended."""
+        await self.runtime.dispatcher.refund_starts()
         await self.runtime.ledger.flush()
 
     async def _save_ledger(self) -> None:
@@ -109,10 +114,12 @@ class App:
             await asyncio.sleep(5)
             await self.runtime.ledger.flush()
 
-    async def _tell_owner(self) -> None:
+    async def _send_alarms(self) -> None:
+        """Log each trouble with the models, and tell the owner if there is one to reach."""
         runtime = self.runtime
         while True:
-            trouble, owner = await self._alarms.get(), runtime.access.owner
+            trouble = await self._alarms.get()
+            owner = runtime.access.owner
             log.error("%s", ALARMS[trouble].removeprefix("⚠️ "))
             if owner != LOCAL_USER or runtime.terminal:
                 await runtime.load_addressee(runtime.db, owner)

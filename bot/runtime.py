@@ -30,7 +30,10 @@ Speaker: TypeAlias = Callable[[int, str], Awaitable[bytes]]
 
 @dataclass
 class AppRuntime:
-    """Subjects and plugins see only what `tools.kit.jobs.Runtime` lists, which also documents those methods."""
+    """The parts of the running bot.
+
+    Subjects and plugins see only what `tools.kit.jobs.Runtime` lists, which also documents those methods.
+    """
 
     settings: Settings
     db: Database
@@ -80,15 +83,17 @@ class AppRuntime:
         await history.note(tx, chat, origin.author, event)
 
     async def has_unsent(self, tx: Transaction, series: str) -> bool:
-        return await self.outbox.holds(tx, series)
+        return await self.outbox.has_unsent(tx, series)
 
     async def queue_task(self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str) -> None:
         chat = self.chat_for(origin.scope, origin.topic)
-        await self._queue(tx, Incoming(chat, origin.author, time.time(), instruction, "task", note=note, series=series))
+        task = Incoming(chat, origin.author, time.time(), instruction, kind="task", note=note, series=series)
+        await self._queue(tx, task)
 
     async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str) -> None:
         chat = self.chat_for(origin.scope, origin.topic)
-        await self._queue(tx, Incoming(chat, origin.author, time.time(), kind="command", command=name, series=series))
+        command = Incoming(chat, origin.author, time.time(), kind="command", command=name, series=series)
+        await self._queue(tx, command)
 
     async def _queue(self, tx: Transaction, incoming: Incoming) -> None:
         await self.inbox.put(tx, f"due:{secrets.token_hex(8)}", incoming)

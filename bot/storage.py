@@ -15,8 +15,15 @@ from memory.store.migrate import NewerDatabase, current_revision, migrate
 from .config import Settings, StartError
 
 # A variable that each host sets. Their containers' own disks are wiped at every deploy.
-HOSTS = {"DYNO": "Heroku", "RAILWAY_ENVIRONMENT_ID": "Railway", "RAILWAY_ENVIRONMENT": "Railway"}
-HOSTS |= {"RAILWAY_PROJECT_ID": "Railway", "RENDER": "Render", "FLY_APP_NAME": "Fly", "FLY_MACHINE_ID": "Fly"}
+HOSTS = {
+    "DYNO": "Heroku",
+    "RAILWAY_ENVIRONMENT_ID": "Railway",
+    "RAILWAY_ENVIRONMENT": "Railway",
+    "RAILWAY_PROJECT_ID": "Railway",
+    "RENDER": "Render",
+    "FLY_APP_NAME": "Fly",
+    "FLY_MACHINE_ID": "Fly",
+}
 POOLED = (
     "DATABASE_URL leads to a pooler in transaction or statement mode, where the worker's lock cannot work. "
     "Use the direct address, or session mode: on Neon, the host without -pooler; on Supabase, port 5432."
@@ -24,8 +31,9 @@ POOLED = (
 
 
 def database_url(settings: Settings) -> URL:
+    """The address of the database. An SQLite file is created if it is not there yet."""
     if not settings.database_url:
-        return _sqlite(settings.folder / "scrubjay.db", "DATA_DIR")
+        return _prepare_sqlite(settings.folder / "scrubjay.db", "DATA_DIR")
     try:
         url = make_url(settings.database_url.get_secret_value().strip())
     except (exc.ArgumentError, ValueError):
@@ -33,7 +41,7 @@ def database_url(settings: Settings) -> URL:
             "DATABASE_URL is not valid: it should look like postgresql://USER:PASSWORD@HOST/NAME."
         ) from None
     if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
-        return _sqlite(Path(url.database).absolute(), "DATABASE_URL")
+        return _prepare_sqlite(Path(url.database).absolute(), "DATABASE_URL")
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise StartError("DATABASE_URL is not valid: it should begin with postgres:// or postgresql://.")
     if not importlib.util.find_spec("psycopg"):
@@ -41,7 +49,7 @@ def database_url(settings: Settings) -> URL:
     return url.set(drivername="postgresql+psycopg")
 
 
-def _sqlite(path: Path, setting: str) -> URL:
+def _prepare_sqlite(path: Path, setting: str) -> URL:
     _refuse_wiped_disk(path.parent)
     try:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -57,20 +65,29 @@ def _sqlite(path: Path, setting: str) -> URL:
 
 def _refuse_wiped_disk(folder: Path) -> None:
     host = next((name for variable, name in HOSTS.items() if variable in os.environ), None)
+    if not host or _is_on_volume(folder, host):
+        return
+    volume_hint = "" if host == "Heroku" else ", or attach a volume and point DATA_DIR at it"
+    raise StartError(f"{host} wipes this disk at each deploy. Set DATABASE_URL to a PostgreSQL database{volume_hint}.")
+
+
+def _is_on_volume(folder: Path, host: str) -> bool:
     volume = os.environ.get("RAILWAY_VOLUME_MOUNT_PATH")
-    mounted = any(parent.is_mount() for parent in [folder, *folder.parents][:-1])
+    if volume and folder.is_relative_to(volume):
+        return True
     # Dokku sets DYNO too, and can mount storage. Heroku cannot, though /app and /tmp may be mounts there.
-    if host == "Heroku" and not any(name.startswith("DOKKU_") for name in os.environ):
-        mounted = False
-    if host and not mounted and not (volume and folder.is_relative_to(volume)):
-        volume_hint = "" if host == "Heroku" else ", or attach a volume and point DATA_DIR at it"
-        raise StartError(
-            f"{host} wipes this disk at each deploy. Set DATABASE_URL to a PostgreSQL database{volume_hint}."
-        )
+    is_dokku = any(name.startswith("DOKKU_") for name in os.environ)
+    if host == "Heroku" and not is_dokku:
+        return False
+    below_root = [folder, *folder.parents][:-1]
+    return any(path.is_mount() for path in below_root)
 
 
 async def _refuse_shared_sessions(db: Database) -> None:
-    """There a lock outlives its process, so the next worker would stand by for ever."""
+    """Refuse a pooler that shares sessions.
+
+    There a lock outlives its process, so the next worker would stand by for ever.
+    """
     if db.is_sqlite:
         return
     from memory.store.pooler import shares_sessions
@@ -79,20 +96,26 @@ async def _refuse_shared_sessions(db: Database) -> None:
         raise StartError(POOLED)
 
 
+async def _refuse_other_encodings(db: Database) -> None:
+    encoding = await db.value(text("SHOW server_encoding"))
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise StartError(f"DATABASE_URL names a database in {encoding}. Create one with ENCODING 'UTF8'.")
+
+
 @asynccontextmanager
 async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator[Database]:
-    """The database, migrated. `as_found` is for those who may meet an older worker that is still using it."""
+    """Open the database and migrate it. `as_found` skips the migration, since an older worker may still be using it."""
     async with aclosing(Database(database_url(settings))) as db:
         try:
             await _refuse_shared_sessions(db)
             async with Lock(db, "opening") as lock:
                 if db.is_sqlite:
                     await lock.wait()  # Of two that switch a new file to its write-ahead log at once, one fails.
-                elif (encoding := await db.value(text("SHOW server_encoding"))) not in ("UTF8", "SQL_ASCII"):
-                    raise StartError(f"DATABASE_URL names a database in {encoding}. Create one with ENCODING 'UTF8'.")
+                else:
+                    await _refuse_other_encodings(db)
                 await current_revision(db)
             if not as_found:
-                await upgraded(db)
+                await upgrade_database(db)
             yield db
         except NewerDatabase as error:
             raise StartError(str(error)) from None
@@ -101,7 +124,7 @@ async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator
             raise StartError(f"The database that {setting} names cannot be used: {_reason(error)}") from None
 
 
-async def upgraded(db: Database) -> None:
+async def upgrade_database(db: Database) -> None:
     try:
         await migrate(db)
     except exc.DBAPIError as error:
@@ -111,4 +134,5 @@ async def upgraded(db: Database) -> None:
 
 
 def _reason(error: exc.DBAPIError) -> str:
-    return str(error.orig).strip().partition("\n")[0].rpartition("failed: ")[2]
+    first_line = str(error.orig).strip().partition("\n")[0]
+    return first_line.rpartition("failed: ")[2]

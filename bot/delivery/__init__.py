@@ -1,1 +1,1 @@
-"""The queues and clocks that see every message and promise through."""
+"""The inbox, the dispatcher and the outbox, which carry every message through kills and outages."""

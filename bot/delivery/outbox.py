@@ -1,12 +1,13 @@
-"""Replies that are committed and not yet delivered, and the sending of them."""
+"""The queue of replies that are committed and not yet delivered."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
@@ -16,21 +17,22 @@ from bot.messages import Banned, Blocked, Channel, Later, Moved
 from memory.store.database import Database, Record, Transaction
 from memory.store.moving import move_group
 from memory.store.tables import outbox
-from tools.kit.language import _, language
+from tools.kit.language import language
 from tools.kit.messages import Chat, Outgoing
 from tools.kit.waiting import first_of
 
-from .inbox import served
+from .inbox import belongs_to_process
+from .message_parts import parts_of, undelivered_notice
 from .rate_limiter import SendRateLimiter
-from .retrying import pauses, retry_forever
-from .sending import Part, Send
+from .retrying import pause_after, retry_forever
+from .sending import PartSender
 
 log = logging.getLogger(__name__)
 OUTGOING = TypeAdapter(Outgoing)
 HOLD_SECONDS = 3 * 86400  # for a chat that has blocked the bot
 FINISHING_SECONDS = 1.5
 INSERT = insert(outbox)
-NEXT = (
+NEXT_TWO = (
     select(outbox)
     .where(outbox.c.scope == bindparam("chat"), outbox.c.topic == bindparam("thread"))
     .order_by(outbox.c.parts_sent.desc(), outbox.c.bulk, outbox.c.id)
@@ -39,33 +41,45 @@ NEXT = (
 UPDATE = update(outbox).where(outbox.c.id == bindparam("row"))
 DELETE = delete(outbox).where(outbox.c.id == bindparam("row"))
 DELETE_SERIES = delete(outbox).where(outbox.c.series == bindparam("name"))
-HELD = (
+UNSENT_OF_SERIES = (
     select(outbox.c.scope, outbox.c.topic)
     .where(outbox.c.series == bindparam("name"), outbox.c.at > bindparam("since"))
     .limit(1)
 )
-Check = Callable[[], Awaitable[object]]
-Unrecorded = dict[int, tuple[Executable, dict[str, int]]]  # By row: the write that is owed for a part that was sent.
+
+
+class OwedWrite(NamedTuple):
+    """The write that records a part which has been sent."""
+
+    statement: Executable
+    values: dict[str, int]
+
+
+Unrecorded: TypeAlias = dict[int, OwedWrite]  # by row
+RowQuery: TypeAlias = Callable[[], Awaitable[object]]  # Its result is true if the message is still queued.
 
 
 @dataclass
-class Line:
-    """One chat's sending. No chat's trouble reaches another's."""
+class ChatState:
+    """The state of one chat's sending. Each has a task of its own, so no chat's trouble reaches another's."""
 
     backlog: int = 0
-    more: bool = True
+    may_have_more: bool = True
     answer_waiting: asyncio.Event = field(default_factory=asyncio.Event)
     gap: float = 0  # Seconds between sends, once the channel has asked for fewer.
 
 
 class Outbox:
     def __init__(self, db: Database, channel: Channel, terminal: bool) -> None:
-        self._db, self._channel, self._terminal = db, channel, terminal
+        self._db = db
+        self._channel = channel
+        self._terminal = terminal
         self._tasks: asyncio.TaskGroup | None = None
         self._rate_limiter = SendRateLimiter()
-        self.lines: dict[Chat, Line] = {}
+        self._unrecorded: Unrecorded = {}
+        self.active_chats: dict[Chat, ChatState] = {}
+        self.lines = self.active_chats  # SHIM
         self.banned_from: set[int] = set()
-        self.unrecorded: Unrecorded = {}
 
     async def put(
         self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False, series: str = ""
@@ -82,50 +96,44 @@ class Outbox:
             "at": time.time(),
             "bulk": bulk,
             "outgoing": body,
-            "content": message.file and message.file.content,
+            "content": message.file.content if message.file else None,
             "language": language.get(),
             "made_in": chat.id,
             "series": series or None,
         }
         await tx.execute(INSERT, values)
-        tx.after(lambda: self.wake(target, bulk=bulk))
+        tx.after(lambda: self._wake(target, bulk=bulk))
 
-    async def holds(self, tx: Transaction, series: str) -> bool:
+    async def has_unsent(self, tx: Transaction, series: str) -> bool:
         """Whether a message of this series has still not gone out. Its chat is tried again, in case it had refused."""
-        held = await tx.row(HELD, {"name": series, "since": time.time() - HOLD_SECONDS})
-        if held and Chat(*held) not in self.lines:
-            tx.after(lambda: self.wake(Chat(*held), bulk=True))
-        return bool(held)
+        row = await tx.row(UNSENT_OF_SERIES, {"name": series, "since": time.time() - HOLD_SECONDS})
+        if not row:
+            return False
+        chat = Chat(row.scope, row.topic)
+        if chat not in self.active_chats:
+            tx.after(lambda: self._wake(chat, bulk=True))
+        return True
 
     async def send_unstored(self, chat: Chat, message: Outgoing) -> None:
-        """For a file that is too large to store twice, and that a rerun can make again."""
+        """Send without queueing: for a file that is too large to store twice, and that a rerun can make again."""
         with suppress(Blocked):
-            for part in await self._parts(chat, message):
-                await self._send(Line(), part, _yes, _yes)
-
-    def wake(self, chat: Chat, *, bulk: bool = False) -> None:
-        if not self._tasks:
-            return
-        if not (line := self.lines.get(chat)):
-            line = self.lines[chat] = Line()
-            self._tasks.create_task(retry_forever("Sending", lambda: self._drain(chat, line)))
-        line.backlog, line.more = line.backlog + 1, True
-        if not bulk:
-            line.answer_waiting.set()
+            for part in await parts_of(self._channel, chat, message):
+                await self._send_part(ChatState(), part, record=_always_true, is_queued=_always_true)
 
     async def resume(self, chat_id: int) -> None:
-        """The chat takes messages again, or under this new id. Each of its topics gets what was held for it."""
+        """Send what was held for each topic of a chat that takes messages again, or takes them under this new id."""
         self.banned_from.discard(chat_id)
         await self._wake_waiting(outbox.c.scope == chat_id)
 
     async def take_over(self, unrecorded: Unrecorded) -> None:
-        """Before it runs: record what this process had sent when it last lost the database."""
-        self.unrecorded = unrecorded
-        for statement, values in unrecorded.values():
-            await self._db.execute(statement, values)
+        """Record what this process had sent when it last lost the database. Call it before `run`."""
+        self._unrecorded = unrecorded
+        for write in unrecorded.values():
+            await self._db.execute(write.statement, write.values)
         unrecorded.clear()
 
     async def run(self) -> None:
+        """Send what is queued, now and later, until cancelled."""
         async with asyncio.TaskGroup() as self._tasks:
             try:
                 await retry_forever("Sending", self._wake_all)
@@ -134,109 +142,115 @@ class Outbox:
                 self._tasks = None
 
     async def finish_sending(self) -> None:
-        """Before a stop, so that the next worker does not repeat what is on its way. The rest is left for it."""
+        """Let the sends that are on their way end before a stop, so that the next worker does not repeat them.
+
+        The rest of the queue is left for that worker.
+        """
         with suppress(TimeoutError):
             await asyncio.wait_for(self._rate_limiter.close(), FINISHING_SECONDS)
+
+    def _wake(self, chat: Chat, *, bulk: bool) -> None:
+        """Tell a chat's task that a message waits, and start the task if there is none."""
+        if not self._tasks:
+            return
+        state = self.active_chats.get(chat)
+        if state is None:
+            state = ChatState()
+            self.active_chats[chat] = state
+            self._tasks.create_task(retry_forever("Sending", partial(self._drain, chat, state)))
+        state.backlog += 1
+        state.may_have_more = True
+        if not bulk:
+            state.answer_waiting.set()
 
     async def _wake_all(self) -> None:
         await self._record(DELETE, row=0)  # There is no such row. This connects before any message depends on it.
         await self._wake_waiting()
 
     async def _wake_waiting(self, *conditions: ColumnElement[bool]) -> None:
-        waiting = select(outbox.c.scope, outbox.c.topic).where(served(outbox, self._terminal), *conditions)
-        for row in await self._db.rows(waiting.distinct()):
-            self.wake(Chat(*row), bulk=True)
+        ours = belongs_to_process(outbox, self._terminal)
+        chats = select(outbox.c.scope, outbox.c.topic).where(ours, *conditions).distinct()
+        for row in await self._db.rows(chats):
+            self._wake(Chat(row.scope, row.topic), bulk=True)
 
-    async def _drain(self, chat: Chat, line: Line) -> None:
-        line.more = True
-        while line.more:
-            line.more = False
-            line.answer_waiting.clear()
+    async def _drain(self, chat: Chat, state: ChatState) -> None:
+        """Send a chat's messages until none is left or the chat takes no more."""
+        state.may_have_more = True
+        while state.may_have_more:
+            state.may_have_more = False
+            state.answer_waiting.clear()
             self.banned_from.discard(chat.id)
-            rows = await self._db.rows(NEXT, {"chat": chat.id, "thread": chat.topic})
+            rows = await self._db.rows(NEXT_TWO, {"chat": chat.id, "thread": chat.topic})
             try:
                 if rows:
-                    await self._deliver(chat, line, rows[0])
-                    line.more |= len(rows) > 1
+                    await self._deliver(chat, state, rows[0])
+                if len(rows) > 1:
+                    state.may_have_more = True
             except Blocked as blocked:
-                # What is waiting goes out when they next write or unblock the bot, unless that takes days.
-                log.info("The chat %s takes no messages from the bot", chat.id)
-                if isinstance(blocked, Banned):
-                    self.banned_from.add(chat.id)
-                stale = (outbox.c.scope == chat.id) & (outbox.c.at < time.time() - HOLD_SECONDS)
-                await self._db.execute(delete(outbox).where(stale))
+                await self._hold(chat, blocked)
             except Moved as moved:
                 await move_group(self._db, chat.id, moved.new_id)
                 await self.resume(moved.new_id)
-        del self.lines[chat]
+        del self.active_chats[chat]
 
-    async def _deliver(self, chat: Chat, line: Line, row: Record) -> None:
+    async def _hold(self, chat: Chat, blocked: Blocked) -> None:
+        """Keep a chat's messages until someone there writes or unblocks the bot, unless that takes days."""
+        log.info("The chat %s takes no messages from the bot", chat.id)
+        if isinstance(blocked, Banned):
+            self.banned_from.add(chat.id)
+        stale = (outbox.c.scope == chat.id) & (outbox.c.at < time.time() - HOLD_SECONDS)
+        await self._db.execute(delete(outbox).where(stale))
+
+    async def _deliver(self, chat: Chat, state: ChatState, row: Record) -> None:
+        """Send the parts of a message that are still unsent, and record each."""
         await use_language(row.language or "en")
-        parts = await self._parts(chat, _message_of(row))
+        parts = await parts_of(self._channel, chat, _message_of(row))
         if row.bulk:
-            await first_of(self._rate_limiter.give_way(), line.answer_waiting.wait())
-        is_wanted = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
+            await first_of(self._rate_limiter.wait_behind_answers(), state.answer_waiting.wait())
+        is_queued = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
         for number in range(row.parts_sent, len(parts)):
-            more = number + 1 < len(parts)
-            noting = partial(self._record, UPDATE, parts_sent=number + 1) if more else partial(self._record, DELETE)
-            if not await self._send(line, parts[number], partial(noting, row=row.id), is_wanted):
+            if number + 1 < len(parts):
+                record = partial(self._record, UPDATE, row=row.id, parts_sent=number + 1)
+            else:
+                record = partial(self._record, DELETE, row=row.id)
+            if not await self._send_part(state, parts[number], record, is_queued):
                 break  # It was erased or replaced meanwhile.
         if row.parts_sent >= len(parts):  # This channel has nothing to show for it.
             await self._record(DELETE, row=row.id)
-        line.backlog = max(0, line.backlog - 1)
+        state.backlog = max(0, state.backlog - 1)
 
-    async def _parts(self, chat: Chat, message: Outgoing) -> list[Part]:
-        sends: Sequence[Send]
-        try:
-            sends = [partial(self._ring, chat, message)] if message.late else await self._channel.parts(chat, message)
-        except Exception:
-            log.exception("A message could not be laid out, and goes as plain text")
-            sends = [partial(self._send_whole, chat, Outgoing(f"{message.markdown}\n\n{message.text}".strip()))]
-        parts: list[Part] = []
-        for send in sends:
-            notice = Outgoing("⚠️ " + _("One of my messages could not be delivered."))
-            file = None if parts else message.file
-            if file:
-                notice.text = "⚠️ " + _("I could not send {name}. This chat may not allow such files.", name=file.name)
-            if file and len(sends) == 1:  # Its caption is still worth having.
-                notice = replace(message, file=None, text=f"{message.text}\n\n{notice.text}".strip())
-            parts.append(Part(self._channel, send, partial(self._send_whole, chat, notice), is_file=bool(file)))
-        return parts
-
-    async def _ring(self, chat: Chat, message: Outgoing) -> None:
-        """Worded at each try, since an outage can make it late. A ring is short enough to count as one part."""
-        if message.late and time.time() > message.late[0]:
-            message = replace(message, text=f"{message.text}\n{message.late[1]}")
-        await self._send_whole(chat, message)
-
-    async def _send_whole(self, chat: Chat, message: Outgoing) -> None:
-        for send in await self._channel.parts(chat, message):
-            await send()
-
-    async def _record(self, statement: Executable, **values: int) -> int:
-        """Keep at it while the database is down, since starting over would send the part again."""
-        self.unrecorded[values["row"]] = statement, values
-        count = await retry_forever("Sending", lambda: self._db.execute_at_once(statement, values))
-        del self.unrecorded[values["row"]]
-        return count
-
-    async def _send(self, line: Line, part: Part, record: Check, is_wanted: Check) -> bool:
-        """Keep at a part until it is dealt with. False if its message is gone from the queue."""
-        waits = pauses()
-        await asyncio.sleep(line.gap)
+    async def _send_part(self, state: ChatState, part: PartSender, record: RowQuery, is_queued: RowQuery) -> bool:
+        """Try a part until it is dealt with, and record that. False if its message is gone from the queue."""
+        failures = 0  # for which the channel named no wait
+        await asyncio.sleep(state.gap)
         while True:
-            async with self._rate_limiter.turn() as sent:
+            async with self._rate_limiter.slot() as sent:
                 try:
                     await part.attempt()
                 except Later as later:
-                    wait = later.seconds or next(waits)
-                    line.gap = 1 if later.seconds else line.gap
+                    asked_wait = later.seconds
                 else:
                     sent.set()
                     return bool(await record())
-            await asyncio.sleep(wait)
-            if not await retry_forever("Sending", is_wanted):
+            if asked_wait:
+                state.gap = 1
+                await asyncio.sleep(asked_wait)
+            else:
+                failures += 1
+                await asyncio.sleep(pause_after(failures))
+            if not await retry_forever("Sending", is_queued):
                 return False
+
+    async def _record(self, statement: Executable, **values: int) -> int:
+        """Write that a part was sent, and return the number of rows changed.
+
+        It waits out an outage of the database, since starting over would send the part again.
+        """
+        row = values["row"]
+        self._unrecorded[row] = OwedWrite(statement, values)
+        count = await retry_forever("Sending", partial(self._db.execute_at_once, statement, values))
+        del self._unrecorded[row]
+        return count
 
 
 def _message_of(row: Record) -> Outgoing:
@@ -244,7 +258,7 @@ def _message_of(row: Record) -> Outgoing:
         message = OUTGOING.validate_json(row.outgoing)
     except ValidationError:
         log.exception("A queued message cannot be read")
-        return Outgoing("⚠️ " + _("One of my messages could not be delivered."))
+        return undelivered_notice()
     if message.file:
         message.file.content = row.content
     if row.made_in not in (None, row.scope):
@@ -252,5 +266,5 @@ def _message_of(row: Record) -> Outgoing:
     return message
 
 
-async def _yes() -> bool:
+async def _always_true() -> bool:
     return True

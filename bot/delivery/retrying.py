@@ -1,10 +1,12 @@
-"""Waiting, and trying again."""
+"""Trying again after a failure, with pauses that grow."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator
-from itertools import chain, repeat
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
+
+from tenacity import RetryCallState, retry, retry_if_exception, retry_if_exception_type
 
 from bot.config import StartError
 from bot.messages import Later
@@ -13,27 +15,58 @@ from tools.kit.waiting import raise_if_cancelled
 
 log = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
+PAUSES = (0.5, 1, 2, 4, 5)  # Seconds. The last one repeats.
 
 
-def pauses() -> Iterator[float]:
-    return chain((0.5, 1, 2, 4), repeat(5))
+def pause_after(failures: int) -> float:
+    """The seconds to wait after this many failures in a row."""
+    return PAUSES[min(failures, len(PAUSES)) - 1]
 
 
 async def retry_forever(name: str, work: Callable[[], Awaitable[Outcome]]) -> Outcome:
-    """Run `work` again after each failure, until it returns."""
-    waits = pauses()
-    while True:
-        try:
-            return await work()
-        except StartError:
+    """Run `work` again after each failure, until it returns. Only a StartError or a cancellation ends it sooner.
+
+    The first try is made without tenacity, which would add 45 µs to a call that each message makes several times.
+    """
+    try:
+        return await work()
+    except Exception as error:
+        if not _report_if_retryable(name, error):
             raise
-        except Exception as error:
-            raise_if_cancelled()  # A query that is cancelled on a dead connection ends in the connection's error.
-            report(name, error)
-        await asyncio.sleep(next(waits))
+    await asyncio.sleep(pause_after(1))
+
+    @retry(
+        retry=retry_if_exception(partial(_report_if_retryable, name)),
+        wait=lambda state: pause_after(1 + state.attempt_number),
+    )
+    async def try_again() -> Outcome:
+        return await work()
+
+    return await try_again()
 
 
-def report(name: str, error: Exception) -> None:
+async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_asked_wait: bool = False) -> Outcome:
+    """Run `work` again for as long as it raises Later, which is logged, or tenacity's TryAgain, which is not.
+
+    With `obey_asked_wait`, a wait that Telegram asks for is added to the pause.
+    """
+
+    def wait(state: RetryCallState) -> float:
+        pause = pause_after(state.attempt_number)
+        error = _error_of(state)
+        if obey_asked_wait and isinstance(error, Later) and error.seconds:
+            return error.seconds + pause
+        return pause
+
+    @retry(retry=retry_if_exception_type(Later), wait=wait, before_sleep=_warn_if_out_of_reach)
+    async def attempt() -> Outcome:
+        return await work()
+
+    return await attempt()
+
+
+def report_failure(name: str, error: Exception) -> None:
+    """Log why the work of this name failed, and will be tried again."""
     if isinstance(error, Later):
         log.warning("%s is waiting: Telegram is out of reach", name)
     elif not isinstance(error, (*UNAVAILABLE, TimeoutError)):
@@ -42,3 +75,20 @@ def report(name: str, error: Exception) -> None:
         log.error("%s is waiting: the database's disk is full or failing. Make room and it goes on by itself", name)
     else:
         log.error("%s is waiting: the database is out of reach, locked or read-only", name)
+
+
+def _report_if_retryable(name: str, error: BaseException) -> bool:
+    if isinstance(error, StartError) or not isinstance(error, Exception):
+        return False
+    raise_if_cancelled()  # A query that is cancelled on a dead connection ends in the connection's error.
+    report_failure(name, error)
+    return True
+
+
+def _warn_if_out_of_reach(state: RetryCallState) -> None:
+    if isinstance(_error_of(state), Later):
+        log.warning("Telegram is out of reach, and will be tried again")
+
+
+def _error_of(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None

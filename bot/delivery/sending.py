@@ -1,52 +1,53 @@
 """Getting one part of a message through, when the channel is slow, down, or will not take it."""
 
 import logging
-from collections.abc import Awaitable, Callable
-from typing import TypeAlias
 
-from bot.messages import Banned, Blocked, Channel, Later, Moved, Refused, Unanswered
+from bot.messages import Banned, Blocked, Channel, Later, Moved, Refused, Send, Unanswered
 
 log = logging.getLogger(__name__)
-Send: TypeAlias = Callable[[], Awaitable[None]]
 MOST_COPIES = 2
 # Failures while the channel answers otherwise, before the part itself is taken to be the cause.
 FILE_STRIKES = 3
 TEXT_STRIKES = 60
 
 
-class Part:
-    """One call to the channel, and words to send in its place if it cannot be made."""
+class PartSender:
+    """Makes one call to the channel, or sends a notice in its place if the call cannot be made."""
 
-    def __init__(self, channel: Channel, send: Send, explain: Send, *, is_file: bool) -> None:
+    def __init__(self, channel: Channel, send: Send, send_notice: Send, *, is_file: bool) -> None:
         self._channel = channel
         self._send = send
-        self._explain = explain
+        self._send_notice = send_notice
         self._is_file = is_file
-        self._failures = 0
+        self._has_failed = False
+        self._went_unanswered = False
         self._strikes = 0
-        self._unanswered = False
         self._copies = 0  # that have probably arrived
 
     async def attempt(self) -> None:
-        """Return when it is dealt with. Raises Later, Blocked or Moved if it is still to be sent."""
-        reachable = bool(self._failures) and await self._channel.is_reachable()
-        if self._unanswered and not reachable:
+        """Try once, and return if the part is dealt with. Raises Later, Blocked or Moved if it is still to be sent."""
+        known_reachable = self._has_failed and await self._channel.is_reachable()
+        if self._went_unanswered and not known_reachable:
             raise Later  # Another copy could only go unanswered too.
         try:
             await self._send()
         except Unanswered:
-            self._failures += 1
-            self._unanswered = True
-            self._copies += await self._channel.is_reachable()
+            self._has_failed = True
+            self._went_unanswered = True
+            if await self._channel.is_reachable():
+                self._copies += 1
             if self._copies < MOST_COPIES:
                 raise
             log.warning("A message was sent twice and never confirmed, so it is taken to have arrived")
         except Later as later:
             if later.seconds:
                 raise
-            self._failures += 1
-            self._strikes += reachable
-            if not reachable or self._strikes < (FILE_STRIKES if self._is_file else TEXT_STRIKES):
+            self._has_failed = True
+            if not known_reachable:
+                raise
+            self._strikes += 1
+            most_strikes = FILE_STRIKES if self._is_file else TEXT_STRIKES
+            if self._strikes < most_strikes:
                 raise
             await self._give_up()
         except Blocked as blocked:
@@ -55,12 +56,14 @@ class Part:
             await self._give_up()  # A group can forbid files alone. If it forbids words too, this raises.
         except Moved:
             raise
+        except Refused:
+            await self._give_up()
         except Exception as error:
-            await self._give_up(None if isinstance(error, Refused) else error)
+            await self._give_up(error)
 
     async def _give_up(self, error: Exception | None = None) -> None:
         try:
-            await self._explain()
+            await self._send_notice()
         except (Later, Blocked, Moved):
             raise
         except Exception:

@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 
-PLACES, HOLD_SECONDS = 20, 0.5  # At least 40 turns a second pass, and Telegram takes only 30 answers.
+# At least 40 turns a second pass, and Telegram takes only 30 answers.
+PLACES = 20
+HOLD_SECONDS = 0.5
 
 
 class TurnLimiter:
@@ -14,7 +16,7 @@ class TurnLimiter:
 
     @asynccontextmanager
     async def place(self) -> AsyncIterator[None]:
-        """It is free again when the block ends or has run for a moment, so slow models and tools hold nobody up."""
+        """Take a place until the block ends, or for a moment at most, so that slow models and tools hold nobody up."""
         await self._places.acquire()
         free_once = cache(self._places.release)
         timer = asyncio.get_running_loop().call_later(HOLD_SECONDS, free_once)

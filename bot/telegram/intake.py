@@ -7,17 +7,19 @@ import time
 import zlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from cachetools import TTLCache
-from telegram import Bot, Message, Update, error
+from telegram import Bot, CallbackQuery, Message, Update, error
+from tenacity import TryAgain
 
 from bot.config import StartError
 from bot.delivery.inbox import KEPT_SECONDS
-from bot.delivery.retrying import pauses
+from bot.delivery.retrying import retry_until_reachable
 from bot.delivery.split_messages import continues, may_continue
 from bot.health import health
-from bot.messages import Incoming, Later
+from bot.messages import Arrival, Incoming
+from memory.json_types import JsonObject
 from memory.store.columns import storable
 from memory.store.database import Database
 from memory.store.moving import move_group
@@ -31,10 +33,11 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 30
 UPDATE_KINDS = ["message", "edited_message", "callback_query", "my_chat_member", "stopped_message_generation"]
 ENVELOPE = ("message_id", "date", "chat", "from", "sender_chat", "message_thread_id", "is_topic_message")
-Arrival = tuple[str, Incoming]
 
 
 class Intake:
+    """Polls for updates. Messages and taps go to `receive`, and a chat that takes messages again to `resume`."""
+
     def __init__(
         self,
         bot: Bot,
@@ -42,7 +45,10 @@ class Intake:
         receive: Callable[[list[Arrival]], Awaitable[None]],
         resume: Callable[[int], Awaitable[None]],
     ) -> None:
-        self._bot, self._db, self._receive, self._resume = bot, db, receive, resume
+        self._bot = bot
+        self._db = db
+        self._receive = receive
+        self._resume = resume
         # In a group only one piece of an album or a paste names the bot, so the latest pieces are kept in mind.
         self._addressed: TTLCache[tuple[Chat, int], Incoming] = TTLCache(1000, 10)
         self._passed_over: TTLCache[str, list[Arrival]] = TTLCache(100, 10)
@@ -51,45 +57,42 @@ class Intake:
     async def run(self) -> None:
         offset = None
         while True:
-            updates = await self._poll(offset)
-            arrivals = [arrival for update in updates for arrival in await self._read(update)]
+            updates = await retry_until_reachable(partial(self._poll, offset), obey_asked_wait=True)
+            arrivals = []
+            for update in updates:
+                arrivals += await self._read(update)
             await self._receive(arrivals)
             health.beat("polling")
             # Not a running maximum: after a quiet week the ids can start lower.
             offset = updates[-1]["update_id"] + 1 if updates else None
 
-    async def _poll(self, offset: int | None) -> list[dict[str, Any]]:
-        """Raw updates, so that one which the library cannot parse does not cost the whole batch."""
+    async def _poll(self, offset: int | None) -> list[JsonObject]:
+        """Fetch updates as raw JSON, so that one which the library cannot parse does not cost the whole batch."""
         query = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
-        waits = pauses()
-        while True:
+        with translated_errors():
             try:
-                with translated_errors():
-                    try:
-                        return list(await self._bot.do_api_request("getUpdates", query, read_timeout=POLL_SECONDS + 10))
-                    except error.InvalidToken:
-                        raise StartError(BAD_TOKEN) from None
-                    except error.Conflict as conflict:
-                        await self._resolve(conflict)
-            except Later as later:
-                log.warning("Telegram is out of reach, and will be tried again")
-                await asyncio.sleep(later.seconds or 0)
-            await asyncio.sleep(next(waits))
+                return list(await self._bot.do_api_request("getUpdates", query, read_timeout=POLL_SECONDS + 10))
+            except error.InvalidToken:
+                raise StartError(BAD_TOKEN) from None
+            except error.Conflict as conflict:
+                await self._resolve_conflict(conflict)
+        raise TryAgain
 
-    async def _resolve(self, conflict: error.Conflict) -> None:
+    async def _resolve_conflict(self, conflict: error.Conflict) -> None:
         if says(conflict, "webhook"):
             log.warning("A webhook was set for this bot. Removing it, and keeping its waiting messages")
             await self._bot.delete_webhook()
         else:
             log.warning("Another program is polling with this TELEGRAM_BOT_TOKEN, and takes some messages. Stop it")
 
-    async def _read(self, raw: dict[str, Any]) -> list[Arrival]:
+    async def _read(self, raw: JsonObject) -> list[Arrival]:
+        """Return what an update has for the inbox. A group's move, or a change of membership, is dealt with here."""
         key = f"update:{self._bot.id}:{raw['update_id']}"
         try:
-            if stop := raw.get("stopped_message_generation"):
-                chat = Chat(stop["chat"]["id"], stop.get("message_thread_id", 0))
-                return [(key, Incoming(chat, chat.id, time.time(), str(stop["draft_id"]), "command", "stop"))]
-            update = self._parse(json.loads(storable(json.dumps(raw, ensure_ascii=False))))
+            stop = raw.get("stopped_message_generation")
+            if stop:
+                return [Arrival(key, _stop_command(stop))]
+            update = self._parse(raw)
             message = update.message or update.edited_message
             if message and not (message.migrate_to_chat_id or message.migrate_from_chat_id):
                 return self._read_message(message, edited=not update.message)
@@ -97,17 +100,16 @@ class Intake:
             log.exception("An update could not be read, and is skipped")
             return []
         if message:
-            old, new = message.migrate_from_chat_id or message.chat.id, message.migrate_to_chat_id or message.chat.id
-            await self._move(old, new)
-        elif query := update.callback_query:
-            self._acknowledging.add(task := asyncio.create_task(self._acknowledge(query.id)))
-            task.add_done_callback(self._acknowledging.discard)
-            return [(key, tap)] if (tap := read_tap(query)) else []
+            old_id = message.migrate_from_chat_id or message.chat.id
+            new_id = message.migrate_to_chat_id or message.chat.id
+            await self._move_group(old_id, new_id)
+        elif update.callback_query:
+            return self._read_tap(key, update.callback_query)
         elif update.my_chat_member and update.my_chat_member.new_chat_member.status not in ("kicked", "left"):
             await self._resume(update.my_chat_member.chat.id)
         return []
 
-    async def _move(self, old: int, new: int) -> None:
+    async def _move_group(self, old: int, new: int) -> None:
         try:
             await move_group(self._db, old, new)
         except UNAVAILABLE:
@@ -116,35 +118,57 @@ class Intake:
             log.exception("The data of the group %s could not be moved to %s", old, new)
         await self._resume(new)
 
-    def _parse(self, raw: dict[str, Any]) -> Update:
+    def _parse(self, raw: JsonObject) -> Update:
+        storable_json = storable(json.dumps(raw, ensure_ascii=False))
+        raw = json.loads(storable_json)
         try:
             return Update.de_json(raw, self._bot)
         except Exception:  # Its sender can still be told, as of any kind of message that the library does not know.
             envelope = {name: value for name, value in raw["message"].items() if name in ENVELOPE}
-            return Update.de_json(raw | {"message": envelope | {"unknown": True}}, self._bot)
+            raw["message"] = envelope | {"unknown": True}
+            return Update.de_json(raw, self._bot)
 
     def _read_message(self, message: Message, edited: bool) -> list[Arrival]:
-        if not (read := read_message(message, self._bot.bot)):
+        read = read_message(message, self._bot.bot)
+        if not read:
             return []
         incoming, addressed = read
         # A live location edits itself all the time. And of an old message, we no longer know what was done.
-        if edited and (message.location or time.time() - message.date.timestamp() > KEPT_SECONDS):
+        is_old = time.time() - message.date.timestamp() > KEPT_SECONDS
+        if edited and (message.location or is_old):
             return []
         incoming.edited = edited
-        # By its words too, so that an edit which leaves them alone counts as a repeat.
-        words = zlib.crc32(words_of(message).encode())
-        arrival = (f"message:{self._bot.id}:{message.chat.id}:{message.message_id}:{words}", incoming)
+        # The key depends on the words too, so that an edit which leaves them alone counts as a repeat.
+        checksum = zlib.crc32(words_of(message).encode())
+        arrival = Arrival(f"message:{self._bot.id}:{message.chat.id}:{message.message_id}:{checksum}", incoming)
         sender = (incoming.chat, incoming.user)
         last = self._addressed.pop(sender, None)
-        if not addressed and not (last and continues(last, incoming)):
+        continues_addressed = last is not None and continues(last, incoming)
+        if not addressed and not continues_addressed:
             if incoming.album:
                 self._passed_over.setdefault(incoming.album, []).append(arrival)
             return []
         if may_continue(incoming):
             self._addressed[sender] = incoming
-        return [*self._passed_over.pop(incoming.album, []), arrival]
+        earlier_pieces = self._passed_over.pop(incoming.album, [])
+        return [*earlier_pieces, arrival]
 
-    async def _acknowledge(self, query: str) -> None:
-        """Stops the button's spinner."""
+    def _read_tap(self, key: str, query: CallbackQuery) -> list[Arrival]:
+        task = asyncio.create_task(self._acknowledge(query.id))
+        self._acknowledging.add(task)
+        task.add_done_callback(self._acknowledging.discard)
+        tap = read_tap(query)
+        if not tap:
+            return []
+        return [Arrival(key, tap)]
+
+    async def _acknowledge(self, query_id: str) -> None:
+        """Stop the button's spinner."""
         with suppress(error.TelegramError):
-            await self._bot.answer_callback_query(query)
+            await self._bot.answer_callback_query(query_id)
+
+
+def _stop_command(stop: JsonObject) -> Incoming:
+    """Read a tap on a draft's Stop button as /stop, with the draft's id as its argument."""
+    chat = Chat(stop["chat"]["id"], stop.get("message_thread_id", 0))
+    return Incoming(chat, chat.id, time.time(), str(stop["draft_id"]), kind="command", command="stop")

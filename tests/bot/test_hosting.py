@@ -34,21 +34,25 @@ def needs_postgres(world):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 async def test_a_turn_cut_off_after_its_tool_ran_goes_on_in_a_standby(world, how):
-    first, me = await world.spawn_worker(), world.person()
+    first = await world.spawn_worker()
+    me = world.person()
     world.spawn("run")
     world.gemini.will(REMINDER, Reply("Too late.", wait=60), "It is set.")
     me.post("Look after my plants")
     await until(lambda: len(world.gemini.asked) == 2 and "Standing by" in world.log, 60)
     first.send_signal(how)
     assert (await me.answer()).startswith("It is set.\n\n⏰ water the ferns")
-    assert first.wait(5) == (-9 if how == signal.SIGKILL else 0)
+    exit_code = -9 if how == signal.SIGKILL else 0
+    assert first.wait(5) == exit_code
     assert len(await world.db.rows(select(schedule))) == 1
     assert "plants" not in world.log
 
 
 @pytest.mark.parametrize(("seconds", "tries"), [(0.3, 1), (30, 2)])
 async def test_a_stop_waits_a_little_for_a_message_that_is_on_its_way(world, seconds, tries):
-    worker, me, sends = await world.spawn_worker(), world.person(), []
+    worker = await world.spawn_worker()
+    me = world.person()
+    sends = []
 
     def slowly(method, params):
         if method == "sendMessage":
@@ -84,7 +88,8 @@ async def test_a_call_whose_result_was_not_stored_is_found_and_not_made_again(wo
     await until(lambda: world.db.rows(select(schedule)))
     world.feeds.wait = 0
     await world.start()
-    assert (await me.answer()).count("water the ferns") == len(await world.db.rows(select(schedule))) == 1
+    assert (await me.answer()).count("water the ferns") == 1
+    assert len(await world.db.rows(select(schedule))) == 1
     assert world.gemini.asked[-1].results[0]["output"]["task"] == "water the ferns"
 
 
@@ -100,14 +105,15 @@ async def test_a_message_that_was_started_five_times_is_set_aside(world, me):
 
 
 async def test_kills_in_quick_succession_are_not_blamed_on_a_message(world, monkeypatch):
-    world.gemini.otherwise, me = Reply("Never.", wait=60), world.person()
+    world.gemini.otherwise = Reply("Never.", wait=60)
+    me = world.person()
     await world.start()
     me.post("Innocent")
     await until(lambda: world.gemini.asked)
     await world.stop()
     await world.db.execute(update(inbox).values(starts=dispatcher.SUSPECT_STARTS))
     monkeypatch.setattr(dispatcher, "SETTLING_SECONDS", 60)
-    monkeypatch.setattr(dispatcher.Dispatcher, "excuse_running", AsyncMock())  # As in a kill.
+    monkeypatch.setattr(dispatcher.Dispatcher, "refund_starts", AsyncMock())  # As in a kill.
     for _kill in range(4):
         await world.start()
         world.person(FRIEND).post("/help")
@@ -136,7 +142,8 @@ async def test_a_full_disk_confirms_no_update_and_recovers(world, monkeypatch, c
     monkeypatch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, f"max_page_count = {pages}"))
     await world.start()
     world.gemini.will("Stored.")
-    (me := world.person()).post("😀" * 2000)
+    me = world.person()
+    me.post("😀" * 2000)
     await until(lambda: "disk is full" in caplog.text)
     assert world.telegram.unconfirmed
     assert not world.gemini.asked
@@ -152,7 +159,8 @@ async def test_an_answer_that_cannot_be_committed_yet_is_not_paid_for_twice(worl
             raise exc.OperationalError("", None, Exception("database or disk is full"))
         return await execute(tx, statement, values)
 
-    failed, execute = [], database.Transaction.execute
+    failed = []
+    execute = database.Transaction.execute
     monkeypatch.setattr(database.Transaction, "execute", fail_once)
     world.gemini.will("Once.")
     assert await me.say("Hi") == "Once."
@@ -173,30 +181,37 @@ async def test_a_worker_that_loses_its_connections_starts_over_and_loses_nothing
 
 async def test_a_worker_that_never_hears_of_losing_its_lock_is_cut_off(world):
     needs_postgres(world)
-    direct, links = make_url(world.env["DATABASE_URL"]), {}
+    direct = make_url(world.env["DATABASE_URL"])
+    links = {}
 
     async def relay(reader, writer):
         answers, server = await asyncio.open_connection(direct.host, direct.port)
-        links[port := server.get_extra_info("sockname")[1]] = server
+        port = server.get_extra_info("sockname")[1]
+        links[port] = server
 
         async def pump(source, sink):
             with suppress(OSError):
                 while data := await source.read(65536):
-                    sink.write(data) if port in links else None
-            sink.close() if port in links else None
+                    if port in links:
+                        sink.write(data)
+            if port in links:
+                sink.close()
 
         await asyncio.gather(pump(reader, server), pump(answers, writer))
         writer.close()
 
-    proxy, db = await asyncio.start_server(relay, "127.0.0.1"), world.db
-    await world.spawn_worker(DATABASE_URL=direct.set(port=proxy.sockets[0].getsockname()[1]).render_as_string(False))
+    proxy = await asyncio.start_server(relay, "127.0.0.1")
+    db = world.db
+    through_proxy = direct.set(port=proxy.sockets[0].getsockname()[1])
+    await world.spawn_worker(DATABASE_URL=through_proxy.render_as_string(hide_password=False))
     holder = "pg_stat_activity JOIN pg_locks USING (pid) WHERE locktype = 'advisory' AND datname = current_database()"
     port = await db.value(text(f"SELECT client_port FROM {holder}"))
-    world.env["DATABASE_URL"] = direct.render_as_string(False)
+    world.env["DATABASE_URL"] = direct.render_as_string(hide_password=False)
     world.spawn("run")
     await until(lambda: "Standing by" in world.log, 60)
     world.gemini.otherwise = Reply("Once.", wait=2.5)
-    (me := world.person()).post("Hi")
+    me = world.person()
+    me.post("Hi")
     await until(lambda: world.gemini.asked)
     links.pop(port).close()
     await until(lambda: len(world.gemini.asked) == 2 and time.time() > world.gemini.asked[1].at + 3)
@@ -234,7 +249,8 @@ async def test_a_job_whose_cancellation_comes_back_as_an_error_still_ends():
 async def test_a_standby_waits_for_the_health_port_and_doctor_names_it(world):
     first = await world.spawn_worker()
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        world.env["HEALTH_PORT"] = str(port := taken.getsockname()[1])
+        port = taken.getsockname()[1]
+        world.env["HEALTH_PORT"] = str(port)
         standby = world.spawn("run")
         await until(lambda: "Standing by" in world.log, 60)
         first.kill()
@@ -263,7 +279,9 @@ async def test_an_upload_that_there_is_no_room_for_is_refused_and_holds_up_nothi
 def test_each_hosts_spelling_of_the_address_works(world, scheme):
     world.env["DATABASE_URL"] = f"{scheme}://user:p%40ss@db.internal:5432/app?sslmode=require"
     url = storage.database_url(world.settings)
-    assert (url.drivername, url.password, url.query) == ("postgresql+psycopg", "p@ss", {"sslmode": "require"})
+    assert url.drivername == "postgresql+psycopg"
+    assert url.password == "p@ss"
+    assert url.query == {"sslmode": "require"}
 
 
 @pytest.mark.parametrize("variable", ["DYNO", "RAILWAY_ENVIRONMENT_ID", "RENDER", "FLY_APP_NAME"])
@@ -278,7 +296,7 @@ def test_sqlite_is_refused_on_a_disk_that_is_wiped_and_accepted_on_a_volume(worl
     assert storage.database_url(world.settings).get_backend_name() == "sqlite"
 
 
-async def everything(world):
+async def rows_by_table(world):
     tables = [table for table in metadata.sorted_tables if table.name != "marks"]
     return {table.name: await world.db.rows(select(table).order_by(*table.primary_key)) for table in tables}
 
@@ -291,12 +309,12 @@ async def test_a_backup_moves_everything_to_the_other_kind_of_database_and_back(
     await world.stop()
     assert "already has data" in (await world.cli("restore", "first.zip")).stderr
     await world.db.execute(inbox.delete())  # As pruning does: these ids must still not be used again.
-    before = await everything(world)
+    before = await rows_by_table(world)
     for number, url in enumerate([None, new_postgres(), None]):
         assert (await world.cli("backup", "copy.zip")).returncode == 0
         await world.move_to(DATA_DIR=str(world.folder / f"move{number}"), DATABASE_URL=url)
         assert "Restored" in (await world.cli("restore", "copy.zip")).stdout
-        assert await everything(world) == before
+        assert await rows_by_table(world) == before
     await world.start()
     assert "Undone" in await friend.tap("Undo")
     assert "🧠 I sail" in await me.say("/remember I sail")
@@ -320,7 +338,8 @@ async def test_a_damaged_backup_changes_nothing_and_a_backup_overwrites_no_other
 
 
 async def test_health_and_metrics(world, monkeypatch):
-    await world.start(HEALTH_PORT=str(port := free_port()))
+    port = free_port()
+    await world.start(HEALTH_PORT=str(port))
     await world.person(FRIEND).say("/help")
     async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
         assert (await client.get("/healthz")).status_code == 200

@@ -1,12 +1,10 @@
 """One failure never silences a chat, or the bot."""
 
 import time
-from itertools import repeat
 
 import pytest
 from sqlalchemy import exc, func, select, text, update
 
-from bot.delivery import outbox as outbox_module
 from bot.delivery import retrying, sending
 from bot.telegram import sender
 from memory.store import database
@@ -24,10 +22,9 @@ YEAR = 365 * 86400
 
 
 @pytest.fixture(autouse=True)
-def hasty(world, monkeypatch):
+def short_pauses(world, monkeypatch):
     world.gemini.otherwise = "All right."
-    for module in (retrying, outbox_module):
-        monkeypatch.setattr(module, "pauses", lambda: repeat(0.02))
+    monkeypatch.setattr(retrying, "PAUSES", (0.02,))
 
 
 def refuse(world, failure, *methods):
@@ -78,28 +75,38 @@ async def test_an_outage_of_any_length_loses_no_file(world, me, monkeypatch):
     tries = []
 
     def down(method, params):
-        if method.startswith("send") and len(tries) < 21:
+        if method.startswith("send") and "Draft" not in method and len(tries) < 21:
             tries.append(method)
             if method != "sendPhoto" or len(tries) < 21:
                 raise refusal(502, "Bad Gateway")
 
-    world.telegram.interfere = lambda method, params: None if "Draft" in method else down(method, params)
+    world.telegram.interfere = down
     tries.append("so that the outage ends on the file's own try")
     await me.use(CHART)
     assert [message.method for message in me.messages] == ["sendPhoto", "sendMessage"]
 
 
 async def test_an_answer_that_cannot_be_laid_out_goes_as_plain_text(world, me, monkeypatch):
+    def fail_on_markdown(markdown):
+        if markdown:
+            raise RuntimeError("a fault in the renderer")
+        return render("")
+
     render = sender.render
-    monkeypatch.setattr(sender, "render", lambda markdown: 1 / 0 if markdown else render(""))
+    monkeypatch.setattr(sender, "render", fail_on_markdown)
     world.gemini.will("**Bold**")
     assert await me.say("Hi") == "**Bold**"
 
 
 async def test_a_telegram_that_never_confirms_gets_two_copies_at_most(world, me, monkeypatch):
+    def deliver_and_answer_late(*request):
+        answer = send(*request)
+        time.sleep(0.5)
+        return answer
+
     monkeypatch.setattr(sender, "CONFIRMING_SECONDS", 0.1)
     send = world.telegram._send
-    monkeypatch.setattr(world.telegram, "_send", lambda *request: (send(*request), time.sleep(0.5))[0])
+    monkeypatch.setattr(world.telegram, "_send", deliver_and_answer_late)
     assert (await me.say("/help")).count("/tools") == 2
 
 
@@ -133,7 +140,8 @@ async def test_a_telegram_that_swallows_every_request_loses_nothing(world, me, m
     def swallow(method, params):
         if method in ("sendMessage", "getMe") and len(swallowed) < 8:
             swallowed.append(method)
-            time.sleep(0.3 * (method == "sendMessage"))
+            if method == "sendMessage":
+                time.sleep(0.3)
             raise refusal(502, "Bad Gateway")
 
     world.telegram.interfere = swallow
@@ -156,7 +164,9 @@ async def test_rings_of_one_repeat_do_not_pile_up_while_telegram_is_down(world, 
         await until(lambda: world.db.value(select(func.count()).select_from(outbox)))
     world.telegram.interfere = lambda method, params: None
     await world.settled()
-    assert len(world.telegram.shown) - shown in ((1, 2) if "briefing" in order else (1,))
+    rings = len(world.telegram.shown) - shown
+    most_rings = 2 if "briefing" in order else 1
+    assert 1 <= rings <= most_rings
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ from tests.support.world import until
 
 
 async def test_sends_that_were_held_up_do_not_bunch_past_telegrams_limit():
-    file, times = SendRateLimiter(), []
+    limiter = SendRateLimiter()
+    times = []
 
     async def send():
-        async with file.turn():
+        async with limiter.slot():
             times.append(time.monotonic())
             if len(times) == 1:
                 time.sleep(1.1)  # A busy worker.
@@ -23,16 +24,17 @@ async def test_sends_that_were_held_up_do_not_bunch_past_telegrams_limit():
 
 
 async def test_an_answer_passes_the_reminders_that_wait():
-    file, order = SendRateLimiter(), []
+    limiter = SendRateLimiter()
+    order = []
 
     async def send(name):
-        async with file.turn() as sent:
+        async with limiter.slot() as sent:
             order.append(name)
             sent.set()
             await asyncio.sleep(0.01)
 
     async def ring():
-        await file.give_way()
+        await limiter.wait_behind_answers()
         await send("ring")
 
     await asyncio.gather(*(ring() for _reminder in range(20)), send("answer"))
@@ -49,7 +51,8 @@ async def test_a_crowd_starts_a_few_turns_at_a_time_and_commands_pass_it(world, 
     for person, words in zip(crowd, ("slow", "slow", "quick", "quick"), strict=True):
         person.post(words)
     await until(lambda: len(world.gemini.asked) == 2)
-    (me := world.person()).post("/help")
+    me = world.person()
+    me.post("/help")
     await me.hears("/remind")
     assert [asked.words for asked in world.gemini.asked] == ["slow", "slow"]
     crowd[0].post("/stop")
@@ -60,10 +63,10 @@ async def test_a_crowd_starts_a_few_turns_at_a_time_and_commands_pass_it(world, 
 async def test_slow_turns_give_up_their_places_once(monkeypatch):
     monkeypatch.setattr(turn_limiter, "PLACES", 1)
     monkeypatch.setattr(turn_limiter, "HOLD_SECONDS", 0.01)
-    one = turn_limiter.TurnLimiter()
-    async with asyncio.timeout(10), one.place(), one.place():
+    limiter = turn_limiter.TurnLimiter()
+    async with asyncio.timeout(10), limiter.place(), limiter.place():
         monkeypatch.setattr(turn_limiter, "HOLD_SECONDS", 60)
-    async with one.place():
+    async with limiter.place():
         with pytest.raises(TimeoutError):
-            async with asyncio.timeout(0.05), one.place():
+            async with asyncio.timeout(0.05), limiter.place():
                 pass

@@ -7,7 +7,7 @@ from typing import Any
 
 
 async def wait_for(event: asyncio.Event, seconds: float) -> bool:
-    """Whether the event came in time."""
+    """Wait for the event, for this long at most, and return whether it came."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
@@ -27,6 +27,10 @@ async def first_of(*jobs: Coroutine[Any, Any, object]) -> None:
 
 
 def raise_if_cancelled() -> None:
-    """For a handler of every error, since a library can turn a cancellation into one of its own."""
-    if (task := asyncio.current_task()) and task.cancelling():
+    """Raise CancelledError if the current task is being cancelled.
+
+    Call it in a handler of every error, since a library can turn a cancellation into an error of its own.
+    """
+    task = asyncio.current_task()
+    if task and task.cancelling():
         raise asyncio.CancelledError from None

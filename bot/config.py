@@ -6,13 +6,7 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import (
-    BeforeValidator,
-    Field,
-    PositiveInt,
-    SecretStr,
-    ValidationError,
-)
+from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import NoDecode
 
 from tools.kit.settings import ENV_FILE, Address, Key, Names, SettingsSection, split_list
@@ -23,7 +17,11 @@ class StartError(Exception):
     """Why Scrubjay cannot start: one line that names the setting and holds no secret."""
 
 
-Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Lowered = BeforeValidator(_lower)
 
 
 class Settings(SettingsSection):
@@ -72,7 +70,8 @@ class Settings(SettingsSection):
     local_embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     """The Hugging Face model of `EMBEDDER=local`. The default knows only English."""
     daily_embedding_quota: PositiveInt = 1000
-    """Texts that your key may embed each day. A tenth of it, and at least 100, is the quota for a minute. Background work stops at 70% of each."""  # noqa: E501
+    """Texts that your key may embed each day. A tenth of it, and at least 100, is the quota for a minute.
+    Background work stops at 70% of each."""
 
     telegram_api_url: Address = "https://api.telegram.org"
     """Scheme and host of the Bot API."""
@@ -81,7 +80,8 @@ class Settings(SettingsSection):
 
     @property
     def folder(self) -> Path:
-        return (self.data_dir or platformdirs.user_data_path("scrubjay", appauthor=False)).expanduser().absolute()
+        folder = self.data_dir or platformdirs.user_data_path("scrubjay", appauthor=False)
+        return folder.expanduser().absolute()
 
     @property
     def secrets(self) -> list[str]:
@@ -95,11 +95,13 @@ def all_settings() -> type[Settings]:
 
 
 def load_settings(**given: Any) -> Settings:
+    """Read every setting, with those that are `given` in place of the environment's. Raises StartError."""
     try:
         return all_settings()(**given)
     except ValidationError as error:
         problem = error.errors()[0]
         reason = problem["msg"].removeprefix("Value error, ")
-        raise StartError(f"{str(problem['loc'][0]).upper()} is not valid: {reason[0].lower()}{reason[1:]}.") from None
+        name = str(problem["loc"][0]).upper()
+        raise StartError(f"{name} is not valid: {reason[0].lower()}{reason[1:]}.") from None
     except (OSError, UnicodeError):
         raise StartError(f"{ENV_FILE} cannot be read. It should be a UTF-8 text file that you may open.") from None

@@ -6,6 +6,8 @@ import socket
 import time
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
+from enum import StrEnum
+from typing import NamedTuple
 
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
@@ -32,54 +34,68 @@ MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
 SECONDS = 120  # The local embedder may have to be downloaded.
 
 
-async def check_everything(settings: Settings) -> AsyncIterator[tuple[str, str, str]]:
-    """A verdict, a subject and some words for each. A StartError is a failure, and a ToolError a warning."""
+class Verdict(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "FAILED"
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    name: str
+    words: str
+
+
+async def check_everything(settings: Settings) -> AsyncIterator[Finding]:
+    """Run all the checks at once, and yield their findings in a fixed order."""
     logging.disable()  # The lines say it all.
     providers = Providers(settings)
     features = await asyncio.to_thread(all_features, settings)
     checks: dict[str, Awaitable[str]] = {
-        "Settings": _settings(settings),
-        "Database": _database(settings),
-        "Telegram": _telegram(settings),
-        "Models": _models(providers),
-        "Embedder": _embedder(settings, providers),
+        "Settings": _check_settings(settings),
+        "Database": _check_database(settings),
+        "Telegram": _check_telegram(settings),
+        "Models": _check_models(providers),
+        "Embedder": _check_embedder(settings, providers),
         "Plugins": asyncio.to_thread(describe_plugins, settings, features),
     }
     if settings.health_port:
-        checks["Health port"] = _health_port(settings, settings.health_port)
+        checks["Health port"] = _check_health_port(settings, settings.health_port)
     for name, check in features.registry.of(Check).items():
         missing = settings.missing(check.needs)
         if not missing:
             checks[name] = check.run(settings)
         elif len(missing) < len(check.needs):
-            checks[name] = _incomplete(missing)
-    for name, task in [(name, asyncio.create_task(_judge(each))) for name, each in checks.items()]:
-        verdict, words = await task
-        yield verdict, name, words
+            checks[name] = _warn_of_missing(missing)
+    tasks = [asyncio.create_task(_run_check(name, pending)) for name, pending in checks.items()]
+    for task in tasks:
+        yield await task
 
 
-async def _judge(check: Awaitable[str]) -> tuple[str, str]:
+async def _run_check(name: str, check: Awaitable[str]) -> Finding:
+    """Wait for a check. A StartError is a failure, and any other error a warning."""
     try:
-        return "ok", await asyncio.wait_for(check, SECONDS)
+        return Finding(Verdict.OK, name, await asyncio.wait_for(check, SECONDS))
     except StartError as error:
-        return "FAILED", str(error)
+        return Finding(Verdict.FAILED, name, str(error))
     except ToolError as error:
-        return "warning", str(error)
+        return Finding(Verdict.WARNING, name, str(error))
     except TimeoutError:
-        return "warning", f"No answer within {SECONDS} seconds."
+        return Finding(Verdict.WARNING, name, f"No answer within {SECONDS} seconds.")
     except Exception as error:  # A plugin's check can fail in any way.
-        return "warning", f"The check failed with {type(error).__name__}."
+        return Finding(Verdict.WARNING, name, f"The check failed with {type(error).__name__}.")
 
 
-async def _settings(settings: Settings) -> str:
+async def _check_settings(settings: Settings) -> str:
     if settings.access == "open":
         raise ToolError("ACCESS=open lets anyone who finds the bot spend your quota.")
     return "all valid"
 
 
-async def _database(settings: Settings) -> str:
+async def _check_database(settings: Settings) -> str:
     async with opened(settings, as_found=True) as db:
-        revision, active = await current_revision(db), await is_in_use(db)
+        revision = await current_revision(db)
+        active = await is_in_use(db)
         if db.is_sqlite and await db.value(text("PRAGMA quick_check(1)")) != "ok":
             raise StartError(f"{db.url.database} is damaged. Move it away, and run: scrubjay restore FILE")
         if revision:  # Only a write shows a full disk or a read-only server.
@@ -89,11 +105,13 @@ async def _database(settings: Settings) -> str:
         if behind and not db.is_sqlite and not await db.value(MAY_CREATE):
             raise StartError("The user in DATABASE_URL may not create tables. Grant it CREATE on the schema public.")
     where = f"SQLite in {db.url.database}" if db.is_sqlite else f"PostgreSQL at {db.url.host}"
-    schema = "; the next start brings its tables up to date" if behind else ""
-    return f"{where}; {'a' if active else 'no'} worker is active{schema}"
+    worker = "a worker is active" if active else "no worker is active"
+    if behind:
+        return f"{where}; {worker}; the next start brings its tables up to date"
+    return f"{where}; {worker}"
 
 
-async def _health_port(settings: Settings, port: int) -> str:
+async def _check_health_port(settings: Settings, port: int) -> str:
     try:
         socket.create_server((settings.health_host, port)).close()
     except OSError:
@@ -104,7 +122,7 @@ async def _health_port(settings: Settings, port: int) -> str:
     return "free"
 
 
-async def _telegram(settings: Settings) -> str:
+async def _check_telegram(settings: Settings) -> str:
     if not settings.telegram_bot_token:
         raise ToolError("TELEGRAM_BOT_TOKEN is not set, so only the terminal chat works. Run: scrubjay setup")
     try:
@@ -116,25 +134,37 @@ async def _telegram(settings: Settings) -> str:
     return f"@{name}, with no webhook in the way"
 
 
-async def _models(providers: Providers) -> str:
+async def _check_models(providers: Providers) -> str:
     await providers.check()
-
-    def problem(name: str) -> str | None:
-        local = name.startswith(LOCAL)
-        offered = providers.served if local else providers.listed
-        if offered is None:
-            return f"{name} is out of reach: check {'LOCAL_MODEL_URL' if local else 'the network'}."
-        # Local servers spell their models' names in many ways, and some take any name.
-        return None if local or name in offered else f"{name} is not offered to this key: take it out of CHAT_MODELS."
-
-    if problems := [found for name in providers.names if (found := problem(name))]:
-        raise (StartError if len(problems) == len(providers.names) else ToolError)("\n".join(problems))
-    return ", ".join(providers.names)
+    problems = []
+    for name in providers.names:
+        problem = _problem_with_model(providers, name)
+        if problem:
+            problems.append(problem)
+    if not problems:
+        return ", ".join(providers.names)
+    if len(problems) == len(providers.names):
+        raise StartError("\n".join(problems))
+    raise ToolError("\n".join(problems))
 
 
-async def _embedder(settings: Settings, providers: Providers) -> str:
+def _problem_with_model(providers: Providers, name: str) -> str | None:
+    if name.startswith(LOCAL):
+        if providers.served is None:
+            return f"{name} is out of reach: check LOCAL_MODEL_URL."
+        return None  # Local servers spell their models' names in many ways, and some take any name.
+    if providers.listed is None:
+        return f"{name} is out of reach: check the network."
+    if name not in providers.listed:
+        return f"{name} is not offered to this key: take it out of CHAT_MODELS."
+    return None
+
+
+async def _check_embedder(settings: Settings, providers: Providers) -> str:
     async with opened(settings, as_found=True) as db:
-        if not (embedder := make_embedder(settings, providers.gemini, ledger := Ledger(db))):
+        ledger = Ledger(db)
+        embedder = make_embedder(settings, providers.gemini, ledger)
+        if not embedder:
             return "none, so memory is searched by keyword"
         try:
             await embedder.embed(["a check"], SHARED, query=True)
@@ -146,5 +176,5 @@ async def _embedder(settings: Settings, providers: Providers) -> str:
         return embedder.name
 
 
-async def _incomplete(missing: list[str]) -> str:
+async def _warn_of_missing(missing: list[str]) -> str:
     raise ToolError(f"It is off until {' and '.join(missing)} is set too.")

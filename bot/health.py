@@ -26,15 +26,20 @@ class Health:
         self.beats[loop] = time.monotonic()
 
     def stalled(self) -> list[str]:
-        return [loop for loop, beat in self.beats.copy().items() if time.monotonic() - beat > STALL_SECONDS]
+        """The loops that have not done their work for too long."""
+        beats = self.beats.copy()  # This runs in the server's thread.
+        now = time.monotonic()
+        return [loop for loop, beat in beats.items() if now - beat > STALL_SECONDS]
 
     def serve(self, host: str, port: int) -> bool:
-        """From a thread, so that it still answers when the event loop is stuck. False if the port cannot be had."""
+        """Serve from a thread, which still answers when the event loop is stuck. False if the port cannot be had."""
+        if port == self._port:
+            return True
         try:
-            if port != self._port:
-                Thread(target=ThreadingHTTPServer((host, port), Handler).serve_forever, daemon=True).start()
+            server = ThreadingHTTPServer((host, port), Handler)
         except OSError:
             return False
+        Thread(target=server.serve_forever, daemon=True).start()
         self._port = port
         return True
 
@@ -43,21 +48,29 @@ class Handler(BaseHTTPRequestHandler):
     timeout = 5
 
     def do_GET(self) -> None:
-        status, body, path = 404, b"Try /healthz or /metrics.\n", self.path.partition("?")[0]
-        if path == "/metrics":
-            status, body = 200, generate_latest()
-        elif path == "/healthz":
-            stalled = ", ".join(health.stalled())
-            status, body = (503, f"stalled: {stalled}\n".encode()) if stalled else (200, b"ok\n")
+        path = self.path.partition("?")[0]
+        status, body = _response_for(path)
         self.send_response(status)
         self.send_header("Content-Type", CONTENT_TYPE_PLAIN_0_0_4)
         self.end_headers()
-        self.wfile.write(body if self.command == "GET" else b"")
+        if self.command == "GET":
+            self.wfile.write(body)
 
     do_HEAD = do_GET
 
     def log_message(self, format: str, *args: object) -> None:
         pass
+
+
+def _response_for(path: str) -> tuple[int, bytes]:
+    if path == "/metrics":
+        return 200, generate_latest()
+    if path != "/healthz":
+        return 404, b"Try /healthz or /metrics.\n"
+    stalled = ", ".join(health.stalled())
+    if stalled:
+        return 503, f"stalled: {stalled}\n".encode()
+    return 200, b"ok\n"
 
 
 health = Health()

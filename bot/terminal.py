@@ -4,9 +4,8 @@ import asyncio
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from rich.console import Console
@@ -17,10 +16,14 @@ from rich.text import Text
 
 from tools.kit.messages import TERMINAL_TOPIC, Button, Chat, File, Outgoing
 
-from .messages import Incoming, Media, Preview, Refused
+from .messages import Incoming, Media, Preview, Refused, SavePreview, Send
+
+PREVIEW_CHARACTERS = 1500
 
 
 class Terminal:
+    """The channel of the terminal chat. Buttons are numbered as they are printed, and /1 taps the first."""
+
     def __init__(self) -> None:
         self.console = Console(highlight=False)
         self.interactive = sys.stdin.isatty()
@@ -29,10 +32,12 @@ class Terminal:
     def link(self, code: str) -> None:
         return None
 
-    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Callable[[], Awaitable[None]]]:
-        return [partial(self._print, message)] if message.text or message.markdown or message.file else []
+    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Send]:
+        if message.text or message.markdown or message.file:
+            return [partial(self._print, message)]
+        return []
 
-    def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
+    def preview(self, chat: Chat, turn: int, message: int | None, keep: SavePreview) -> Preview:
         return LiveAnswer(self.console)
 
     async def is_reachable(self) -> bool:
@@ -42,40 +47,63 @@ class Terminal:
         raise Refused
 
     def read(self, line: str, user: int) -> Incoming:
+        """Read a typed line as a tap, a command or a message."""
         incoming = Incoming(Chat(user, TERMINAL_TOPIC), user, time.time(), line)
-        word, _space, rest = line.partition(" ")
-        if word[1:].isdecimal() and word[0] == "/" and 0 < int(word[1:]) <= len(self._buttons):
-            incoming.kind, incoming.text = "tap", self._buttons[int(word[1:]) - 1].action
-        elif word[0] == "/" and word[1:].isalnum():
-            incoming.kind, incoming.command, incoming.text = "command", word[1:].lower(), rest
+        if not line.startswith("/"):
+            return incoming
+        name, _space, argument = line[1:].partition(" ")
+        if name.isdecimal() and 0 < int(name) <= len(self._buttons):
+            incoming.kind = "tap"
+            incoming.text = self._buttons[int(name) - 1].action
+        elif name.isalnum():
+            incoming.kind = "command"
+            incoming.command = name.lower()
+            incoming.text = argument
         return incoming
 
     async def lines(self) -> AsyncIterator[str]:
-        while (line := await _input("> " if self.interactive else "")) is not None:
+        prompt = "> " if self.interactive else ""
+        while (line := await _input(prompt)) is not None:
             if line.strip():
                 yield line.strip()
 
     async def _print(self, message: Outgoing) -> None:
+        lines = []
         if message.markdown and self.console.is_terminal:
             self.console.print(Markdown(_printable(message.markdown)))
-        lines = [message.markdown if not self.console.is_terminal else "", message.text]
-        lines += [f"📎 {await asyncio.to_thread(_save, message.file)}"] if message.file else []
+        else:
+            lines.append(message.markdown)
+        lines.append(message.text)
+        if message.file:
+            path = await asyncio.to_thread(_save, message.file)
+            lines.append(f"📎 {path}")
         for row in message.buttons:
-            self._buttons += (taps := [button for button in row if button.action])
-            numbers = range(len(self._buttons) - len(taps) + 1, len(self._buttons) + 1)
-            lines.append("  ".join(f"[/{number} {tap.label}]" for number, tap in zip(numbers, taps, strict=True)))
+            lines.append(self._number_buttons(row))
             lines += [f"{button.label}: {button.url}" for button in row if button.url]
-        print(_printable("".join(f"{line}\n" for line in lines if line)), flush=True)
+        text = "".join(f"{line}\n" for line in lines if line)
+        print(_printable(text), flush=True)
+
+    def _number_buttons(self, row: list[Button]) -> str:
+        """Give the next numbers to a row's buttons, other than its links, and return the line that shows them."""
+        labels = []
+        for button in row:
+            if button.action:
+                self._buttons.append(button)
+                labels.append(f"[/{len(self._buttons)} {button.label}]")
+        return "  ".join(labels)
 
 
 class LiveAnswer:
+    """A spinner, with the status or the end of the answer so far."""
+
     def __init__(self, console: Console) -> None:
         self._live = Live(Spinner("dots"), console=console, transient=True)
         if console.is_terminal:
             self._live.start()
 
     def show(self, text: str, status: str = "") -> None:
-        self._live.update(Spinner("dots", Text(status or _printable(text[-1500:]))))
+        shown = status or _printable(text[-PREVIEW_CHARACTERS:])
+        self._live.update(Spinner("dots", Text(shown)))
 
     def pause(self) -> None:
         self.show("")
@@ -85,21 +113,26 @@ class LiveAnswer:
 
 
 def _printable(text: str) -> str:
-    """Without the control characters by which a page's text could drive the terminal."""
+    """Drop the control characters, by which a page's text could drive the terminal."""
     return "".join(character for character in text if character >= " " or character in "\n\t")
 
 
 def _save(file: File) -> Path:
-    name = Path(Path(file.name).name.lstrip(".") or "file")
-    names = (name.with_stem(f"{name.stem}-{number}") if number else name for number in count())
-    path = next(path for path in names if not path.exists())
+    """Write a file to the current folder, under a name that is free."""
+    name = Path(file.name).name.lstrip(".")
+    wanted = Path(name or "file")
+    path = wanted
+    number = 0
+    while path.exists():
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
     path.touch(0o600)
     path.write_bytes(file.content)
     return path.absolute()
 
 
 async def _input(prompt: str) -> str | None:
-    """In a daemon thread, so that waiting for a line does not keep the process from ending."""
+    """Read a line, or None at the end of input. A daemon thread waits for it, so that the process can still end."""
     loop = asyncio.get_running_loop()
     line: asyncio.Future[str | None] = loop.create_future()
 

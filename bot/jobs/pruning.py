@@ -17,14 +17,14 @@ UNDO_DAYS = 30
 
 
 async def prune(db: Database, now: float) -> None:
-    for statement in (
-        delete(inbox).where(inbox.c.done < now - KEPT_SECONDS),
-        delete(receipts).where(receipts.c.at < now - UNDO_DAYS * DAY),
-        delete(approvals).where(approvals.c.at < now - KEPT_SECONDS),
-        delete(invitations).where(invitations.c.expires < now),
-        update(turns).where(turns.c.at < now - UNDO_DAYS * DAY, turns.c.trace.is_not(None)).values(trace=None),
-    ):
-        await db.execute(statement)
+    """Delete what has expired, each table in a transaction of its own."""
+    inbox_cutoff = now - KEPT_SECONDS
+    undo_cutoff = now - UNDO_DAYS * DAY
+    await db.execute(delete(inbox).where(inbox.c.done < inbox_cutoff))
+    await db.execute(delete(receipts).where(receipts.c.at < undo_cutoff))
+    await db.execute(delete(approvals).where(approvals.c.at < inbox_cutoff))
+    await db.execute(delete(invitations).where(invitations.c.expires < now))
+    await db.execute(update(turns).where(turns.c.at < undo_cutoff, turns.c.trace.is_not(None)).values(trace=None))
 
 
 @job("Pruning")

@@ -12,7 +12,8 @@ LANGUAGES = {"en": "English", "es": "Español", "de": "Deutsch", "fr": "Françai
 
 async def use_language(code: str) -> None:
     """Say fixed text in this language, or else in English, for the rest of the current task."""
-    code = code if code in LANGUAGES else "en"
+    if code not in LANGUAGES:
+        code = "en"
     if code != "en" and code not in catalogues:
         catalogues[code] = await asyncio.to_thread(_compile, code)
     language.set(code)

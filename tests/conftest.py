@@ -19,7 +19,8 @@ settings.load_profile("seeded")
 @pytest.fixture
 def new_postgres():
     """Makes empty databases and returns their addresses, or None if there is no server."""
-    if not (server := os.environ.get("TEST_POSTGRES_URL")):
+    server = os.environ.get("TEST_POSTGRES_URL")
+    if not server:
         yield lambda: None
         return
     import psycopg
@@ -28,9 +29,10 @@ def new_postgres():
         names = []
 
         def create():
-            names.append(f"test_{secrets.token_hex(6)}")
-            connection.execute(f"CREATE DATABASE {names[-1]}")
-            return make_url(server).set(database=names[-1]).render_as_string(hide_password=False)
+            name = f"test_{secrets.token_hex(6)}"
+            names.append(name)
+            connection.execute(f"CREATE DATABASE {name}")
+            return make_url(server).set(database=name).render_as_string(hide_password=False)
 
         yield create
         for name in names:

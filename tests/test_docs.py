@@ -16,8 +16,12 @@ def test_the_reference_pages_match_the_code():
 
 def test_every_setting_is_explained_and_the_example_names_only_real_ones():
     names = {name.upper() for name in all_settings().model_fields}
-    assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(encoding="utf-8"), re.M)) == names
-    assert set(re.findall(r"^#?(\w+)=", (ROOT / ".env.example").read_text(), re.M)) <= {*names, "EXTRAS"}
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    explained = set(re.findall(r"^\| `(\w+)`", page, re.M))
+    assert explained == names
+    example = (ROOT / ".env.example").read_text()
+    in_example = set(re.findall(r"^#?(\w+)=", example, re.M))
+    assert in_example <= {*names, "EXTRAS"}
 
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)

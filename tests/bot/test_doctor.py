@@ -14,8 +14,10 @@ async def test_a_data_service_that_is_down_or_half_set_up_is_only_a_warning(worl
     assert "a worker is active" in report.stdout
     assert "EMAIL_FROM" in report.stdout
     found = verdicts(report)
-    assert [found[name] for name in ("Settings", "Database", "Telegram", "Models", "Embedder")] == ["ok"] * 5
-    assert found["Weather"] == found["Email"] == "warning"
+    for name in ("Settings", "Database", "Telegram", "Models", "Embedder"):
+        assert found[name] == "ok", name
+    assert found["Weather"] == "warning"
+    assert found["Email"] == "warning"
     assert "mail-secret" not in report.stdout
 
 

@@ -4,8 +4,12 @@ from hypothesis import strategies as st
 
 from bot.telegram.client import entities
 from bot.telegram.markdown import render
-from bot.telegram.styled import split
+from bot.telegram.styled import Span, split
 from tests.support.telegram import check_text
+
+
+def without_spaces(text):
+    return "".join(text.split())
 
 
 def styles(markdown):
@@ -70,9 +74,8 @@ def test_code_stays_code_across_a_split():
     pieces = split(render("```python\n" + "    call()\n" * 900 + "```"))
     assert len(pieces) == 3
     assert sum(piece.text.count("    call()") for piece in pieces) == 900
-    assert all(
-        [(s.kind, s.detail, s.start, s.end) for s in p.spans] == [("pre", "python", 0, len(p.text))] for p in pieces
-    )
+    for piece in pieces:
+        assert piece.spans == [Span("pre", 0, len(piece.text), "python")]
 
 
 BITS = ["word ", "😀", "**b** ",
@@ -85,7 +88,8 @@ BITS = ["word ", "😀", "**b** ",
 def test_splitting_loses_no_text_and_keeps_every_limit(runs):
     styled = render("".join(bit * min(times, 5000 // len(bit)) for bit, times in runs))
     pieces = split(styled)
-    assert "".join("".join(piece.text.split()) for piece in pieces) == "".join(styled.text.split())
+    rejoined = "".join(piece.text for piece in pieces)
+    assert without_spaces(rejoined) == without_spaces(styled.text)
     for piece in pieces:
         assert piece.text.strip()
         check_text(piece.text, [entity.to_dict() for entity in entities(piece)])

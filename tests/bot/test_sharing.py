@@ -20,7 +20,9 @@ async def test_a_stranger_gets_one_refusal_and_leaves_nothing_in_the_store(world
         stranger.post(text)
     await until(lambda: world.telegram.shown)
     await me.say("/help")
-    assert ["private assistant" in m.text for m in world.telegram.shown if m.chat == STRANGER] == [True]
+    told = [message.text for message in world.telegram.shown if message.chat == STRANGER]
+    assert len(told) == 1
+    assert "private assistant" in told[0]
     for column in [users.c.id, *(table.c.author for table in scoped_tables())]:
         assert not await world.db.row(select(column).where(column == STRANGER))
 
@@ -31,7 +33,8 @@ async def test_the_printed_link_claims_the_bot_once_and_the_terminals_data_comes
     await world.start()
     await world.start()
     (code,) = set(re.findall(r"https://t.me/scrubjay_test_bot\?start=(\S+)", capsys.readouterr().out))
-    me, stranger = world.person(), world.person(STRANGER)
+    me = world.person()
+    stranger = world.person(STRANGER)
     assert "You are my owner" in await me.say(f"/start {code}")
     stranger.post(f"/start {code}")
     await stranger.hears("private assistant")
@@ -47,13 +50,15 @@ async def invitation(owner):
 
 async def test_an_invitation_admits_one_person_and_expires(world, me, friend):
     assert "Only my owner" in await friend.say("/invite")
-    first, second = await invitation(me), await invitation(me)
+    first = await invitation(me)
+    second = await invitation(me)
     welcome = await world.person(STRANGER).say(first)
     assert "whoever hosts this bot" in welcome
     assert "Google" in welcome
     await world.db.execute(update(invitations).values(expires=1))
     for number, text in enumerate([first, second], 1):
-        (late := world.person(STRANGER + number)).post(text)
+        late = world.person(STRANGER + number)
+        late.post(text)
         await late.hears("private assistant")
 
 
@@ -81,13 +86,16 @@ async def test_someone_dropped_from_the_settings_is_no_longer_rung(world, friend
 
 async def test_the_daily_limit_survives_a_restart_and_spares_commands_and_the_owner(world):
     await world.start(DAILY_MESSAGE_LIMIT="1")
-    me, friend = world.person(), world.person(FRIEND)
+    me = world.person()
+    friend = world.person(FRIEND)
     world.gemini.otherwise = "Yes."
-    assert [await person.say("Hi") for person in (friend, me, me)] == ["Yes."] * 3
+    for person in (friend, me, me):
+        assert await person.say("Hi") == "Yes."
     await world.start()
     assert "daily limit" in await friend.say("Hi")
     assert "Lisbon" in await friend.say("/weather Lisbon")
-    theirs, everyones = await friend.say("/usage"), await me.say("/usage")
+    theirs = await friend.say("/usage")
+    everyones = await me.say("/usage")
     assert "flash-lite: requests 1, tokens 110" in theirs
     assert "1 of 1" in theirs
     assert "Owner" not in theirs
@@ -99,7 +107,8 @@ async def test_under_open_access_a_flood_is_bounded_and_starves_nobody(world, mo
     monkeypatch.setattr(admission, "GUEST_BACKLOG", 5)
     await world.start(ACCESS="open")
     world.gemini.otherwise = lambda asked: Reply("Yes.", wait=60 if asked.words == "Spam" else 0)
-    flooder, other = world.person(STRANGER), world.person(STRANGER + 1)
+    flooder = world.person(STRANGER)
+    other = world.person(STRANGER + 1)
     for _ in range(200):
         flooder.post("Spam")
     other.post("Hi")
@@ -125,7 +134,8 @@ async def test_a_group_is_answered_only_when_it_addresses_the_bot(world, me):
 async def test_each_topic_has_its_own_history_and_gets_its_own_answers(world, me):
     world.gemini.otherwise = "Yes."
     await world.person(chat=GROUP, topic=5).say("About the garden")
-    await (kitchen := world.person(chat=GROUP, topic=7)).say("Hi")
+    kitchen = world.person(chat=GROUP, topic=7)
+    await kitchen.say("Hi")
     assert len(world.gemini.asked[-1].body["contents"]) == 1
     assert kitchen.messages[0].params["message_thread_id"] == "7"
 
@@ -136,12 +146,14 @@ async def test_nothing_private_reaches_a_group(world, me):
     await me.say("/persona A pirate")
     await me.use(call("update_settings", home="Osaka"))
     world.gemini.asked.clear()
-    group, seen = world.person(chat=GROUP), ""
+    group = world.person(chat=GROUP)
+    seen = ""
     for step in (call("list_reminders"), call("get_weather")):
         await group.use(step, saying="What is my salary?")
     for command in ("/memories", "/reminders", "/weather", "/settings", "/usage", "/users", "/timezone", "/persona"):
         seen += await group.say(command)
-    assert not re.search("91000|therapist|Osaka|pirate", seen + "".join(asked.text for asked in world.gemini.asked))
+    seen += "".join(asked.text for asked in world.gemini.asked)
+    assert not re.search("91000|therapist|Osaka|pirate", seen)
 
 
 async def test_only_its_asker_can_undo_and_a_stranger_cannot_tap_at_all(world, me):
@@ -162,7 +174,8 @@ async def test_an_anonymous_admin_gets_no_rights(world, access):
 
 
 async def test_a_group_that_becomes_a_supergroup_keeps_its_data(world, me):
-    old, new = world.person(chat=-44), world.person(chat=GROUP)
+    old = world.person(chat=-44)
+    new = world.person(chat=GROUP)
     await old.say("/persona A pirate")
     await old.say("/remember the key is under the pot")
     old.post(migrate_to_chat_id=GROUP)

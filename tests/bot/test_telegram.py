@@ -18,7 +18,10 @@ def failing(world, method, *failures):
     coming = iter(failures)
 
     def interfere(called, params):
-        if called == method and (failure := next(coming, None)):
+        if called != method:
+            return
+        failure = next(coming, None)
+        if failure:
             raise failure
 
     world.telegram.interfere = interfere
@@ -62,7 +65,8 @@ async def test_a_chat_that_blocks_the_bot_holds_up_no_other_and_gets_its_message
             refused.append(method)
             raise refusal(403, "Forbidden: bot was blocked by the user")
 
-    refused, world.telegram.interfere = [], block
+    refused = []
+    world.telegram.interfere = block
     friend.post("/help")
     await until(lambda: refused)
     me.post("/help")
@@ -82,8 +86,10 @@ async def test_polling_rides_out_a_dead_network_at_start_a_webhook_and_a_rival(w
         if trouble.get(method):
             raise trouble[method].pop()
 
-    world.telegram.interfere, world.telegram.webhook = interfere, "https://elsewhere.example"
-    (me := world.person()).post("/help")
+    world.telegram.interfere = interfere
+    world.telegram.webhook = "https://elsewhere.example"
+    me = world.person()
+    me.post("/help")
     await world.start()
     assert "/tools" in await me.answer()
 
@@ -108,9 +114,12 @@ async def test_an_update_delivered_twice_is_answered_once(world, me):
 async def test_the_menu_is_filled_for_everyone_for_groups_and_for_the_owner(world, me):
     await until(lambda: len(world.telegram.called("setMyCommands")) == 15)
     english = [params for params in world.telegram.called("setMyCommands") if "language_code" not in params]
-    menus = {params["scope"]["type"]: {each["command"] for each in params["commands"]} for params in english}
+    menus = {}
+    for params in english:
+        menus[params["scope"]["type"]] = {each["command"] for each in params["commands"]}
     assert menus["chat"] == set(COMMANDS)
-    assert menus["all_group_chats"] < menus["default"] < menus["chat"]
+    assert menus["all_group_chats"] < menus["default"]
+    assert menus["default"] < menus["chat"]
 
 
 async def test_drafts_show_the_running_tool_and_the_growing_answer(world, me, quick_frames):
@@ -133,7 +142,8 @@ async def test_a_refused_draft_does_not_cost_or_delay_the_answer(world, me, quic
 
 @pytest.mark.parametrize("edits_fail", [False, True])
 async def test_a_group_sees_one_message_that_grows(world, me, quick_frames, edits_fail):
-    failing(world, "editMessageText", *[refusal(400, "Bad Request: message can't be edited")] * 50 * edits_fail)
+    if edits_fail:
+        failing(world, "editMessageText", *[refusal(400, "Bad Request: message can't be edited")] * 50)
     world.gemini.will(Reply("Long. " * 130 + "End.", drip=0.15))
     group = world.person(chat=GROUP)
     await group.say("Tell us")
@@ -143,7 +153,8 @@ async def test_a_group_sees_one_message_that_grows(world, me, quick_frames, edit
 
 async def test_a_groups_preview_is_still_the_only_message_after_a_restart(world, me, quick_frames):
     world.gemini.will(Reply("Long. " * 130, drip=2), "Whole.")
-    (group := world.person(chat=GROUP)).post("@scrubjay_test_bot tell us")
+    group = world.person(chat=GROUP)
+    group.post("@scrubjay_test_bot tell us")
     await group.hears("Long")
     await asyncio.sleep(0.3)
     await world.start()

@@ -42,7 +42,7 @@ class Fixture:
         return [json.loads(line) for line in self._lines(table).splitlines()]
 
     def write_file(self, path):
-        """The SQLite file, as the release left it."""
+        """Write the SQLite file, as the release left it."""
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(gzip.decompress((self.folder / "scrubjay.db.gz").read_bytes()))
         if not self._shift:
@@ -63,7 +63,7 @@ class Fixture:
                 archive.writestr(f"{table}.jsonl", self._lines(table))
 
     def fill_postgres(self, connection):
-        """The release's schema and rows, with every later migration still to run."""
+        """Create the release's schema and rows, with every later migration still to run."""
         upgrade(connection, self.revision)
         schema = MetaData()
         schema.reflect(connection, only=self.tables)
@@ -83,7 +83,7 @@ class Fixture:
             pass
 
     def accept_signatures(self, gemini):
-        """Gemini takes back what it signed earlier, but each stand-in knows only its own signatures."""
+        """Have the stand-in accept the stored signatures, as Gemini takes back what it signed earlier."""
         for row in self.rows("inbox"):
             for signature in SIGNATURE.findall(row["progress"] or ""):
                 gemini._signed[urlsafe_b64decode(signature)] = "gemini-3.5-flash-lite"
@@ -100,7 +100,7 @@ class Fixture:
         return value
 
     def _shifted_instant(self, match):
-        """User ids have ten digits too, and far-off due dates stay as they are."""
+        """Shift an instant of the fixture's own time. User ids, which have ten digits too, and far-off dates stay."""
         seconds = int(match[0])
         if 0 <= seconds - self._chats["began"] < LONGEST_LIFE:
             seconds += self._shift
@@ -108,7 +108,7 @@ class Fixture:
 
 
 def _stored(table, row):
-    """A null is left out, since a JSON column would store it as JSON's own."""
+    """A backup's row as values to insert. A null is left out, since a JSON column would store it as JSON's own."""
     values = {name: value for name, value in row.items() if value is not None}
     for name in values:
         if isinstance(table.c[name].type, LargeBinary):

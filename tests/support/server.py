@@ -28,7 +28,9 @@ class Status(Exception):
     """Raised by a route to answer with something other than 200."""
 
     def __init__(self, code, body=b"", headers=None):
-        self.code, self.body, self.headers = code, body, headers or {}
+        self.code = code
+        self.body = body
+        self.headers = headers or {}
 
 
 class Hangup(Exception):
@@ -43,12 +45,14 @@ class Server(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.routes, self.requests, self.mistakes = {}, [], []
+        self.routes = {}
+        self.requests = []
+        self.mistakes = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def handle_error(self, request, client_address):
-        """A route asserted something of the request, and it was not so."""
+        """Keep a route's failure, such as an assertion about the request, for the test's end."""
         self.mistakes.append(traceback.format_exc())
 
     def close(self):
@@ -67,24 +71,29 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         size = int(self.headers.get("Content-Length", 0))
-        if len(body := self.rfile.read(size)) < size or "Host" not in self.headers:
+        body = self.rfile.read(size)
+        if len(body) < size or "Host" not in self.headers:
             raise Hangup  # The client was killed in mid-request.
         request = Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body)
         self.server.requests.append(request)
         try:
             for pattern, route in reversed(self.server.routes.items()):
-                if match := re.fullmatch(pattern, request.path):
+                match = re.fullmatch(pattern, request.path)
+                if match:
                     return self.answer(200, route(request, *match.groups()), {})
             raise Status(404)
         except Status as status:
             return self.answer(status.code, status.body, status.headers)
 
-    do_POST = do_PUT = do_DELETE = do_GET
+    do_POST = do_GET
+    do_PUT = do_GET
+    do_DELETE = do_GET
 
     def answer(self, code, body, headers):
         self.send_response(code)
         if isinstance(body, dict | list):
-            body, headers = json.dumps(body).encode(), {"Content-Type": "application/json", **headers}
+            body = json.dumps(body).encode()
+            headers = {"Content-Type": "application/json", **headers}
         framing = {"Content-Length": len(body)} if isinstance(body, bytes) else {"Transfer-Encoding": "chunked"}
         for name, value in (headers | framing).items():
             self.send_header(name, value)

@@ -7,6 +7,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from itertools import combinations, count
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from .server import Status
@@ -22,21 +23,28 @@ def refusal(code, description, **parameters):
     return Status(code, {"ok": False, "error_code": code, "description": description, "parameters": parameters})
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
 def check_text(text, entities, limit=4096):
     encoded = text.encode("utf-16-le")
     if len(encoded) // 2 > limit:
         raise refusal(400, "Bad Request: message is too long")
     assert len(entities) <= 100, "Telegram drops the entities after the hundredth"
-    spans = [(e["offset"], e["offset"] + e["length"], e["type"]) for e in entities]
-    for start, end, _ in spans:
-        assert 0 <= start < end <= len(encoded) // 2
-        encoded[2 * start : 2 * end].decode("utf-16-le")  # Fails on half a surrogate pair.
-    for outer, inner in combinations(sorted(spans, key=lambda s: (s[0], -s[1], s[2] != "blockquote")), 2):
-        if inner[0] < outer[1]:
-            assert inner[1] <= outer[1], "entities must nest"
-            assert outer[2] not in ("code", "pre")
-            assert outer[2] != inner[2]
-            assert inner[2] not in ("code", "pre") or outer[2] == "blockquote"
+    spans = [Span(entity["offset"], entity["offset"] + entity["length"], entity["type"]) for entity in entities]
+    for span in spans:
+        assert 0 <= span.start < span.end <= len(encoded) // 2
+        encoded[2 * span.start : 2 * span.end].decode("utf-16-le")  # Fails on half a surrogate pair.
+    outermost_first = sorted(spans, key=lambda span: (span.start, -span.end, span.kind != "blockquote"))
+    for outer, inner in combinations(outermost_first, 2):
+        if inner.start < outer.end:
+            assert inner.end <= outer.end, "entities must nest"
+            assert outer.kind not in ("code", "pre")
+            assert outer.kind != inner.kind
+            assert inner.kind not in ("code", "pre") or outer.kind == "blockquote"
 
 
 @dataclass
@@ -59,20 +67,29 @@ class Shown:
 
     @property
     def buttons(self):
-        return [button for row in self.params.get("reply_markup", {}).get("inline_keyboard", []) for button in row]
+        rows = self.params.get("reply_markup", {}).get("inline_keyboard", [])
+        return [button for row in rows for button in row]
 
     def as_json(self):
         chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
         fields = {"message_id": self.id, "date": int(self.at), "chat": chat, "from": BOT, "text": self.text}
-        if topic := self.params.get("message_thread_id"):
+        topic = self.params.get("message_thread_id")
+        if topic:
             fields |= {"message_thread_id": int(topic), "is_topic_message": True}
-        return fields | ({"reply_markup": self.params["reply_markup"]} if self.buttons else {})
+        if self.buttons:
+            fields["reply_markup"] = self.params["reply_markup"]
+        return fields
 
 
 class Telegram:
     def __init__(self, server):
-        self.unconfirmed, self.shown, self.calls, self.files = [], [], [], {}
-        self.ids, self.polls, self.webhook = count(100), 0, ""
+        self.unconfirmed = []
+        self.shown = []
+        self.calls = []
+        self.files = {}
+        self.ids = count(100)
+        self.polls = 0
+        self.webhook = ""
         self.interfere = lambda method, params: None  # May raise a refusal.
         self._arrival = threading.Condition()
         server.routes[r"/bot([^/]+)/(\w+)"] = self._call
@@ -123,7 +140,7 @@ class Telegram:
             self.polls += 1
             offset = int(params.get("offset", 0))
             if self.unconfirmed and offset <= self.unconfirmed[-1]["update_id"] + 11:
-                self.unconfirmed[:] = [u for u in self.unconfirmed if u["update_id"] >= offset]
+                self.unconfirmed[:] = [update for update in self.unconfirmed if update["update_id"] >= offset]
             self._arrival.wait_for(lambda: self.unconfirmed, int(params["timeout"]))
             return self.unconfirmed[:100]
 
@@ -134,7 +151,9 @@ class Telegram:
         return True
 
     def _send(self, method, params):
-        self.shown.append(message := self._checked(Shown(next(self.ids), int(params["chat_id"]), method, params)))
+        message = Shown(next(self.ids), int(params["chat_id"]), method, params)
+        self._check(message)
+        self.shown.append(message)
         return message.as_json()
 
     def _editMessageText(self, method, params):
@@ -142,7 +161,9 @@ class Telegram:
         kept = {name: value for name, value in message.params.items() if name not in ("entities", "reply_markup")}
         if kept | params == message.params | {"message_id": params["message_id"]}:
             raise refusal(400, "Bad Request: message is not modified")
-        message.params = self._checked(Shown(message.id, message.chat, message.method, kept | params)).params
+        edited = Shown(message.id, message.chat, message.method, kept | params)
+        self._check(edited)
+        message.params = edited.params
         return message.as_json()
 
     def _editMessageReplyMarkup(self, method, params):
@@ -161,7 +182,7 @@ class Telegram:
         raise refusal(400, "Bad Request: message to edit not found")
 
     @staticmethod
-    def _checked(message):
+    def _check(message):
         params = message.params
         assert "parse_mode" not in params
         assert int(params.get("message_thread_id", 1)) > 0
@@ -174,18 +195,26 @@ class Telegram:
             check_text(message.text, params.get("entities", []))
         assert len(message.buttons) <= 100
         assert all(len(button.get("callback_data", "").encode()) <= 64 for button in message.buttons)
-        return message
 
 
 def read_form(request):
     if request.headers.get_content_type() == "multipart/form-data":
-        head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
-        params = {}
-        for part in email.message_from_bytes(head + request.body, policy=email.policy.HTTP).iter_parts():
-            name, content = part.get_param("name", header="content-disposition"), part.get_payload(decode=True)
-            params |= (
-                {name: content, "filename": part.get_filename()} if part.get_filename() else {name: content.decode()}
-            )
+        params = _read_multipart(request)
     else:
         params = dict(parse_qsl(request.body.decode()))
     return {name: json.loads(value) if name in NESTED else value for name, value in params.items()}
+
+
+def _read_multipart(request):
+    head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+    form = email.message_from_bytes(head + request.body, policy=email.policy.HTTP)
+    params = {}
+    for part in form.iter_parts():
+        name = part.get_param("name", header="content-disposition")
+        content = part.get_payload(decode=True)
+        if part.get_filename():
+            params[name] = content
+            params["filename"] = part.get_filename()
+        else:
+            params[name] = content.decode()
+    return params

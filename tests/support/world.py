@@ -22,34 +22,53 @@ from .gemini import KEY, Gemini
 from .server import Server
 from .telegram import BOT, TOKEN, Telegram
 
-OWNER, FRIEND, STRANGER, GROUP = 6_000_000_001, 6_000_000_002, 6_000_000_003, -1_006_000_000_004
+OWNER = 6_000_000_001
+FRIEND = 6_000_000_002
+STRANGER = 6_000_000_003
+GROUP = -1_006_000_000_004
 NAMES = {OWNER: "Owner", FRIEND: "Friend", STRANGER: "Stranger"}
 COMMAND = [sys.executable, "-c", "from bot.cli import main; main()"]
 
 
 async def until(condition, seconds=20):
-    """The first true value of a plain or async function."""
+    """Call a plain or async function until it gives a true value, and return that."""
     deadline = time.monotonic() + seconds
-    while not (found := await value if inspect.isawaitable(value := condition()) else value):
+    while True:
+        found = condition()
+        if inspect.isawaitable(found):
+            found = await found
+        if found:
+            return found
         assert time.monotonic() < deadline, f"this never came true: {inspect.getsource(condition).strip()}"
         await asyncio.sleep(0.005)
-    return found
 
 
 class World:
     def __init__(self, folder, postgres=None):
-        self.folder, self.server = folder, Server()
-        self.telegram, self.gemini, self.feeds = Telegram(self.server), Gemini(self.server), Feeds(self.server)
+        self.folder = folder
+        self.server = Server()
+        self.telegram = Telegram(self.server)
+        self.gemini = Gemini(self.server)
+        self.feeds = Feeds(self.server)
         # Every outside service is here, so that no test can reach a real one.
         self.env = {
             name.upper(): self.server.url
             for name, field in all_settings().model_fields.items()
             if str(field.default).startswith("https://")
         }
-        self.env |= {"TELEGRAM_BOT_TOKEN": TOKEN, "GEMINI_API_KEY": KEY, "DATA_DIR": str(folder / "data")}
-        self.env |= {"OWNER_ID": str(OWNER), "ALLOWED_USER_IDS": str(FRIEND), "DEFAULT_TIMEZONE": "Europe/Berlin"}
-        self.env |= {"DATABASE_URL": postgres, "CHAT_MODELS": "gemini-3.5-flash-lite"}
-        self._task, self._db, self.processes = None, None, []
+        self.env |= {
+            "TELEGRAM_BOT_TOKEN": TOKEN,
+            "GEMINI_API_KEY": KEY,
+            "DATA_DIR": str(folder / "data"),
+            "OWNER_ID": str(OWNER),
+            "ALLOWED_USER_IDS": str(FRIEND),
+            "DEFAULT_TIMEZONE": "Europe/Berlin",
+            "DATABASE_URL": postgres,
+            "CHAT_MODELS": "gemini-3.5-flash-lite",
+        }
+        self.processes = []
+        self._task = None
+        self._db = None
 
     @property
     def settings(self):
@@ -58,14 +77,16 @@ class World:
     @property
     def db(self):
         """The test's own handle on the bot's database. The bot notices what is written through it."""
-        self._db = self._db or Database(database_url(self.settings))
+        if not self._db:
+            self._db = Database(database_url(self.settings))
         return self._db
 
     async def start(self, **env):
         """Run the worker in this process, or run it again. A setting given as None is unset."""
         await self.stop()
         self.env |= env
-        polls, self._task = self.telegram.polls, asyncio.create_task(work(self.settings))
+        polls = self.telegram.polls
+        self._task = asyncio.create_task(work(self.settings))
         await until(lambda: self.telegram.polls > polls or self._task.done())
         if self._task.done():
             await self.stop()  # Raises what ended it.
@@ -73,33 +94,37 @@ class World:
     async def move_to(self, **env):
         """Point the settings, and `db`, at another database."""
         await self.db.aclose()
-        self.env, self._db = self.env | env, None
+        self.env = self.env | env
+        self._db = None
 
     async def stop(self):
-        if task := self._task:
+        task = self._task
+        if task:
             self._task = None
             task.cancel()
             with suppress(asyncio.CancelledError):
                 await task
 
     def spawn(self, *arguments, **options):
-        """The real command in a process of its own, which a test can kill. Its output goes to `log`."""
+        """Start the real command in a process of its own, which a test can kill. Its output goes to `log`."""
         with (self.folder / "log").open("a") as log:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": self.folder} | options
-            self.processes.append(
-                subprocess.Popen([*COMMAND, *map(str, arguments)], env=self._environment(), **options)
-            )
-        return self.processes[-1]
+            process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=self._environment(), **options)
+        self.processes.append(process)
+        return process
 
     async def spawn_worker(self, **env):
         self.env |= env
-        polls, process = self.telegram.polls, self.spawn("run")
+        polls = self.telegram.polls
+        process = self.spawn("run")
         await until(lambda: self.telegram.polls > polls or process.poll() is not None, 60)
         assert process.poll() is None, self.log
         return process
 
     async def cli(self, *arguments, stdin="", **env):
-        command, env = [*COMMAND, *map(str, arguments)], self._environment(**env)
+        """Run the real command to its end, with these settings changed for it alone."""
+        command = [*COMMAND, *map(str, arguments)]
+        env = self._environment(**env)
         options = {"input": stdin, "text": True, "capture_output": True, "timeout": 120}
         return await asyncio.to_thread(subprocess.run, command, env=env, cwd=self.folder, **options)
 
@@ -114,7 +139,8 @@ class World:
     async def settled(self):
         """Wait until every update is answered and every answer is sent."""
         unanswered = select(func.count()).select_from(inbox).where(inbox.c.done.is_(None)).scalar_subquery()
-        waiting = select(unanswered + select(func.count()).select_from(outbox).scalar_subquery())
+        unsent = select(func.count()).select_from(outbox).scalar_subquery()
+        waiting = select(unanswered + unsent)
 
         async def idle():
             return not self.telegram.unconfirmed and not await self.db.value(waiting)
@@ -140,7 +166,11 @@ class Person:
     """One user in one chat. What they say in a group is addressed to the bot, unless they `post` it."""
 
     def __init__(self, world, user, chat, topic, language):
-        self.world, self.telegram, self.id, self.chat, self.topic = world, world.telegram, user, chat, topic
+        self.world = world
+        self.telegram = world.telegram
+        self.id = user
+        self.chat = chat
+        self.topic = topic
         self.user = {"id": user, "is_bot": False, "first_name": NAMES.get(user, "Guest"), "language_code": language}
         self._since = 0
 
@@ -149,8 +179,11 @@ class Person:
         self._since = next(self.telegram.ids)
         chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
         message = {"message_id": self._since, "date": int(time.time()), "chat": chat, "from": self.user}
-        message |= {"message_thread_id": self.topic, "is_topic_message": True} if self.topic else {}
-        message |= ({"text": text} if text else {}) | fields
+        if self.topic:
+            message |= {"message_thread_id": self.topic, "is_topic_message": True}
+        if text:
+            message["text"] = text
+        message |= fields
         self.telegram.push(message=message)
         return message
 
@@ -183,7 +216,9 @@ class Person:
     def button(self, label):
         """The newest message in the chat with such a button, and the button."""
         for message in reversed(self.telegram.shown):
-            for button in message.buttons if message.chat == self.chat else []:
+            if message.chat != self.chat:
+                continue
+            for button in message.buttons:
                 if label in button["text"]:
                     return message, button
         raise AssertionError(f"there is no button {label!r}; the bot said {self.text!r}")
@@ -207,4 +242,9 @@ class Person:
         return "\n".join(message.text for message in self.messages)
 
     async def hears(self, words, seconds=20):
-        return await until(lambda: next((m for m in self.messages if words in m.text), None), seconds)
+        """Wait for a message with these words, and return it."""
+
+        def message_with_words():
+            return next((message for message in self.messages if words in message.text), None)
+
+        return await until(message_with_words, seconds)

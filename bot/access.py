@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 from memory.store.database import Database, Transaction
 from memory.store.moving import move_scope
 from memory.store.tables import invitations, users
+from tools.kit.approvals import ConfirmErase, Decline
 from tools.kit.buttons import action_of
 from tools.kit.stored_data import StoredData
 
@@ -26,7 +27,7 @@ REMOVED = "removed"
 
 # What someone who has lost their access can still use.
 OWN_DATA_COMMANDS = ("export", "erase")
-OWN_DATA_BUTTONS = ("erase", "decline")
+OWN_DATA_BUTTONS = (ConfirmErase.action, Decline.action)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from tools.kit.messages import Outgoing
 
 from .access import LOCAL_USER
 from .locales import use_language
-from .messages import NOBODY, Arrival, Blocked, Incoming, Later, Moved, Refused
+from .messages import NOBODY, Arrival, Blocked, Incoming, Moved, Refused, TryLater
 from .runtime import AppRuntime
 
 log = logging.getLogger(__name__)
@@ -122,6 +122,6 @@ class Admission:
 
     async def _send_notice(self, incoming: Incoming, reason: str) -> None:
         await use_language(incoming.language)
-        with suppress(Later, Blocked, Refused, Moved):
+        with suppress(TryLater, Blocked, Refused, Moved):
             for send in await self._runtime.channel.parts(incoming.chat, Outgoing(_(reason))):
                 await send()

@@ -90,16 +90,18 @@ class App:
     async def run(self, jobs: dict[str, Work], *, keeps_time: bool) -> None:
         """Serve until cancelled, with these jobs alongside. A job that fails is started again."""
         runtime = self.runtime
-        jobs = jobs | {"Watching the database": runtime.db.notice_other_writers, "The ledger": self._save_ledger}
+        works = list(jobs.items())
+        works.append(("Watching the database", runtime.db.notice_other_writers))
+        works.append(("The ledger", self._save_ledger))
+        works.append(("Telling the owner", self._send_alarms))
         for job in runtime.services.registry.of(Job).values():
             if keeps_time or job.everywhere:
-                jobs[job.name] = partial(job.run, runtime)
-        jobs["Telling the owner"] = self._send_alarms
+                works.append((job.name, partial(job.run, runtime)))
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(runtime.outbox.run())
                 tasks.create_task(runtime.dispatcher.run(Router(runtime).handle))
-                for name, work in jobs.items():
+                for name, work in works:
                     tasks.create_task(retry_forever(name, work))
         except* Exception as failures:
             raise failures.exceptions[0] from None

@@ -24,10 +24,10 @@ from .config import Settings, StartError
 from .embedding import make_embedder
 from .features import all_features
 from .health import PORT_TAKEN
-from .messages import Later
+from .messages import TryLater
 from .models.base import LOCAL
 from .models.providers import Providers
-from .storage import opened
+from .storage import open_database
 from .telegram.client import look_up
 
 MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
@@ -61,13 +61,14 @@ async def check_everything(settings: Settings) -> AsyncIterator[Finding]:
     }
     if settings.health_port:
         checks["Health port"] = _check_health_port(settings, settings.health_port)
+    lines = list(checks.items())  # A plugin's check that has one of these names gets a line of its own.
     for name, check in features.registry.of(Check).items():
         missing = settings.missing(check.needs)
         if not missing:
-            checks[name] = check.run(settings)
+            lines.append((name, check.run(settings)))
         elif len(missing) < len(check.needs):
-            checks[name] = _warn_of_missing(missing)
-    tasks = [asyncio.create_task(_run_check(name, pending)) for name, pending in checks.items()]
+            lines.append((name, _warn_of_missing(missing)))
+    tasks = [asyncio.create_task(_run_check(name, pending)) for name, pending in lines]
     for task in tasks:
         yield await task
 
@@ -93,7 +94,7 @@ async def _check_settings(settings: Settings) -> str:
 
 
 async def _check_database(settings: Settings) -> str:
-    async with opened(settings, as_found=True) as db:
+    async with open_database(settings, as_found=True) as db:
         revision = await current_revision(db)
         active = await is_in_use(db)
         if db.is_sqlite and await db.value(text("PRAGMA quick_check(1)")) != "ok":
@@ -115,7 +116,7 @@ async def _check_health_port(settings: Settings, port: int) -> str:
     try:
         socket.create_server((settings.health_host, port)).close()
     except OSError:
-        async with opened(settings, as_found=True) as db:
+        async with open_database(settings, as_found=True) as db:
             if not await is_in_use(db):
                 raise StartError(PORT_TAKEN) from None
         return "in use, as it should be while a worker is active"
@@ -127,7 +128,7 @@ async def _check_telegram(settings: Settings) -> str:
         raise ToolError("TELEGRAM_BOT_TOKEN is not set, so only the terminal chat works. Run: scrubjay setup")
     try:
         name, webhook = await look_up(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
-    except Later:
+    except TryLater:
         raise StartError("Telegram is out of reach. Check the network, and TELEGRAM_API_URL if it is set.") from None
     if webhook:
         raise StartError("A webhook takes this bot's messages. Stop the program that set it; scrubjay run removes it.")
@@ -161,7 +162,7 @@ def _problem_with_model(providers: Providers, name: str) -> str | None:
 
 
 async def _check_embedder(settings: Settings, providers: Providers) -> str:
-    async with opened(settings, as_found=True) as db:
+    async with open_database(settings, as_found=True) as db:
         ledger = Ledger(db)
         embedder = make_embedder(settings, providers.gemini, ledger)
         if not embedder:

@@ -58,14 +58,14 @@ class Arrival(NamedTuple):
     incoming: Incoming
 
 
-class Later(Exception):
+class TryLater(Exception):
     """The channel cannot take this now. `seconds` is its own figure, if it gave one."""
 
     def __init__(self, seconds: float | None = None) -> None:
         self.seconds = seconds
 
 
-class Unanswered(Later):
+class Unanswered(TryLater):
     """The request went out and no answer came in time, so the message may well have arrived."""
 
 

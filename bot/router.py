@@ -68,7 +68,7 @@ class Router:
         """Commit a reply, or turn the message into one for the agent, which has it queued again."""
         entry = request.entry
         if isinstance(reply, AskAgent):
-            await self._runtime.inbox.note(entry, incoming=replace(entry.incoming, kind="message", text=reply.text))
+            await self._runtime.inbox.save_incoming(entry, replace(entry.incoming, kind="message", text=reply.text))
         elif not entry.finished.is_set():
             message = reply if isinstance(reply, Outgoing) else Outgoing(reply or "")
             await finish(request, message)

@@ -103,7 +103,7 @@ async def _refuse_other_encodings(db: Database) -> None:
 
 
 @asynccontextmanager
-async def opened(settings: Settings, *, as_found: bool = False) -> AsyncIterator[Database]:
+async def open_database(settings: Settings, *, as_found: bool = False) -> AsyncIterator[Database]:
     """Open the database and migrate it. `as_found` skips the migration, since an older worker may still be using it."""
     async with aclosing(Database(database_url(settings))) as db:
         try:

@@ -22,7 +22,7 @@ from .delivery.retrying import report_failure, retry_until_reachable
 from .health import PORT_TAKEN, health
 from .models.providers import Providers
 from .runtime import AppRuntime
-from .storage import opened, upgrade_database
+from .storage import open_database, upgrade_database
 from .telegram.channel import Telegram
 from .telegram.client import sign_in
 from .telegram.intake import Intake
@@ -38,7 +38,7 @@ class Unwritten:
     ledger: Ledger | None = None
 
 
-async def work(settings: Settings) -> None:
+async def run_worker(settings: Settings) -> None:
     """Run the worker until it is cancelled. Whenever it loses the database, it starts over."""
     if not settings.telegram_bot_token:
         nor_key = "" if settings.gemini_api_key or settings.chat_models else ", nor is GEMINI_API_KEY"
@@ -47,7 +47,7 @@ async def work(settings: Settings) -> None:
     providers = Providers(settings)
     unwritten = Unwritten()
     _serve_health(settings)  # Another worker may have the port, until this one takes over.
-    async with opened(settings, as_found=True) as db:
+    async with open_database(settings, as_found=True) as db:
         await asyncio.gather(_sign_in_when_reachable(telegram), providers.check())
         while True:
             try:

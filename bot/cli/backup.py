@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from bot.config import Settings, StartError
-from bot.storage import opened
+from bot.storage import open_database
 from memory.store.backup import BackupError, is_backup, write_backup
 
 from .launch import launched, progress_bar
@@ -18,7 +18,7 @@ from .launch import launched, progress_bar
 async def back_up(settings: Settings, file: Path) -> None:
     if file.exists() and not _may_replace(file):
         raise StartError(f"{file} exists and is not a Scrubjay backup, so it is left alone. Name another file.")
-    async with opened(settings, as_found=True) as db, db.engine.connect() as connection:
+    async with open_database(settings, as_found=True) as db, db.engine.connect() as connection:
         try:
             rows = await _write_whole(connection, file.resolve())
         except BackupError as error:

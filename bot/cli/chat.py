@@ -6,7 +6,7 @@ import secrets
 from bot.app import App
 from bot.config import Settings, StartError
 from bot.models.providers import Providers
-from bot.storage import opened
+from bot.storage import open_database
 from bot.terminal import Terminal
 from memory.store.lock import Lock
 from tools.kit.waiting import first_of
@@ -19,7 +19,7 @@ async def chat(settings: Settings) -> None:
     providers = Providers(settings)
     terminal = Terminal()
     await providers.check()
-    async with opened(settings) as db, Lock(db, "terminal") as lock:
+    async with open_database(settings) as db, Lock(db, "terminal") as lock:
         if not await lock.try_acquire():
             raise StartError("Another terminal chat is open on this database. Close it first.")
         app = App(settings, db, providers, terminal, terminal=True)
@@ -39,7 +39,7 @@ async def _converse(app: App, terminal: Terminal) -> None:
     runtime = app.runtime
 
     async def wait_until_idle() -> None:
-        while runtime.dispatcher.waiting() or runtime.outbox.lines:
+        while runtime.dispatcher.waiting() or runtime.outbox.active_chats:
             await asyncio.sleep(0.005)
 
     await wait_until_idle()

@@ -14,7 +14,7 @@ import typer
 
 from bot.config import Settings, StartError
 from bot.embedding import make_embedder
-from bot.storage import opened
+from bot.storage import open_database
 from memory.background_embedding import count_unembedded
 from memory.embedders import EmbedderDown
 from memory.importing import BadImport, add_notes, read_notes
@@ -122,7 +122,7 @@ async def _open_memory(settings: Settings, user: int) -> AsyncIterator[OpenMemor
         from bot.models.gemini import connect
 
         gemini = connect(settings.gemini_api_key.get_secret_value(), settings.google_gemini_base_url)
-    async with opened(settings) as db:
+    async with open_database(settings) as db:
         ledger = Ledger(db)
         await ledger.load()
         stored_user = await load_user(db, user, settings.default_timezone, private=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy.exc import StatementError
 
 from bot.config import Settings, StartError
-from bot.storage import opened
+from bot.storage import open_database
 from memory.store.backup import BackupError, check_backup, restore_backup
 from memory.store.lock import Lock
 
@@ -20,7 +20,11 @@ async def restore(settings: Settings, file: Path) -> None:
         with zipfile.ZipFile(file) as archive:
             manifest = check_backup(archive)
             rows = sum(manifest["rows"].values())
-            async with opened(settings, as_found=True) as db, Lock(db) as worker, Lock(db, "terminal") as terminal:
+            async with (
+                open_database(settings, as_found=True) as db,
+                Lock(db) as worker,
+                Lock(db, "terminal") as terminal,
+            ):
                 is_free = await worker.try_acquire() and await terminal.try_acquire()
                 if not is_free:
                     raise BackupError("This database is in use. Stop the bot, and restore into an empty database.")

@@ -39,10 +39,10 @@ def _lines_are_piped() -> bool:
 def run() -> None:
     gc.disable()  # Importing makes many objects and no garbage. This cuts the start's CPU from 1.86 to 1.65 s.
     with plain_errors():
-        from bot.worker import work
+        from bot.worker import run_worker
 
         if load_settings().gemini_api_key:
             import_module("bot.models.gemini")  # Now, so that it is frozen with the rest.
     tune_memory()
     gc.enable()
-    launch(work, is_service=True)
+    launch(run_worker, is_service=True)

@@ -13,7 +13,7 @@ from dotenv import set_key
 from bot.config import Settings, StartError, load_settings
 from bot.embedding import INSTALL
 from bot.logs import start_logging
-from bot.messages import Later
+from bot.messages import TryLater
 from bot.models.providers import LocalKeyRefused, Providers
 from bot.telegram.client import look_up
 from tools.kit.settings import ENV_FILE
@@ -156,7 +156,7 @@ async def _check_token(settings: Settings) -> str:
     assert settings.telegram_bot_token
     try:
         name, _webhook = await look_up(settings.telegram_bot_token.get_secret_value(), settings.telegram_api_url)
-    except Later:
+    except TryLater:
         return "Telegram is out of reach, so the token is saved unchecked."
     return f"That works: your bot is @{name}."
 

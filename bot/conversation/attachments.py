@@ -7,7 +7,7 @@ from pathlib import PurePath
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from bot.agent.prompt import TRANSCRIBE
-from bot.messages import DOWNLOAD_LIMIT, Channel, Incoming, Later, Media, Preview, Refused
+from bot.messages import DOWNLOAD_LIMIT, Channel, Incoming, Media, Preview, Refused, TryLater
 from bot.models.base import Blob, ModelError, Prompt, Turn
 from bot.request import Request
 from memory.store.outages import UNAVAILABLE, is_full
@@ -115,11 +115,11 @@ async def _download(request: Request, media: Media) -> bytes:
         return await _download_with_retries(request.runtime.channel, media)
     except Refused:
         raise ToolError(TOO_BIG) from None
-    except Later:
+    except TryLater:
         raise ToolError(N_("I could not download that. Please send it again.")) from None
 
 
-@retry(retry=retry_if_exception_type(Later), stop=stop_after_attempt(4), wait=wait_exponential(), reraise=True)
+@retry(retry=retry_if_exception_type(TryLater), stop=stop_after_attempt(4), wait=wait_exponential(), reraise=True)
 async def _download_with_retries(channel: Channel, media: Media) -> bytes:
     """Download a file, trying again after 1, 2 and 4 seconds."""
     return await channel.download(media)

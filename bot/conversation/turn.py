@@ -71,10 +71,8 @@ class AgentTurn:
 
     async def _ask_until_stopped(self) -> asyncio.Task[None]:
         """Ask the model, with a preview, and return the task once it has ended or the user has stopped it."""
-        note = partial(self._runtime.inbox.note, self._entry)
-        preview = self._runtime.channel.preview(
-            self._ctx.chat, self._entry.id, self._entry.preview, lambda message: note(preview=message)
-        )
+        save_preview = partial(self._runtime.inbox.save_preview, self._entry)
+        preview = self._runtime.channel.preview(self._ctx.chat, self._entry.id, self._entry.preview, save_preview)
         asking = asyncio.create_task(self._ask_model(preview))
         stopping = asyncio.create_task(self._entry.stopping.wait())
         try:
@@ -167,7 +165,7 @@ class AgentTurn:
             preview.show(text, status)
 
     async def _store_progress(self) -> None:
-        await self._runtime.inbox.note(self._entry, progress=history.encode(self._turn), starts=0)
+        await self._runtime.inbox.save_progress(self._entry, history.encode(self._turn))
 
     async def _keep(self, tx: Transaction, answered: bool) -> None:
         """Add the turn to the history, and if it was answered, to the ledger and to memory."""

@@ -14,6 +14,7 @@ from functools import partial
 from bot.health import MESSAGE_WAIT
 from bot.messages import Incoming
 from memory.store.outages import UNAVAILABLE
+from tools.kit.approvals import ApproveAction
 from tools.kit.buttons import action_of
 from tools.kit.messages import Chat
 
@@ -27,7 +28,6 @@ MOST_STARTS = 5  # without progress, before a message is set aside
 SUSPECT_STARTS = 3  # From here on, the message may be what kills the process.
 SETTLING_SECONDS = 3  # How long the process must last before it starts a suspect.
 LARGE_BYTES = 2**20
-ACT_BUTTON = "act"  # The action of a button that approves a call outside the chat.
 
 
 class Lane(Enum):
@@ -42,7 +42,7 @@ class Lane(Enum):
 def lane_of(incoming: Incoming) -> Lane:
     if incoming.kind == "command" and incoming.command == "stop":
         return Lane.STOP
-    if incoming.kind == "tap" and action_of(incoming.text) == ACT_BUTTON:
+    if incoming.kind == "tap" and action_of(incoming.text) == ApproveAction.action:
         return Lane.ACT
     if incoming.kind in ("command", "tap") and not incoming.edited:
         return Lane.QUICK
@@ -174,7 +174,9 @@ class Dispatcher:
             MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
             await retry_forever("A message", partial(self._attempt, lane, entry))
         if sum(media.size for media in entry.incoming.media) > LARGE_BYTES:
-            gc.collect()  # Errors leave files in cycles, and the collector counts objects, not bytes.
+            # Errors leave files in cycles, and the collector counts objects, not bytes.
+            # After refused videos of 19 MB, the process holds 171 MB with this and 238 MB without.
+            gc.collect()
         del self._running[chat, lane]
         if entry.finished.is_set():
             self._remove(entry)

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any  # SHIM
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Table, bindparam, select, update
@@ -95,14 +94,6 @@ class Inbox:
     async def save_starts(self, entry: Entry, starts: int) -> None:
         entry.starts = starts
         await self._db.execute(UPDATE, {"entry": entry.id, "starts": starts})
-
-    async def note(self, entry: Entry, **values: Any) -> None:  # SHIM
-        if "incoming" in values:  # SHIM
-            await self.save_incoming(entry, values["incoming"])  # SHIM
-        elif "progress" in values:  # SHIM
-            await self.save_progress(entry, values["progress"])  # SHIM
-        else:  # SHIM
-            await self.save_preview(entry, values["preview"])  # SHIM
 
     async def merge(self, entry: Entry, incoming: Incoming, others: list[Entry]) -> None:
         """Make `entry` hold the whole of a message that came in pieces, and finish the other pieces."""

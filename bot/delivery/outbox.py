@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, insert, select, update
 
 from bot.locales import use_language
-from bot.messages import Banned, Blocked, Channel, Later, Moved
+from bot.messages import Banned, Blocked, Channel, Moved, TryLater
 from memory.store.database import Database, Record, Transaction
 from memory.store.moving import move_group
 from memory.store.tables import outbox
@@ -78,7 +78,6 @@ class Outbox:
         self._rate_limiter = SendRateLimiter()
         self._unrecorded: Unrecorded = {}
         self.active_chats: dict[Chat, ChatState] = {}
-        self.lines = self.active_chats  # SHIM
         self.banned_from: set[int] = set()
 
     async def put(
@@ -227,7 +226,7 @@ class Outbox:
             async with self._rate_limiter.slot() as sent:
                 try:
                     await part.attempt()
-                except Later as later:
+                except TryLater as later:
                     asked_wait = later.seconds
                 else:
                     sent.set()

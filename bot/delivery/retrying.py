@@ -9,7 +9,7 @@ from typing import TypeVar
 from tenacity import RetryCallState, retry, retry_if_exception, retry_if_exception_type
 
 from bot.config import StartError
-from bot.messages import Later
+from bot.messages import TryLater
 from memory.store.outages import UNAVAILABLE, is_full
 from tools.kit.waiting import raise_if_cancelled
 
@@ -46,7 +46,7 @@ async def retry_forever(name: str, work: Callable[[], Awaitable[Outcome]]) -> Ou
 
 
 async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_asked_wait: bool = False) -> Outcome:
-    """Run `work` again for as long as it raises Later, which is logged, or tenacity's TryAgain, which is not.
+    """Run `work` again for as long as it raises TryLater, which is logged, or tenacity's TryAgain, which is not.
 
     With `obey_asked_wait`, a wait that Telegram asks for is added to the pause.
     """
@@ -54,11 +54,11 @@ async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_
     def wait(state: RetryCallState) -> float:
         pause = pause_after(state.attempt_number)
         error = _error_of(state)
-        if obey_asked_wait and isinstance(error, Later) and error.seconds:
+        if obey_asked_wait and isinstance(error, TryLater) and error.seconds:
             return error.seconds + pause
         return pause
 
-    @retry(retry=retry_if_exception_type(Later), wait=wait, before_sleep=_warn_if_out_of_reach)
+    @retry(retry=retry_if_exception_type(TryLater), wait=wait, before_sleep=_warn_if_out_of_reach)
     async def attempt() -> Outcome:
         return await work()
 
@@ -67,7 +67,7 @@ async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_
 
 def report_failure(name: str, error: Exception) -> None:
     """Log why the work of this name failed, and will be tried again."""
-    if isinstance(error, Later):
+    if isinstance(error, TryLater):
         log.warning("%s is waiting: Telegram is out of reach", name)
     elif not isinstance(error, (*UNAVAILABLE, TimeoutError)):
         log.error("%s failed, and will be tried again", name, exc_info=error)
@@ -86,7 +86,7 @@ def _report_if_retryable(name: str, error: BaseException) -> bool:
 
 
 def _warn_if_out_of_reach(state: RetryCallState) -> None:
-    if isinstance(_error_of(state), Later):
+    if isinstance(_error_of(state), TryLater):
         log.warning("Telegram is out of reach, and will be tried again")
 
 

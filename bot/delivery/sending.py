@@ -2,7 +2,7 @@
 
 import logging
 
-from bot.messages import Banned, Blocked, Channel, Later, Moved, Refused, Send, Unanswered
+from bot.messages import Banned, Blocked, Channel, Moved, Refused, Send, TryLater, Unanswered
 
 log = logging.getLogger(__name__)
 MOST_COPIES = 2
@@ -25,10 +25,10 @@ class PartSender:
         self._copies = 0  # that have probably arrived
 
     async def attempt(self) -> None:
-        """Try once, and return if the part is dealt with. Raises Later, Blocked or Moved if it is still to be sent."""
+        """Try once. Raises TryLater, Blocked or Moved if the part is still to be sent."""
         known_reachable = self._has_failed and await self._channel.is_reachable()
         if self._went_unanswered and not known_reachable:
-            raise Later  # Another copy could only go unanswered too.
+            raise TryLater  # Another copy could only go unanswered too.
         try:
             await self._send()
         except Unanswered:
@@ -39,7 +39,7 @@ class PartSender:
             if self._copies < MOST_COPIES:
                 raise
             log.warning("A message was sent twice and never confirmed, so it is taken to have arrived")
-        except Later as later:
+        except TryLater as later:
             if later.seconds:
                 raise
             self._has_failed = True
@@ -64,7 +64,7 @@ class PartSender:
     async def _give_up(self, error: Exception | None = None) -> None:
         try:
             await self._send_notice()
-        except (Later, Blocked, Moved):
+        except (TryLater, Blocked, Moved):
             raise
         except Exception:
             log.exception("Not even a notice could be sent in place of a message")

@@ -36,7 +36,7 @@ async def ask_to_erase(request: Request) -> None:
 @button(ConfirmErase)
 async def confirm_erase(request: Request, data: ConfirmErase) -> Reply:
     # Otherwise a rerun after a kill would store the user's name again.
-    await request.runtime.inbox.note(request.entry, incoming=replace(request.incoming, name="", language=""))
+    await request.runtime.inbox.save_incoming(request.entry, replace(request.incoming, name="", language=""))
     call = await settle(request.ctx, data.card)
     if not call or call.tool != ERASE_CALL:
         return None

@@ -14,13 +14,13 @@ from telegram import (
 
 from bot.commands.help import menu
 from bot.locales import LANGUAGES, use_language
-from bot.messages import Blocked, Later, Media, Preview, Refused
+from bot.messages import Blocked, Media, Preview, Refused, TryLater
 from tools.kit.commands import Command
 from tools.kit.language import _
 from tools.kit.messages import Chat, Outgoing
 from tools.kit.registry import Registry
 
-from .client import make_bot, says, translated_errors
+from .client import make_bot, message_contains, translated_errors
 from .drafts import Draft, Edits
 from .sender import sends
 
@@ -66,9 +66,9 @@ class Telegram:
             file = await self.bot.get_file(media.id)
             await file.download_to_memory(cast(BinaryIO, download), read_timeout=60)
         except error.TelegramError as refusal:
-            if says(refusal, "too big"):
+            if message_contains(refusal, "too big"):
                 raise Refused from None
-            raise Later from None
+            raise TryLater from None
         return b"".join(download.pieces)
 
     async def register_commands(self, registry: Registry, owner: int | None) -> None:

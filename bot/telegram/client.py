@@ -11,7 +11,7 @@ from telegram.request import HTTPXRequest
 from telegram.warnings import PTBUserWarning
 
 from bot.config import StartError
-from bot.messages import Banned, Blocked, Later, Moved, Unanswered
+from bot.messages import Banned, Blocked, Moved, TryLater, Unanswered
 from tools.kit.http import tls_context
 
 from .styled import Styled, units
@@ -49,7 +49,7 @@ async def _read_and_drop_stream(response: httpx.Response) -> None:
 
 
 async def sign_in(bot: Bot) -> None:
-    """Learn who the bot is. Raises StartError for a wrong token, and Later if Telegram is out of reach."""
+    """Learn who the bot is. Raises StartError for a wrong token, and TryLater if Telegram is out of reach."""
     with translated_errors():
         try:
             await bot.initialize()
@@ -80,26 +80,26 @@ def translated_errors() -> Iterator[None]:
     except error.RetryAfter as flood:
         wait = flood.retry_after
         seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
-        raise Later(seconds) from None
+        raise TryLater(seconds) from None
     except error.ChatMigrated as migrated:
         raise Moved(migrated.new_chat_id) from None
     except error.Forbidden as refusal:
-        if says(refusal, "rights", "_forbidden"):
+        if message_contains(refusal, "rights", "_forbidden"):
             raise Blocked from None
         raise Banned from None
     except error.BadRequest as refusal:
-        if says(refusal, *CANNOT_WRITE_THERE) and not says(refusal, "textdraft"):
+        if message_contains(refusal, *CANNOT_WRITE_THERE) and not message_contains(refusal, "textdraft"):
             raise Blocked from None
         raise
     except error.TelegramError as failure:
-        if says(failure, "entity too large", "(413)"):
+        if message_contains(failure, "entity too large", "(413)"):
             raise error.BadRequest("file is too big") from None
-        if isinstance(failure.__cause__, httpx.ReadTimeout) or says(failure, "gateway timeout", "(504)"):
+        if isinstance(failure.__cause__, httpx.ReadTimeout) or message_contains(failure, "gateway timeout", "(504)"):
             raise Unanswered from None
-        raise Later from None
+        raise TryLater from None
 
 
-def says(refusal: error.TelegramError, *phrases: str) -> bool:
+def message_contains(refusal: error.TelegramError, *phrases: str) -> bool:
     """Whether the error's message has one of these phrases. Telegram tells its errors apart in no other way."""
     return any(phrase in refusal.message.lower() for phrase in phrases)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from telegram import Bot, error
 
-from bot.messages import Blocked, Later, Moved, SavePreview
+from bot.messages import Blocked, Moved, SavePreview, TryLater
 from tools.kit.messages import Chat
 from tools.kit.waiting import wait_for
 
@@ -64,7 +64,7 @@ class Frames:
                 with suppress(error.BadRequest), translated_errors():
                     if not self._paused:
                         await self._send(self._frame())
-            except Later as later:
+            except TryLater as later:
                 pause = max(pause, later.seconds or 0)
             except (Blocked, Moved):
                 return

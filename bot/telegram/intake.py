@@ -26,7 +26,7 @@ from memory.store.moving import move_group
 from memory.store.outages import UNAVAILABLE
 from tools.kit.messages import Chat
 
-from .client import BAD_TOKEN, says, translated_errors
+from .client import BAD_TOKEN, message_contains, translated_errors
 from .updates import read_message, read_tap, words_of
 
 log = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ class Intake:
         raise TryAgain
 
     async def _resolve_conflict(self, conflict: error.Conflict) -> None:
-        if says(conflict, "webhook"):
+        if message_contains(conflict, "webhook"):
             log.warning("A webhook was set for this bot. Removing it, and keeping its waiting messages")
             await self._bot.delete_webhook()
         else:

@@ -19,7 +19,7 @@ from telegram import (
 from bot.messages import Banned, Blocked, Refused, Send
 from tools.kit.messages import Button, Chat, File, Outgoing
 
-from .client import entities, says, translated_errors
+from .client import entities, message_contains, translated_errors
 from .markdown import render
 from .styled import Span, Styled, split, units
 
@@ -98,7 +98,7 @@ async def _send_text(bot: Bot, chat: Chat, piece: Styled, keyboard: Keyboard, ed
                 )
             return
         except error.BadRequest as refusal:
-            if says(refusal, "not modified"):
+            if message_contains(refusal, "not modified"):
                 return
         await _ignore_refusal(bot.delete_message(chat.id, edit))  # So that the new message is the only one.
     await _send_in_any_form(
@@ -145,9 +145,9 @@ async def _send_in_any_form(send: Method, **fields: object) -> None:
 
 def _suspect_fields(refusal: error.BadRequest) -> tuple[str, ...]:
     """The fields that may have caused a refusal, the likeliest first."""
-    if says(refusal, "thread", "topic"):
+    if message_contains(refusal, "thread", "topic"):
         return ("message_thread_id", *OPTIONAL_FIELDS)
-    if says(refusal, "button", "markup"):
+    if message_contains(refusal, "button", "markup"):
         return ("reply_markup", *OPTIONAL_FIELDS)
     return OPTIONAL_FIELDS
 

@@ -19,7 +19,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 from .columns import storable
 from .outages import UNAVAILABLE as UNAVAILABLE
 from .outages import is_statements_fault
-from .sqlite import connect
+from .sqlite import CONNECT_ARGUMENTS
 from .tables import marks
 
 Record: TypeAlias = Row[*tuple[Any, ...]]
@@ -121,7 +121,7 @@ class Database(Reader):
 
     def _create_engine(self, is_worker: bool, **options: Any) -> AsyncEngine:
         if self.is_sqlite:
-            options["connect_args"] = {"async_creator_fn": connect}
+            options["connect_args"] = CONNECT_ARGUMENTS
         else:
             from .postgres import engine_options
 

@@ -3,8 +3,6 @@
 import sqlite3
 from typing import Any
 
-import aiosqlite
-
 PRAGMAS = [
     "journal_mode = WAL",
     "synchronous = FULL",
@@ -25,8 +23,3 @@ class ConfiguredConnection(sqlite3.Connection):
 
 
 CONNECT_ARGUMENTS = {"factory": ConfiguredConnection, "timeout": 15, "isolation_level": "IMMEDIATE"}
-
-
-# SHIM: database.py should pass CONNECT_ARGUMENTS as its connect_args. SQLAlchemy then makes each thread a daemon.
-def connect(path: str, **options: Any) -> aiosqlite.Connection:
-    return aiosqlite.connect(path, **(options | CONNECT_ARGUMENTS))  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import text
 
 from bot.config import StartError
-from bot.storage import opened
+from bot.storage import open_database
 from tests.support.pgbouncer import PROGRAM, PgBouncer
 from tests.support.world import until
 
@@ -69,7 +69,7 @@ async def test_a_pool_that_shares_sessions_is_refused_every_time(world, pooler, 
     async with other_clients(url, others):
         for _start in range(10):
             with pytest.raises(StartError, match=r"^DATABASE_URL leads to a pooler"):
-                async with opened(world.settings):
+                async with open_database(world.settings):
                     pass
 
 

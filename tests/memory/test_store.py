@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, exc, func, insert, inspect, select, text
 
 from bot.config import StartError
 from bot.jobs.pruning import prune
-from bot.storage import opened
+from bot.storage import open_database
 from memory.ledger import Ledger
 from memory.store import migrate as migrating
 from memory.store.lock import Lock
@@ -65,7 +65,7 @@ async def test_a_database_from_a_newer_release_is_refused_untouched(world, db):
     await db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     for as_found in (True, False):
         with pytest.raises(StartError, match="newer release"):
-            async with opened(world.settings, as_found=as_found):
+            async with open_database(world.settings, as_found=as_found):
                 pass
     assert await db.value(text("SELECT version_num FROM alembic_version")) == "9999"
 

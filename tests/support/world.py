@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 
 from bot.config import all_settings, load_settings
 from bot.storage import database_url
-from bot.worker import work
+from bot.worker import run_worker
 from memory.store.database import Database
 from memory.store.tables import inbox, outbox
 
@@ -86,7 +86,7 @@ class World:
         await self.stop()
         self.env |= env
         polls = self.telegram.polls
-        self._task = asyncio.create_task(work(self.settings))
+        self._task = asyncio.create_task(run_worker(self.settings))
         await until(lambda: self.telegram.polls > polls or self._task.done())
         if self._task.done():
             await self.stop()  # Raises what ended it.

@@ -63,7 +63,7 @@ def check_rule(rule: str, start: datetime) -> str:
     """
     text = re.sub(r"DTSTART[^:=]*(=[^:;]*:|[:=])[\dTZ:-]+|RRULE:|\s", "", rule.upper())
     text = re.sub(r"UNTIL=[^;]*", lambda until: re.sub("[-:]", "", until[0]), text)
-    parts = parts_of(text)
+    parts = parse_rule(text)
     seconds = parts.pop("BYSECOND", "")
     if parts.get("FREQ") == "SECONDLY" or "," in seconds:
         raise ToolError(N_("That repeats too often. Once a minute is the most."))
@@ -87,7 +87,7 @@ def occurrences(rule: str, start: datetime, after: float) -> Iterator[float]:
     A time that the clocks skip comes as much later as they jumped, and one that they repeat comes the first time.
     A repeat of under two hours is a rhythm and not a time of day, so it goes on through the hour that comes twice.
     """
-    parts = parts_of(rule)
+    parts = parse_rule(rule)
     until = datetime.fromisoformat(parts.get("UNTIL", "99990101T000000Z")).timestamp()
     step = STEP_SECONDS.get(parts["FREQ"], math.inf) * _interval(parts)
     if step >= LONGEST_RHYTHM_SECONDS:
@@ -107,7 +107,7 @@ def next_occurrence(rule: str, start: datetime, after: float) -> float | None:
 
 def show_rule(rule: str, zone: ZoneInfo | None) -> str:
     """Write a rule for people: "weekly (Mon, Fri)", in their language."""
-    parts = parts_of(rule)
+    parts = parse_rule(rule)
     frequency = parts["FREQ"]
     interval = _interval(parts)
     if interval == 1 and frequency in ADVERBS:
@@ -127,7 +127,7 @@ def show_rule(rule: str, zone: ZoneInfo | None) -> str:
     return f"{words} ({', '.join(details)})" if details else words
 
 
-def parts_of(rule: str) -> Parts:
+def parse_rule(rule: str) -> Parts:
     parts = {}
     for part in filter(None, rule.split(";")):
         name, _equals, value = part.partition("=")

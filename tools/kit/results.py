@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
+
+from memory.json_types import JsonObject
 
 Output = TypeVar("Output", covariant=True)
 
@@ -27,7 +29,7 @@ class ToolResult(Generic[Output]):
 
 @dataclass
 class CallResult:
-    response: dict[str, Any]  # {"output": ...} or {"error": ...}, as the model gets it
+    response: JsonObject  # {"output": ...} or {"error": ...}, as the model gets it
     outside: bool = False
     outcome: Outcome = Outcome.PLAIN
 

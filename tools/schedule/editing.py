@@ -8,7 +8,7 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.phrases import Reading
-from tools.kit.repeats import parts_of
+from tools.kit.repeats import parse_rule
 from tools.kit.results import ToolResult
 from tools.kit.rewording import Rewording, made_by_others
 from tools.kit.times import show
@@ -127,7 +127,7 @@ def _new_timing(ctx: Context, entry: Entry, start: Reading | None, rule: str) ->
 
 def _rule_for_new_start(repeat: Repeat, next_ring: float) -> str:
     """The rule without its old time of day, and without the rings that are over."""
-    parts = parts_of(repeat.rule)
+    parts = parse_rule(repeat.rule)
     if "COUNT" in parts:
         later_rings = list(repeat.rings_after(next_ring))
         parts["COUNT"] = str(1 + len(later_rings))

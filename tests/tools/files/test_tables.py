@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.documents import workbook
 from tools.files.parsers import formats
 from tools.files.parsers.delimited import without_formulas
-from tools.files.parsers.formats import decoded
+from tools.files.parsers.formats import decode_text
 from tools.files.parsers.sql import TableDatabase, run_query
 from tools.files.parsers.tables import load_tables
 from tools.kit.errors import ToolError
@@ -236,7 +236,7 @@ def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
 
 @pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])
 def test_valid_utf8_is_read_as_utf8_however_odd_it_looks(text):
-    assert decoded(text.encode()) == text
+    assert decode_text(text.encode()) == text
 
 
 @pytest.mark.parametrize(("title", "row"), [("Exported,2026-01-01\n", 2), ("Exported,2026-01-01\n\n", 3)])

@@ -10,7 +10,7 @@ from icalendar import Calendar, Component, vRecur
 from x_wr_timezone import to_standard
 
 from tools.calendar.rows import ParsedEvent
-from tools.files.parsers.formats import decoded
+from tools.files.parsers.formats import decode_text
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
@@ -26,7 +26,7 @@ VITAL_LINE = re.compile("(" + "|".join([*TIME_LINES, "DURATION", "RRULE", "SUMMA
 
 def parse_calendars(content: bytes) -> list[Component]:
     """The VCALENDARs of a file, or none if it is damaged or cut short."""
-    text = decoded(re.sub(rb"(\r\n?|\n)[ \t]", b"", content))  # A fold may fall inside a character.
+    text = decode_text(re.sub(rb"(\r\n?|\n)[ \t]", b"", content))  # A fold may fall inside a character.
     text = re.sub(r"(?m)^RRULE:[^\r\n]*", lambda rule: rule[0].replace(" ", ""), text)  # Exchange writes "MO, TU".
     if text.upper().count("BEGIN:VCALENDAR") > text.upper().count("END:VCALENDAR"):
         return []

@@ -85,7 +85,7 @@ def read_part(name: str, content: bytes, first: int, find: str) -> Part:
     return Part(pages=len(pages), text=text)
 
 
-def decoded(content: bytes) -> str:
+def decode_text(content: bytes) -> str:
     """Turn bytes in any of ENCODINGS into text."""
     import charset_normalizer
 
@@ -111,7 +111,7 @@ def _pages(name: str, content: bytes) -> "Sequence[str | PageObject]":
         case "workbook":
             text = "\n".join(_workbook_lines(content))
         case _:
-            text = decoded(content)
+            text = decode_text(content)
     return PAGE.findall(text) or [""]
 
 

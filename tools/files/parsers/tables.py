@@ -13,7 +13,7 @@ from tools.kit.language import N_
 
 from .columns import Column, KnownStyles, SqlColumn, find_known_styles, read_columns, sql_columns_for
 from .delimited import read_delimited
-from .formats import decoded, kind_of
+from .formats import decode_text, kind_of
 from .grids import Grid
 from .identifiers import sql_identifier
 from .layout import Remark, Sheet, lay_out
@@ -62,7 +62,7 @@ def load_tables(name: str, content: bytes) -> LoadedFile:
 def _read_grids(name: str, content: bytes) -> list[Grid]:
     if kind_of(name, content) == "workbook":
         return list(read_sheets(content))
-    return [read_delimited(decoded(content))]
+    return [read_delimited(decode_text(content))]
 
 
 def _find_sheets(name: str, content: bytes) -> list[Sheet]:

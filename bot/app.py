@@ -11,7 +11,7 @@ from memory.store.database import Database
 from memory.store.moving import load_moves
 from tools.kit.context import Services
 from tools.kit.http import Http
-from tools.kit.jobs import Job
+from tools.kit.jobs import Job, Runtime
 from tools.kit.language import N_, _
 from tools.kit.stored_data import StoredData
 
@@ -94,9 +94,10 @@ class App:
         works.append(("Watching the database", runtime.db.notice_other_writers))
         works.append(("The ledger", self._save_ledger))
         works.append(("Telling the owner", self._send_alarms))
+        given: Runtime = runtime
         for job in runtime.services.registry.of(Job).values():
             if keeps_time or job.everywhere:
-                works.append((job.name, partial(job.run, runtime)))
+                works.append((job.name, partial(job.run, given)))
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(runtime.outbox.run())

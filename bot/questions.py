@@ -32,7 +32,7 @@ def ask(request: Request, about: Setting, waiting: Incoming | None = None, typed
         requests.append(waiting)
     encoded = [encode(each) for each in requests[-MOST_WAITING:]]
     question = Question(about=about, at=time.time(), chat=request.ctx.chat, typed=typed, waiting=encoded)
-    request.with_reply.append(lambda tx: store_question(tx, request.ctx.user.id, question))
+    request.writes_with_reply.append(lambda tx: store_question(tx, request.ctx.user.id, question))
 
 
 def ask_again(request: Request, about: Setting, unclear: PlaceUnclear) -> Outgoing:

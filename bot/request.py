@@ -37,7 +37,7 @@ class Request:
     question: Question | None  # What the bot had asked the user when this began,
     had_zone: bool  # and whether it knew their time zone.
     # Writes to commit along with the reply, so that both happen or neither.
-    with_reply: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
+    writes_with_reply: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
 
     @property
     def incoming(self) -> Incoming:
@@ -61,10 +61,12 @@ class Request:
         return self.ctx.user.is_owner and self.ctx.viewer.private
 
     def also_send(self, message: Outgoing) -> None:
-        self.with_reply.append(lambda tx: self.runtime.outbox.put(tx, self.ctx.origin, self.ctx.user.id, message))
+        self.writes_with_reply.append(
+            lambda tx: self.runtime.outbox.put(tx, self.ctx.origin, self.ctx.user.id, message)
+        )
 
     def tell_model(self, event: str) -> None:
-        self.with_reply.append(lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event))
+        self.writes_with_reply.append(lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event))
 
 
 async def load_request(runtime: AppRuntime, entry: Entry) -> Request:

@@ -171,7 +171,7 @@ async def _acted_on_earlier_version(request: Request) -> bool:
 
 def _explain_failure(request: Request, error: Exception) -> Reply:
     """The reply to a message that failed. The writes that were to go with its own reply are dropped."""
-    request.with_reply.clear()
+    request.writes_with_reply.clear()
     if isinstance(error, ZoneUnknown):
         questions.ask(request, "zone", request.incoming)
         return Outgoing(error.for_user(), ask_location=request.ctx.viewer.private)

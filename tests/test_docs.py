@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import all_settings
+from bot.config import Settings, all_settings
 from docs.generate import pages
+from tools.subjects import settings_sections
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,3 +29,8 @@ def test_every_setting_is_explained_and_the_example_names_only_real_ones():
 def test_links_between_pages_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+\.md)[#)]", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_no_two_sections_share_a_setting():
+    names = [name for section in (Settings, *settings_sections()) for name in section.model_fields]
+    assert len(names) == len(set(names))

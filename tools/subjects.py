@@ -1,6 +1,5 @@
 """Which subjects there are. This imports none of them, so that reading the settings stays quick."""
 
-import pkgutil
 from importlib import import_module
 from pathlib import Path
 
@@ -20,14 +19,14 @@ class PluginSettings(SettingsSection):
 def subject_modules(*file_names: str, single_files: bool = True) -> list[str]:
     """The names of these modules in each subject's folder that has them, and of the subjects that are one file."""
     modules = []
-    for subject in pkgutil.iter_modules([str(FOLDER)]):
-        if subject.name in NOT_SUBJECTS:
+    for path in sorted(FOLDER.glob("[!_.]*")):
+        if path.stem in NOT_SUBJECTS:
             continue
-        if subject.ispkg:
-            present = [name for name in file_names if (FOLDER / subject.name / f"{name}.py").exists()]
-            modules += [f"tools.{subject.name}.{name}" for name in present]
-        elif single_files:
-            modules.append(f"tools.{subject.name}")
+        if path.is_dir():
+            present = [name for name in file_names if (path / f"{name}.py").exists()]
+            modules += [f"tools.{path.name}.{name}" for name in present]
+        elif single_files and path.suffix == ".py":
+            modules.append(f"tools.{path.stem}")
     return modules
 
 

@@ -25,7 +25,7 @@ async def approve(request: Request, data: Approve | ApproveAction) -> Reply:
     call = await settle(request.ctx, data.card)
     if not call:
         return None
-    ctx = replace(request.ctx, card=call.card, now=datetime.fromtimestamp(call.at, UTC))
+    ctx = replace(request.ctx, card=call.card(data), now=datetime.fromtimestamp(call.at, UTC))
     try:
         result = await request.runtime.toolbox.run_approved(ctx, call)
     except ToolError as error:
@@ -33,9 +33,11 @@ async def approve(request: Request, data: Approve | ApproveAction) -> Reply:
     return await _report_result(request, call, result)
 
 
-@button(Decline, spent=True)
+@button(Decline)
 async def decline(request: Request, data: Decline) -> Reply:
     call = await settle(request.ctx, data.card)
+    if request.message_id:
+        request.also_send(Outgoing(edit=request.message_id))  # All of the card's buttons go.
     if not call:
         return _("That was already decided, so this tap changes nothing.")
     request.tell_model(f"The user declined {call.tool}.")

@@ -37,11 +37,11 @@ async def finish(
         if receipts and not by_agent:
             await history.note(tx, ctx.chat, ctx.user.id, "\n".join(map(_for_model, receipts)))
         await questions.close_if_over(tx, request, by_agent)
-        for write in request.with_reply:
+        for write in request.writes_with_reply:
             await write(tx)
         await runtime.ledger.save(tx)
         await runtime.inbox.finish(tx, entry, for_retry=for_retry)
-    request.with_reply.clear()  # They lead back to the request, which would keep its attachments until a collection.
+    request.writes_with_reply.clear()  # They lead back to the request, which would keep its attachments until a collection.
 
 
 def _with_receipts(message: Outgoing, receipts: Sequence[ShownReceipt]) -> Outgoing:

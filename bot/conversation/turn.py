@@ -64,7 +64,7 @@ class AgentTurn:
             reply = endings.failed(request, error)
         else:
             raise error
-        request.with_reply.append(partial(self._keep, answered=error is None))
+        request.writes_with_reply.append(partial(self._keep, answered=error is None))
         acted = bool(request.incoming.media) or any(step.calls for step in self._turn.steps)
         await finish(request, reply, by_agent=True, acted=acted, for_retry=error is not None)
         await first_of(speak_answer(request, reply.markdown), self._entry.stopping.wait())

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.request import Request
 from memory.store.erasing import scrub_disk
 from tools.facts.forgetting import ConfirmForget, ForgetCard
-from tools.kit.approvals import ERASE_CALL, ConfirmErase, card_buttons, settle, store_call
+from tools.kit.approvals import ERASE_CALL, ConfirmErase, card_buttons, reopened_on_failure, settle, store_call
 from tools.kit.buttons import button
 from tools.kit.changes import changing
 from tools.kit.commands import Reply, command
@@ -40,9 +40,10 @@ async def confirm_erase(request: Request, data: ConfirmErase) -> Reply:
     call = await settle(request.ctx, data.card)
     if not call or call.tool != ERASE_CALL:
         return None
-    if call.arguments:  # Without them, this is a rerun after a kill, and only the disk is left to do.
-        await erase(request, call.id)
-    await _scrub_disk_and_card(request)
+    async with reopened_on_failure(request.ctx, call):
+        if call.arguments:  # Without them, this is a rerun, and only the disk is left to do.
+            await erase(request, call.id)
+        await _scrub_disk_and_card(request)
     return _("Erased. Telegram keeps its own copy of this chat until you delete it there.")
 
 
@@ -51,9 +52,10 @@ async def confirm_forget(request: Request, data: ConfirmForget) -> Reply:
     call = await settle(request.ctx, data.card)
     if not call or call.tool != "forget":
         return None
-    if call.arguments:  # As in an Erase.
-        await forget(request, call.id, ForgetCard(**call.arguments), with_similar=data.choice == "similar")
-    await _scrub_disk_and_card(request)
+    async with reopened_on_failure(request.ctx, call):
+        if call.arguments:  # As in an Erase.
+            await forget(request, call.id, ForgetCard(**call.arguments), with_similar=data.choice == "similar")
+        await _scrub_disk_and_card(request)
     return _("Forgotten. Telegram keeps its own copy of the messages until you delete them there.")
 
 

@@ -119,6 +119,15 @@ async def test_a_close_paraphrase_is_offered_and_goes_only_if_chosen(me, button,
     assert ("Mondays" in await me.say("/memories")) == stays
 
 
+async def test_cancel_takes_every_button_off_the_card(me):
+    await me.say("/remember My therapist is Dr Okonkwo in Leeds")
+    await me.say("/remember I see Dr Okonkwo in Leeds on Mondays")
+    await me.say("/forget therapist")
+    card, _button = me.button("similar ones too")
+    await me.tap("Cancel")
+    assert card.buttons == []
+
+
 async def test_a_paraphrase_with_no_word_in_common_is_offered_by_its_meaning(world, me):
     world.gemini.vector = lambda text, size: [1, 0] * (size // 2) if "bees" in text else [0, 1] * (size // 2)
     for fact in ("I was fired", "Lost the job", "I keep bees"):

@@ -74,8 +74,11 @@ async def test_a_file_that_would_fit_only_in_the_log_is_refused_and_an_export_ne
     assert await world.db.value(select(func.count()).select_from(files)) == 0
 
 
-async def test_a_scrub_that_fails_is_told_and_the_chat_goes_on(me, monkeypatch):
+async def test_a_scrub_that_fails_is_told_and_can_be_tried_again(me, monkeypatch):
+    run = subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda *command, **options: subprocess.CompletedProcess(command, 1))
     await me.say("/erase")
     assert "went wrong" in await me.tap("Erase")
     assert "/tools" in await me.say("/help")
+    monkeypatch.setattr(subprocess, "run", run)
+    assert "Erased" in await me.tap("Erase")

@@ -1,5 +1,7 @@
 """Calls that wait for a tap by the user who asked."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -70,10 +72,9 @@ class StoredCall:
     basis: str | None
     tap: int | None  # The inbox id of the tap that settled it.
 
-    @property
-    def card(self) -> Card:
-        """What it showed. In schema 0001 a change's card has no basis, and its text begins with the reason."""
-        if self.basis is None and self.text.startswith(_(OUTSIDE_TEXT)):
+    def card(self, tapped: ButtonData) -> Card:
+        """What it showed. In schema 0001 a change's card has no basis, and its text has the reason as a first line."""
+        if self.basis is None and isinstance(tapped, Approve):
             return Card(self.text.partition("\n")[2])
         return Card(self.text, self.basis)
 
@@ -136,6 +137,16 @@ async def settle(ctx: Context, approval_id: int) -> StoredCall | None:
     if row.tap not in (None, ctx.source):
         return None
     return _stored_call(row)
+
+
+@asynccontextmanager
+async def reopened_on_failure(ctx: Context, call: StoredCall) -> AsyncIterator[None]:
+    """Let the card be tapped again if the block fails. Only for a call that is safe to repeat."""
+    try:
+        yield
+    except Exception:
+        await ctx.db.execute(update(approvals).where(approvals.c.id == call.id).values(tap=None))
+        raise
 
 
 async def empty_call(tx: Transaction, approval_id: int) -> None:

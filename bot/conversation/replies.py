@@ -41,7 +41,8 @@ async def finish(
             await write(tx)
         await runtime.ledger.save(tx)
         await runtime.inbox.finish(tx, entry, for_retry=for_retry)
-    request.writes_with_reply.clear()  # They lead back to the request, which would keep its attachments until a collection.
+    # They lead back to the request, which would keep its attachments until a collection.
+    request.writes_with_reply.clear()
 
 
 def _with_receipts(message: Outgoing, receipts: Sequence[ShownReceipt]) -> Outgoing:

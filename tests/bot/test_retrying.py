@@ -6,7 +6,7 @@ from tenacity import TryAgain
 from bot.config import StartError
 from bot.delivery import retrying
 from bot.delivery.retrying import retry_forever, retry_until_reachable
-from bot.messages import Later
+from bot.messages import TryLater
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ async def test_a_cancellation_ends_a_later_try_too(monkeypatch, comes_back_as):
 
 @pytest.mark.parametrize(("obey", "pauses"), [(False, [0.5, 1, 2]), (True, [0.5, 31, 2])])
 async def test_telegram_is_tried_until_it_answers(slept, caplog, obey, pauses):
-    work = failing_with(Later(), Later(30), TryAgain())
+    work = failing_with(TryLater(), TryLater(30), TryAgain())
     assert await retry_until_reachable(work, obey_asked_wait=obey) == "done"
     assert slept == pauses
     assert caplog.text.count("out of reach") == 2

@@ -235,13 +235,16 @@ class Target:
 
 async def restating_facts(db: Database, viewer: Viewer, words: str, target: Target) -> list[StoredMemory]:
     """Find the current facts that say the same in other words: drawn from one of the messages, or with their codes."""
-    messages = [row for row in target.rows if row.kind == "said" and row.source]
+    passages: dict[int, list[str]] = {}  # by their message
+    for row in target.rows:
+        if row.kind == "said" and row.source:
+            passages.setdefault(row.source, []).append(row.text)
     listed = {row.id for row in target.rows}
 
     def restates(fact: Record) -> bool:
         if fact.id in listed:
             return False
-        drawn_from = " ".join(row.text for row in messages if row.source == fact.source)
+        drawn_from = " ".join(passages.get(fact.source, []))
         if drawn_from:
             return not _is_about_another_clause(fact.text, drawn_from, words)
         return target.secret.repeated_in(fact.text)

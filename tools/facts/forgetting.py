@@ -1,5 +1,6 @@
 """The card that shows what Forget would remove."""
 
+import asyncio
 import math
 import time
 from collections.abc import Sequence
@@ -68,7 +69,7 @@ async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
     repeats = await target.repeats(ctx.db, ctx.viewer)
     similar = await _similar_memories(ctx, words, target, listed + repeats)
     card = ForgetCard(words, _ids(listed), turn_ids, _ids(similar), asked, ctx.source, newest)
-    text = _card_text(words, [*listed, *found.turns, *repeats], similar)
+    text = await asyncio.to_thread(_card_text, words, [*listed, *found.turns, *repeats], similar)
     async with changing(ctx, acts=False) as change:
         call = await store_call(change, "forget", asdict(card))
         buttons = [card_buttons(call, _("Forget"), ConfirmForget(call.id))]

@@ -14,6 +14,7 @@ from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
 
 from .access import LOCAL_USER
+from .delivery.message_parts import send_whole
 from .locales import use_language
 from .messages import NOBODY, Arrival, Blocked, Incoming, Moved, Refused, TryLater
 from .runtime import AppRuntime
@@ -123,5 +124,4 @@ class Admission:
     async def _send_notice(self, incoming: Incoming, reason: str) -> None:
         await use_language(incoming.language)
         with suppress(TryLater, Blocked, Refused, Moved):
-            for send in await self._runtime.channel.parts(incoming.chat, Outgoing(_(reason))):
-                await send()
+            await send_whole(self._runtime.channel, incoming.chat, Outgoing(_(reason)))

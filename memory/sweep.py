@@ -70,7 +70,10 @@ async def matching_ids(
 
 async def memories_after_card(db: Database, viewer: Viewer, sweep: Sweep, newest: float) -> set[int]:
     """The ids of the memories that came after the card. `newest` is the highest id that there was when it was shown."""
-    recent = await sift(db, TEXTS.where(visible(memories, viewer)), lambda row: row.id > newest)
+    if math.isinf(newest):  # A card of schema 0001 does not have it.
+        return set()
+    query = select(memories.c.id, memories.c.source).where(visible(memories, viewer), memories.c.id > newest)
+    recent = await db.rows(query)
     return {row.id for row in recent if sweep.came_after_card(row.source, math.inf)}
 
 

@@ -9,7 +9,7 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.times import zone_of
 from tools.kit.tool import tool
-from tools.places.search import find_places
+from tools.places.search import require_matches
 
 
 class LocalTime(TypedDict):
@@ -31,7 +31,8 @@ async def get_current_datetime(ctx: Context, timezone: str = "") -> LocalTime:
 
 
 async def _time_in_city(ctx: Context, city: str) -> LocalTime:
-    place, *_others = await find_places(ctx, city)
+    matches = await require_matches(ctx, city)
+    place = matches[0].place
     if not place.timezone:
         raise ToolError("That place has no single time zone. Name a city.")
     local_time = _time_in_zone(ZoneInfo(place.timezone))

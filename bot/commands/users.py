@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from bot.access import INVITATION_DAYS
+from bot.access import INVITATION_DAYS, REMOVED
 from bot.request import Request
 from memory.store.database import Reader
 from memory.store.tables import users
@@ -58,7 +58,7 @@ async def remove_user(request: Request, data: RemoveUser) -> Reply:
     if not request.is_owner_in_private or data.user == runtime.access.owner:
         return None
     async with runtime.db.transaction() as tx:
-        await runtime.access.set_role(tx, data.user, "removed")
+        await runtime.access.set_role(tx, data.user, REMOVED)
     await runtime.dispatcher.stop(lambda entry: entry.incoming.user == data.user)
     names = await _stored_names(runtime.db)
     return _(

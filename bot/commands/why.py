@@ -19,7 +19,7 @@ async def why(request: Request) -> Reply:
         return _("I have no record of an answer in this chat.")
     lines = [_("What I recalled:") if turn.recalled else _("I recalled nothing.")]
     lines += [*turn.recalled, ""]
-    calls = [call for step in turn.steps for call in step.calls]
+    calls = turn.calls
     lines.append(_("The tools that I used:") if calls else _("I used no tools."))
     for call in calls:
         response = call.result.response if call.result else None

@@ -87,8 +87,7 @@ def _shortfall(turn: Turn) -> str:
 
 def _credits(toolbox: Toolbox, turn: Turn) -> list[str]:
     """The credit of each source that gave the turn a result, once."""
-    calls = [call for step in turn.steps for call in step.calls]
-    used = {call.name for call in calls if call.result and not call.result.failed}
+    used = {call.name for call in turn.calls if call.result and not call.result.failed}
     lines = [_(tool.credit) for tool in toolbox.tools.values() if tool.credit and tool.name in used]
     return list(dict.fromkeys(lines))
 

@@ -65,7 +65,7 @@ class AgentTurn:
         else:
             raise error
         request.writes_with_reply.append(partial(self._keep, answered=error is None))
-        acted = bool(request.incoming.media) or any(step.calls for step in self._turn.steps)
+        acted = bool(request.incoming.media or self._turn.calls)
         await finish(request, reply, by_agent=True, acted=acted, for_retry=error is not None)
         await first_of(speak_answer(request, reply.markdown), self._entry.stopping.wait())
 

@@ -22,7 +22,7 @@ async def parts_of(channel: Channel, chat: Chat, message: Outgoing) -> list[Part
     for number, send in enumerate(sends):
         file = message.file if number == 0 else None
         notice = _notice_in_place_of(message, file, is_only_part=len(sends) == 1)
-        send_notice = partial(_send_whole, channel, chat, notice)
+        send_notice = partial(send_whole, channel, chat, notice)
         parts.append(PartSender(channel, send, send_notice, is_file=bool(file)))
     return parts
 
@@ -49,7 +49,7 @@ async def _lay_out(channel: Channel, chat: Chat, message: Outgoing) -> Sequence[
     except Exception:
         log.exception("A message could not be laid out, and goes as plain text")
         plain = Outgoing(f"{message.markdown}\n\n{message.text}".strip())
-        return [partial(_send_whole, channel, chat, plain)]
+        return [partial(send_whole, channel, chat, plain)]
 
 
 async def _send_ring(channel: Channel, chat: Chat, message: Outgoing) -> None:
@@ -59,9 +59,10 @@ async def _send_ring(channel: Channel, chat: Chat, message: Outgoing) -> None:
     """
     if message.late and time.time() > message.late.after:
         message = replace(message, text=f"{message.text}\n{message.late.line}")
-    await _send_whole(channel, chat, message)
+    await send_whole(channel, chat, message)
 
 
-async def _send_whole(channel: Channel, chat: Chat, message: Outgoing) -> None:
+async def send_whole(channel: Channel, chat: Chat, message: Outgoing) -> None:
+    """Send every part of a message, with one try for each."""
     for send in await channel.parts(chat, message):
         await send()

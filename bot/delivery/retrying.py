@@ -1,6 +1,5 @@
 """Trying again after a failure, with pauses that grow."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -24,25 +23,16 @@ def pause_after(failures: int) -> float:
 
 
 async def retry_forever(name: str, work: Callable[[], Awaitable[Outcome]]) -> Outcome:
-    """Run `work` again after each failure, until it returns. Only a StartError or a cancellation ends it sooner.
-
-    The first try is made without tenacity, which would add 45 µs to a call that each message makes several times.
-    """
-    try:
-        return await work()
-    except Exception as error:
-        if not _report_if_retryable(name, error):
-            raise
-    await asyncio.sleep(pause_after(1))
+    """Run `work` again after each failure, until it returns. Only a StartError or a cancellation ends it sooner."""
 
     @retry(
         retry=retry_if_exception(partial(_report_if_retryable, name)),
-        wait=lambda state: pause_after(1 + state.attempt_number),
+        wait=lambda state: pause_after(state.attempt_number),
     )
-    async def try_again() -> Outcome:
+    async def attempt() -> Outcome:
         return await work()
 
-    return await try_again()
+    return await attempt()
 
 
 async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_asked_wait: bool = False) -> Outcome:

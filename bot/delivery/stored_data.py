@@ -13,7 +13,7 @@ from memory.store.tables import inbox, outbox
 from memory.sweep import Removal, Sweep, matching_ids
 from memory.transcripts import is_only_talk
 from tools.kit.messages import Button
-from tools.kit.stored_data import BOOKKEEPING_ORDER, StoredData, owned_by
+from tools.kit.stored_data import BookkeepingData, owned_by
 
 from .inbox import INCOMING
 from .outbox import OUTGOING
@@ -22,11 +22,9 @@ from .outbox import OUTGOING
 EMPTY_INBOX = update(inbox).where(inbox.c.done.is_not(None)).values(incoming=None, progress=None)
 
 
-class InboxData(StoredData):
+class InboxData(BookkeepingData):
     name = "inbox"
     tables = (inbox,)
-    erase_order = BOOKKEEPING_ORDER
-    is_exported = False
 
     async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
         def gives_away(row: Record) -> bool:
@@ -43,11 +41,9 @@ class InboxData(StoredData):
         await run_in_batches(db, EMPTY_INBOX, owned_by(inbox, user))
 
 
-class OutboxData(StoredData):
+class OutboxData(BookkeepingData):
     name = "outbox"
     tables = (outbox,)
-    erase_order = BOOKKEEPING_ORDER
-    is_exported = False
 
     async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
         def gives_away(row: Record) -> bool:

@@ -3,8 +3,9 @@
 import asyncio
 import time
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete
 
+from bot.agent.history import DROP_TRACE
 from bot.delivery.inbox import KEPT_SECONDS
 from bot.runtime import AppRuntime
 from memory.store.database import Database
@@ -24,7 +25,7 @@ async def prune(db: Database, now: float) -> None:
     await db.execute(delete(receipts).where(receipts.c.at < undo_cutoff))
     await db.execute(delete(approvals).where(approvals.c.at < inbox_cutoff))
     await db.execute(delete(invitations).where(invitations.c.expires < now))
-    await db.execute(update(turns).where(turns.c.at < undo_cutoff, turns.c.trace.is_not(None)).values(trace=None))
+    await db.execute(DROP_TRACE.where(turns.c.at < undo_cutoff, turns.c.trace.is_not(None)))
 
 
 @job("Pruning")

@@ -63,9 +63,11 @@ async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
     if not found:
         raise ToolError(N_("I remember nothing like that."))
     turn_ids = [saying.id for saying in found.turns]
-    named = await Target.of(ctx.db, ctx.viewer, words, _ids(found.memories), turn_ids)
-    listed = found.memories + await restating_facts(ctx.db, ctx.viewer, words, named)
-    target = await Target.of(ctx.db, ctx.viewer, words, _ids(listed), turn_ids)
+    target = await Target.of(ctx.db, ctx.viewer, words, _ids(found.memories), turn_ids)
+    restating = await restating_facts(ctx.db, ctx.viewer, words, target)
+    listed = found.memories + restating
+    if restating:
+        target = await Target.of(ctx.db, ctx.viewer, words, _ids(listed), turn_ids)
     repeats = await target.repeats(ctx.db, ctx.viewer)
     similar = await _similar_memories(ctx, words, target, listed + repeats)
     card = ForgetCard(words, _ids(listed), turn_ids, _ids(similar), asked, ctx.source, newest)

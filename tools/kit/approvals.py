@@ -21,7 +21,7 @@ from .errors import ToolError
 from .language import N_, _
 from .messages import Button, Outgoing
 from .results import Outcome, ToolResult
-from .stored_data import BOOKKEEPING_ORDER, StoredData, owned_by
+from .stored_data import BookkeepingData, owned_by
 from .tool import Tool
 
 LIFETIME_SECONDS = 24 * 3600
@@ -163,13 +163,11 @@ def _stored_call(row: Record) -> StoredCall:
     return StoredCall(row.id, row.at, row.tool, row.arguments, row.text, row.basis, row.tap)
 
 
-class ApprovalData(StoredData):
+class ApprovalData(BookkeepingData):
     """The card of a Forget or an Erase outlasts it, since a rerun after a kill starts from the card."""
 
     name = "approvals"
     tables = (approvals,)
-    erase_order = BOOKKEEPING_ORDER
-    is_exported = False
 
     async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
         def gives_away(row: Record) -> bool:

@@ -14,7 +14,7 @@ from memory.sweep import Removal, Sweep, matching_ids
 from memory.transcripts import strings
 
 from .registry import Registry
-from .stored_data import BOOKKEEPING_ORDER, StoredData, owner_of
+from .stored_data import BookkeepingData, StoredData, owner_of
 
 MARK_SHOWN = (
     update(receipts)
@@ -74,13 +74,11 @@ def _steps(row: Record) -> list[UndoStep]:
     return [UndoStep(*step) for step in row.undo or []]
 
 
-class ReceiptData(StoredData):
+class ReceiptData(BookkeepingData):
     """An Undo record holds rows of any table, so this asks each table's owner what is in them."""
 
     name = "receipts"
     tables = (receipts,)
-    erase_order = BOOKKEEPING_ORDER
-    is_exported = False
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry

@@ -78,7 +78,7 @@ def check_rule(rule: str, start: datetime) -> str:
         raise ToolError(N_("I cannot read “{rule}” as a repeat."), rule=rule[:100], hint=hint) from None
     if not fires:
         raise ToolError(N_("That repeat would never happen."))
-    return _join_parts(parts)
+    return join_parts(parts)
 
 
 def occurrences(rule: str, start: datetime, after: float) -> Iterator[float]:
@@ -135,7 +135,7 @@ def parse_rule(rule: str) -> Parts:
     return parts
 
 
-def _join_parts(parts: Parts) -> str:
+def join_parts(parts: Parts) -> str:
     return ";".join(f"{name}={value}" for name, value in parts.items())
 
 
@@ -206,7 +206,7 @@ def _ever_fires(parts: Parts, start: datetime) -> bool:
 def _wall_times(parts: Parts, start: datetime) -> Iterator[datetime]:
     """A rule's times on the wall clock, with no zone and without regard to UNTIL."""
     endless = {name: value for name, value in parts.items() if name != "UNTIL"}
-    return iter(rrulestr(_join_parts(endless), dtstart=start))
+    return iter(rrulestr(join_parts(endless), dtstart=start))
 
 
 def _by_elapsed_time(parts: Parts, start: float, step: float, after: float) -> Iterator[float]:

@@ -20,7 +20,7 @@ TYPE_OF_KEYWORD = {
 }
 # Gemini can refuse every request over one array that does not describe its items. This rules out none.
 ANY_ITEM = {"description": "Any JSON value."}
-PROPERTY_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")  # What models take for a tool or a property.
 DEEPEST = 20
 
 
@@ -132,7 +132,7 @@ def _make_declarable(schema: JsonObject) -> None:
 def _describe_refused_names(schema: JsonObject) -> None:
     """Move the properties whose names models refuse, such as Content-Type, into the description."""
     properties = schema.get("properties", {})
-    refused = {name: properties.pop(name) for name in list(properties) if not PROPERTY_NAME.fullmatch(name)}
+    refused = {name: properties.pop(name) for name in list(properties) if not NAME.fullmatch(name)}
     if not refused:
         return
     words = json.dumps(refused, ensure_ascii=False)

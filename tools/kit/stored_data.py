@@ -15,7 +15,6 @@ from memory.sweep import Removal, Sweep
 from .registry import Registered, Registry
 
 PART_BYTES = 5_000_000
-BOOKKEEPING_ORDER = 2  # The `erase_order` of the queues and records that others can add to until they are erased.
 
 
 class ExportedFile(NamedTuple):
@@ -34,7 +33,7 @@ class StoredData(Registered):
     name: str
     tables: tuple[Table, ...]
     erase_order = 0  # Lower is erased first, and has its `before_erase` last. What could ring meanwhile is negative.
-    is_exported = True  # False for the app's own bookkeeping.
+    is_exported = True
 
     def words_in(self, row: Mapping[str, object]) -> list[str]:
         """People's words in a row that an Undo record holds, so that Forget can tell whether that record must go."""
@@ -91,6 +90,13 @@ class StoredData(Registered):
 
     async def repair_clock(self, db: Database, now: float) -> None:
         """Correct what a clock that was ahead has stored. It is called at the start, and when the clock goes back."""
+
+
+class BookkeepingData(StoredData):
+    """The app's own queues and records. They are erased last, since others can add to them until then."""
+
+    erase_order = 2
+    is_exported = False
 
 
 def owner_of(registry: Registry, table_name: str) -> StoredData:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,12 +21,12 @@ from .errors import ToolError
 from .language import N_
 from .results import CallResult, ToolResult
 from .running import run_once
+from .schema import NAME
 from .settings import SettingsSection
 from .tool import Tool
 from .waiting import raise_if_cancelled, wait_for
 
 log = logging.getLogger(__name__)
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 MOST_TOOLS = 128
 CONNECTING_SECONDS = 10
 RESULT_CHARACTERS = 24_000

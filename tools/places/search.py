@@ -64,12 +64,12 @@ class Match:
     country: str = ""  # its ISO code
 
 
-async def find_places(ctx: Context, query: str) -> list[Place]:
-    """Find the places that a name may mean, the likeliest first."""
+async def require_matches(ctx: Context, query: str) -> list[Match]:
+    """Find the matches as `find_matches` does, and raise a ToolError if there are none."""
     matches = await find_matches(ctx, query)
     if not matches:
         raise ToolError(NOT_FOUND, place=query)
-    return [match.place for match in matches]
+    return matches
 
 
 async def find_matches(ctx: Context, query: str) -> list[Match]:

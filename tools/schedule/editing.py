@@ -8,7 +8,7 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.phrases import Reading
-from tools.kit.repeats import parse_rule
+from tools.kit.repeats import join_parts, parse_rule
 from tools.kit.results import ToolResult
 from tools.kit.rewording import Rewording, made_by_others
 from tools.kit.times import show
@@ -134,4 +134,4 @@ def _rule_for_new_start(repeat: Repeat, next_ring: float) -> str:
     for name in ("BYHOUR", "BYMINUTE"):
         if name in parts and "," not in parts[name]:
             del parts[name]
-    return ";".join(f"{name}={value}" for name, value in parts.items())
+    return join_parts(parts)

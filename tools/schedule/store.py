@@ -200,6 +200,8 @@ class ScheduleData(StoredData):
         async with db.transaction() as tx:
             for row in await tx.rows(REWORDED):
                 theirs, remaining = take_back(row, user)
+                if not theirs:
+                    continue
                 text = reversed_text(theirs, "text", row.text)
                 statement = update(schedule).where(schedule.c.id == row.id)
                 await tx.execute(statement.values(text=text, rewordings=remaining or None))

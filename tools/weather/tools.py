@@ -7,7 +7,7 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.tool import tool
 from tools.places.choice import means_a_region
-from tools.places.search import NOT_FOUND, Place, find_matches
+from tools.places.search import Place, require_matches
 
 from .forecast import Forecast, fetch_forecast
 
@@ -47,9 +47,7 @@ async def _find_place(ctx: Context, location: str) -> tuple[Place, PlaceTaken]:
             raise ToolError(N_("For which place? I know of no home place here."), hint="Ask the user.")
         home = Place(**ctx.user.home)
         return home, PlaceTaken(place=home.name, other_places=[])
-    matches = await find_matches(ctx, location)
-    if not matches:
-        raise ToolError(NOT_FOUND, place=location)
+    matches = await require_matches(ctx, location)
     place, *others = [match.place for match in matches]
     other_names = [other.name for other in others[:MOST_OTHER_PLACES]]
     if means_a_region(location, matches):

@@ -8,6 +8,7 @@ from .base import Model, ModelError, Prompt, Step, Trouble, Watcher
 
 NOTICE_SECONDS = 8
 STALL_SECONDS = 90
+FLOWING_SECONDS = 3  # At the deadline, a reply whose last words are older than this has stalled.
 GAP_SECONDS = 30
 
 
@@ -32,8 +33,11 @@ async def generate_within(model: Model, prompt: Prompt, watch: Watcher, seconds:
             notice = loop.call_later(NOTICE_SECONDS, say_still_waiting)
             watch(text, status)
         allowed = min(seconds, STALL_SECONDS) if words else seconds
+        deadline = began + allowed
+        now = loop.time()
+        gap = FLOWING_SECONDS if words and now < deadline else GAP_SECONDS
         if not limit.expired():
-            limit.reschedule(max(began + allowed, loop.time() + GAP_SECONDS))
+            limit.reschedule(max(deadline, now + gap))
 
     began = loop.time()
     notice = loop.call_later(NOTICE_SECONDS, say_still_waiting)

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 import time
 from types import SimpleNamespace
@@ -6,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from bot.models import chain, deadline
-from bot.models.base import FAILED, ModelError, Prompt, Trouble, Turn
+from bot.models.base import FAILED, ModelError, Prompt, Step, Trouble, Turn, unwatched
 from bot.models.providers import FREE_TIER, Providers, default_chain
 from memory.ledger import TURN, Ledger
 from memory.store.tables import usage
@@ -229,3 +230,16 @@ async def test_a_refused_key_is_named_though_another_model_is_spent(world):
     world.gemini.will(over_quota("Day", 5), BAD_KEY)
     assert await ask() is Trouble.KEY
     assert alarms == [Trouble.KEY]
+
+
+async def test_a_stream_whose_first_words_come_late_and_then_stop_gets_no_extra_time(monkeypatch):
+    monkeypatch.setattr(deadline, "FLOWING_SECONDS", 0.01)
+
+    async def generate(prompt, watch):
+        watch("First words")
+        await asyncio.sleep(deadline.GAP_SECONDS / 3)
+        return Step("First words, and the rest")
+
+    with pytest.raises(ModelError) as raised:
+        await deadline.generate_within(SimpleNamespace(generate=generate), None, unwatched, seconds=0.2)
+    assert raised.value.trouble is Trouble.STALLED

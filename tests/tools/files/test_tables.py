@@ -165,6 +165,13 @@ def test_a_workbook_gives_a_table_a_sheet_with_the_largest_first():
     assert "Zoë\t2026-01-15\t1200.5" in formats.read_part("a.xlsx", book, 1, "")["text"]
 
 
+def test_a_workbooks_zero_among_dates_is_named_and_kept():
+    book = workbook(Data=[["due"], ["2026-01-15"], ["2026-01-16"], [0]])
+    result = read(book, name="a.xlsx")
+    assert "first is in row 4" in result["said"]
+    assert result["rows"][-1] == [None, "0"]
+
+
 def test_a_workbook_reads_as_it_looks():
     rows = [["team", "worked", "pay"], ["North", timedelta(hours=26, minutes=20), ""], ["", timedelta(minutes=40), ""]]
     book = workbook("Codes", "A2:A3", Codes=[["code"], *[[1]] * 30], Hours=rows)

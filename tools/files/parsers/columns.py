@@ -119,7 +119,7 @@ def sql_columns_for(sheet: Sheet, column: Column, known_styles: KnownStyles) -> 
         yield SqlColumn(f"{name}_unit", "text", _values(column, UNIT), "TEXT")
 
     unreadable_cell = next((cell for cell, readings in column.readings.items() if readings[style] is None), None)
-    if unreadable_cell:
+    if unreadable_cell is not None:
         message = N_("Cells unlike the rest of {column} count as empty. The first is in row {row}.")
         _remark_on_cell(sheet, column, message, unreadable_cell)
         yield SqlColumn(f"{name}_as_written", "text", _as_written(column), "TEXT")

@@ -82,7 +82,7 @@ async def measure(count):
         await memory.recall(USER, sentence(8), datetime.now(UTC))
         evicted = time.perf_counter() - began
         await db.aclose()
-    size = memory.indexes.cache[1].size + size_of(memory.vectors.cache[1])
+    size = memory.indexes.cache["scope", 1].size + size_of(memory.vectors.cache["scope", 1])
     median, p95 = np.percentile(times[1:], [50, 95]) * 1000
     print(
         f"{count:,} rows: first search {times[0]:.2f} s, then median {median:.1f} ms and p95 {p95:.1f} ms; "

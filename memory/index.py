@@ -1,19 +1,21 @@
-"""What one scope can recall, as arrays that are quick to scan. Texts and vectors are kept apart."""
+"""The memories of one space, as arrays that are quick to scan. Texts and vectors are kept apart."""
 
 import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from cachetools import LRUCache
+from numpy.typing import NDArray
 from sqlalchemy import Text, case, cast, func, select
 
+from .caching import ByteCache
 from .periods import TIME_WORD
 from .store.batches import batches
 from .store.database import Database, Record
-from .store.scope import Viewer, scopes_seeing, visible, visible_among
+from .store.scope import Grant, among_where
 from .store.tables import memories
 from .words import term_codes
 
@@ -70,10 +72,30 @@ def _name_code(speaker: str) -> int:
     return int(codes[0]) if len(codes) else 0
 
 
+@dataclass(frozen=True)
+class Corpus:
+    """The rows of all that a viewer sees, one space after another."""
+
+    rows: NDArray[np.void]
+    codes: NDArray[np.uint32]
+    starts: list[int]  # The position of each space's first row.
+
+    @classmethod
+    def join(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        filled = [part for part in parts if len(part.rows)]
+        if len(filled) <= 1:
+            return (filled or parts)[0]
+        rows = np.concatenate([part.rows.view("u1") for part in filled]).view(ROW)
+        codes = np.concatenate([part.codes for part in filled])
+        ends = np.cumsum([len(part.rows) for part in filled]).tolist()
+        return cls(rows, codes, [0, *ends[:-1]])
+
+
 class Index:
     """Rows in the order of their ids. They are added and embedded in place, and only a deletion starts it afresh."""
 
-    def __init__(self, embedder: str) -> None:
+    def __init__(self, grant: Grant, embedder: str) -> None:
+        self.grant = grant
         self.embedder = embedder
         self.lock = asyncio.Lock()
         self.pending: list[Record] = []
@@ -87,6 +109,10 @@ class Index:
     @property
     def size(self) -> int:
         return self.rows.nbytes + self.codes.nbytes + 3000 * (1 + len(self.pending))
+
+    def snapshot(self) -> Corpus:
+        """The rows as they are now. The codes need no copy, since they never change in place."""
+        return Corpus(self.rows.view("u1").copy().view(ROW), self.codes, [0] if len(self.rows) else [])
 
     def put_pending(self) -> None:
         latest = {row.id: row for row in self.pending}
@@ -124,39 +150,44 @@ class Index:
 
 
 class Indexes:
-    """The indexes of the scopes last searched, within a limit of bytes. One that is larger than that is kept alone."""
+    """The indexes last searched, within a limit of bytes. Members of a group share its index."""
 
     def __init__(self, db: Database, embedder: str, limit: int = CACHE_BYTES) -> None:
         self._db = db
         self._embedder = embedder
-        self.cache: LRUCache[int, Index] = LRUCache(limit, lambda index: min(index.size, limit))
+        self.cache: ByteCache[tuple[str, int], Index] = ByteCache(limit, lambda index: index.size)
         db.listen(memories, self._on_change)
 
     @asynccontextmanager
-    async def open(self, viewer: Viewer) -> AsyncIterator[Index]:
-        """Bring the viewer's index up to date, and keep it from changing until the block ends."""
-        index = self.cache.setdefault(viewer.scope, Index(self._embedder))
+    async def open(self, grant: Grant) -> AsyncIterator[Index]:
+        """Bring the index of a grant's rows up to date, and keep it from changing until the block ends."""
+        key = (grant.column, grant.value)
+        index = self.cache.get(key)
+        if not index or index.grant != grant:
+            index = Index(grant, self._embedder)
+            self.cache[key] = index
         async with index.lock:
             index.put_pending()
             if index.may_be_stale:
                 index.may_be_stale = False
                 try:
-                    await self._catch_up(index, viewer)
+                    await self._catch_up(index)
                 except BaseException:
                     index.may_be_stale = True
                     raise
-            if self.cache.get(viewer.scope) is index:  # If it was dropped meanwhile, it has missed notices.
-                self.cache[viewer.scope] = index
+            if self.cache.get(key) is index:  # If it was dropped meanwhile, it has missed notices.
+                self.cache[key] = index
             yield index
 
-    async def _catch_up(self, index: Index, viewer: Viewer) -> None:
+    async def _catch_up(self, index: Index) -> None:
         """Read the rows that differ from the index, which are found by comparing one number for each row.
 
         That number is the row's state: 4 times its id, plus 2 if it has ended, plus 1 if it is embedded.
         """
         state = memories.c.id * 4 + case((memories.c.ended.is_(None), 0), else_=2)
         state += case((memories.c.embedder == self._embedder, 1), else_=0)
-        listing = select(func.aggregate_strings(cast(state, Text), " ")).where(visible(memories, viewer))
+        granted = index.grant.condition(memories)
+        listing = select(func.aggregate_strings(cast(state, Text), " ")).where(granted)
         stored = np.sort(np.fromstring(await self._db.value(listing) or "", np.int64, sep=" "))
         if not np.array_equal(stored[: len(index.rows)] // 4, index.rows["id"]):
             index.clear()
@@ -165,21 +196,21 @@ class Indexes:
         newer = stored[len(held) :]
         differing = np.concatenate([older[older != held], newer])
         for ids in batches((differing // 4).tolist(), PAGE):
-            page = select(*COLUMNS).where(visible_among(memories, viewer, ids)).order_by(memories.c.id)
+            page = select(*COLUMNS).where(among_where(memories, ids, granted)).order_by(memories.c.id)
             records = await self._db.rows(page)
             if records:
                 index.put(records)
 
     def _on_change(self, before: Record | None, after: Record | None) -> None:
         row = after or before
-        scopes = scopes_seeing(memories, row) if row else list(self.cache)
-        for scope in scopes:
-            index = self.cache.get(scope)
-            if not index:
+        keys = [("scope", row.scope), ("author", row.author)] if row else list(self.cache)
+        for key in keys:
+            index = self.cache.get(key)
+            if not index or (row and not index.grant.covers(row._asdict())):
                 continue
             if after and len(index.pending) < MOST_PENDING:
                 index.pending.append(after)
             else:
                 index.pending = []
                 index.may_be_stale = True
-            self.cache[scope] = index  # It is weighed again.
+            self.cache[key] = index  # It is weighed again.

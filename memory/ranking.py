@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .embedders import Vectors
-from .index import ANSWER, ASKS, DATED, ENDS_ASKING, FACT, NAMES, PERSONAL, Index
+from .index import ANSWER, ASKS, DATED, ENDS_ASKING, FACT, NAMES, PERSONAL, Corpus
 from .periods import Period, named_period
 from .vectors import Blocks, cosines_of
 from .words import term_codes, words
@@ -57,7 +57,7 @@ class TermMatch(NamedTuple):
     strengths: NDArray[np.float64]
 
 
-def read_query(index: Index, text: str, now: datetime, earlier: str = "") -> Query:
+def read_query(corpus: Corpus, text: str, now: datetime, earlier: str = "") -> Query:
     """Work out what a message asks for: its terms, and the speakers and the days that it names."""
     text = _start_and_end(text)
     period = named_period(" ".join(words(text)), now)
@@ -67,7 +67,7 @@ def read_query(index: Index, text: str, now: datetime, earlier: str = "") -> Que
     is_follow_up = len(own_terms) <= FOLLOW_UP_TERMS
     earlier = _start_and_end(earlier) if is_follow_up else ""
     terms = dict.fromkeys(_distinct_terms(earlier), EARLIER_WEIGHT) | dict.fromkeys(own_terms, 1.0)
-    speakers = [code for code in own_terms if (index.rows["speaker"] == code).any()]
+    speakers = [code for code in own_terms if (corpus.rows["speaker"] == code).any()]
     if speakers:
         # In the vector, a speaker's name would favour the rows that address them over the rows that they wrote.
         text = _without_terms(text, set(speakers))
@@ -77,14 +77,14 @@ def read_query(index: Index, text: str, now: datetime, earlier: str = "") -> Que
     return Query(texts, terms, speakers, period, now)
 
 
-def score(index: Index, blocks: Blocks, query: Query, floor: float) -> tuple[Vectors, NDArray[np.bool_]]:
+def score(corpus: Corpus, blocks: Blocks, query: Query, floor: float) -> tuple[Vectors, NDArray[np.bool_]]:
     """Each row's score, and whether it bears on the query at all: a score is relative, and always names a winner."""
-    rows = index.rows
+    rows = corpus.rows
     traits = rows["traits"]
     asks = traits & ASKS > 0
-    opens_sitting = _opens_sitting(rows)
+    opens_sitting = _opens_sitting(corpus)
     sitting = np.cumsum(opens_sitting) - 1
-    keywords, keywords_nearby = _keyword_scores(index, query, sitting)
+    keywords, keywords_nearby = _keyword_scores(corpus, query, sitting)
     related = keywords > 0
     own = np.zeros(len(rows), np.float32)  # What each row scores by its own text.
     if query.vector is not None and blocks:
@@ -137,21 +137,23 @@ def best_matches(query: str, texts: Sequence[str], limit: int) -> list[int]:
     return [int(place) for place in best if scores[place] > 0]
 
 
-def _opens_sitting(rows: NDArray[np.void]) -> NDArray[np.bool_]:
-    """Whether each row is the first of a sitting. A fact is a sitting by itself."""
+def _opens_sitting(corpus: Corpus) -> NDArray[np.bool_]:
+    """Whether each row is the first of a sitting. A fact is a sitting by itself, and none spans two spaces."""
+    rows = corpus.rows
     is_fact = rows["kind"] == FACT
     follows_pause = np.abs(np.diff(rows["at"])) > SITTING_GAP_SECONDS
     opens = np.ones(len(rows), bool)
     opens[1:] = follows_pause | is_fact[1:] | is_fact[:-1]
+    opens[corpus.starts] = True
     return opens
 
 
-def _keyword_scores(index: Index, query: Query, sitting: NDArray[np.int64]) -> tuple[Vectors, Vectors]:
+def _keyword_scores(corpus: Corpus, query: Query, sitting: NDArray[np.int64]) -> tuple[Vectors, Vectors]:
     """Each row's BM25, and the summed rarity of the query's terms within two rows of it in its sitting."""
-    count = len(index.rows)
+    count = len(corpus.rows)
     in_row = np.zeros(count, np.float32)
     nearby = np.zeros(count, np.float32)
-    for places, rarity, strengths in _match_terms(query.terms, index.codes, index.rows["length"]):
+    for places, rarity, strengths in _match_terms(query.terms, corpus.codes, corpus.rows["length"]):
         in_row[places] += rarity * strengths
         around = np.clip(places[:, None] + np.arange(-2, 3), 0, count - 1)
         same_sitting = sitting[around] == sitting[places, None]

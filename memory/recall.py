@@ -14,10 +14,10 @@ from sqlalchemy import select
 from .background_embedding import BackgroundEmbedding
 from .embedders import Embedder, EmbedderDown, Vectors, unit_vectors
 from .episodes import episode_rows, insert_episodes
-from .index import FACT, Index, Indexes
+from .index import FACT, Corpus, Indexes
 from .ranking import EARLIER_WEIGHT, Query, read_query, score
 from .store.database import Database, Transaction
-from .store.scope import Viewer, visible_among
+from .store.scope import Viewer, grants, visible_among
 from .store.tables import memories
 from .vectors import Blocks, VectorCache, cosines_of
 
@@ -33,7 +33,7 @@ MOST_RANKED = 10
 MOST_CLOSE = 30
 CLOSE = 0.25  # How far a paraphrase lies on the way from the embedder's floor to the very same text.
 ROWS_ON_THE_LOOP = 5000  # More than this are ranked in a thread.
-HITS = select(*memories.c["id", "kind", "text", "speaker", "at", "ended", "label"])
+HITS = select(*memories.c["id", "kind", "text", "speaker", "at", "ended", "label", "scope", "author"])
 
 
 @dataclass
@@ -45,6 +45,8 @@ class Hit:
     at: float
     ended: float | None = None
     label: str | int | None = None
+    scope: int = 0
+    author: int = 0
 
 
 class Memory:
@@ -66,22 +68,17 @@ class Memory:
 
         `earlier` is the message before, and `skip` the turns that the history holds.
         """
-        facts = []
-        room = RECALL_CHARACTERS
-        async with self.indexes.open(viewer) as index:
-            rows = index.rows
-            is_fact = rows["kind"] == FACT
-            in_history = ~is_fact & np.isin(rows["source"], list(skip))
-            left_out = in_history | rows["ended"]
-            current_facts = is_fact & ~rows["ended"]
-            facts_size = np.sum(rows["size"][current_facts] + LINE_START_CHARACTERS)
-            if facts_size <= FACT_CHARACTERS:
-                facts = rows["id"][current_facts][::-1].tolist()
-                room -= facts_size
-                left_out |= current_facts
+        corpus, _blocks = await self._read(viewer)
+        rows = corpus.rows
+        in_history = (rows["kind"] != FACT) & np.isin(rows["source"], list(skip))
+        fact_places = _facts_that_fit(corpus)
+        facts = rows["id"][fact_places].tolist()
+        room = RECALL_CHARACTERS - np.sum(rows["size"][fact_places] + LINE_START_CHARACTERS)
+        left_out = in_history | rows["ended"]
+        left_out[fact_places] = True
         ranked = []
         if not left_out.all():
-            query = read_query(index, text, now, earlier)
+            query = read_query(corpus, text, now, earlier)
             if rows["embedded"][~left_out].any():
                 query.vector = await self._embed_query(query, viewer)
             best = await self._rank(viewer, query, MOST_RANKED, floor=True, left_out=rows["id"][left_out])
@@ -93,25 +90,23 @@ class Memory:
         self, viewer: Viewer, text: str, now: datetime, limit: int, *, floor: bool = True, by_meaning: bool = True
     ) -> list[Hit]:
         """Find the best of all rows, ended facts among them. Without the `floor`, even those that seem unrelated."""
-        async with self.indexes.open(viewer) as index:
-            query = read_query(index, text, now)
-        if by_meaning and index.rows["embedded"].any():
+        corpus, _blocks = await self._read(viewer)
+        query = read_query(corpus, text, now)
+        if by_meaning and corpus.rows["embedded"].any():
             query.vector = await self._embed_query(query, viewer)
         best = await self._rank(viewer, query, limit, floor=floor)
         return await self._hits(viewer, best["id"].tolist())
 
     async def close_to(self, viewer: Viewer, texts: Sequence[str]) -> list[int]:
         """The ids of the rows that mean much the same as one of the texts, the closest first."""
-        async with self.indexes.open(viewer) as index:
-            has_vectors = index.rows["embedded"].any()
-        if not has_vectors or not self.embedder:
+        corpus, _blocks = await self._read(viewer)
+        if not corpus.rows["embedded"].any() or not self.embedder:
             return []
         vectors = await self._embed_texts(texts, viewer)
         if vectors is None:
             return []
-        async with self.indexes.open(viewer) as index:
-            blocks = await self.vectors.blocks(index, viewer, vectors.shape[1])
-            ids = index.rows["id"][index.rows["embedded"]]
+        corpus, blocks = await self._read(viewer, vectors.shape[1])
+        ids = corpus.rows["id"][corpus.rows["embedded"]]
         if not blocks:
             return []
         cosines = await asyncio.to_thread(_highest_cosines, blocks, vectors)
@@ -141,24 +136,37 @@ class Memory:
     async def _rank(
         self, viewer: Viewer, query: Query, limit: int, *, floor: bool, left_out: Collection[int] = ()
     ) -> NDArray[np.void]:
-        """The index's best rows, the very best first."""
+        """The best rows that a viewer sees, the very best first."""
+        corpus, blocks = await self._read(viewer, 0 if query.vector is None else len(query.vector))
 
-        def best_rows(index: Index, blocks: Blocks) -> NDArray[np.void]:
-            scores, related = score(index, blocks, query, self.embedder.floor if self.embedder else 1)
-            eligible = ~np.isin(index.rows["id"], np.asarray(left_out))
+        def best_rows() -> NDArray[np.void]:
+            scores, related = score(corpus, blocks, query, self.embedder.floor if self.embedder else 1)
+            eligible = ~np.isin(corpus.rows["id"], np.asarray(left_out))
             if floor:
                 eligible &= related
-            return index.rows[_best_places(scores, eligible, limit)]
+            return corpus.rows[_best_places(scores, eligible, limit)]
 
-        async with self.indexes.open(viewer) as index:
-            blocks: Blocks = {}
-            if query.vector is not None:
-                blocks = await self.vectors.blocks(index, viewer, len(query.vector))
-            if not len(index.rows):
-                return index.rows
-            if len(index.rows) > ROWS_ON_THE_LOOP:
-                return await asyncio.to_thread(best_rows, index, blocks)
-            return best_rows(index, blocks)
+        if not len(corpus.rows):
+            return corpus.rows
+        if len(corpus.rows) > ROWS_ON_THE_LOOP:
+            return await asyncio.to_thread(best_rows)
+        return best_rows()
+
+    async def _read(self, viewer: Viewer, dimensions: int = 0) -> tuple[Corpus, Blocks]:
+        """All that a viewer sees, and if their `dimensions` are given, the vectors of its embedded rows."""
+        parts = []
+        blocks: Blocks = {}
+        spaces_with_vectors = 0
+        for grant in grants(memories, viewer):
+            async with self.indexes.open(grant) as index:
+                if dimensions and index.rows["embedded"].any():
+                    blocks |= await self.vectors.blocks(index, dimensions)
+                    spaces_with_vectors += 1
+                parts.append(index.snapshot())
+        self.indexes.cache.trim(keep=len(parts))
+        if spaces_with_vectors:
+            self.vectors.cache.trim(keep=spaces_with_vectors)
+        return Corpus.join(parts), blocks
 
     async def _hits(self, viewer: Viewer, ids: list[int]) -> list[Hit]:
         if not ids:
@@ -186,6 +194,20 @@ class Memory:
             rest = min(max(wait, SHORTEST_REST_SECONDS), LONGEST_REST_SECONDS)
             self._resting_until = time.monotonic() + rest
             return None
+
+
+def _facts_that_fit(corpus: Corpus) -> list[int]:
+    """The positions of the current facts of each space whose facts all fit, the chat's own and the newest first."""
+    rows = corpus.rows
+    current = np.flatnonzero((rows["kind"] == FACT) & ~rows["ended"])
+    places = []
+    room = FACT_CHARACTERS
+    for of_space in np.split(current, current.searchsorted(corpus.starts[1:])):
+        size = np.sum(rows["size"][of_space] + LINE_START_CHARACTERS)
+        if size <= room:
+            room -= size
+            places += of_space[::-1].tolist()
+    return places
 
 
 def _best_places(scores: Vectors, eligible: NDArray[np.bool_], limit: int) -> NDArray[np.intp]:

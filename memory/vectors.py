@@ -1,17 +1,17 @@
-"""The stored vectors of the scopes last searched. Being most of a memory's bytes, they have a cache of their own."""
+"""The stored vectors of the spaces last searched. Being most of a memory's bytes, they have a cache of their own."""
 
 import asyncio
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from .caching import ByteCache
 from .embedders import Vectors
 from .index import Index
 from .store.database import Database
-from .store.scope import Viewer, visible_among
+from .store.scope import among_where
 from .store.tables import memories
 
 CACHE_BYTES = 8 * 2**20
@@ -38,36 +38,38 @@ def size_of(blocks: Blocks) -> int:
 
 
 class VectorCache:
-    """Holds blocks within a limit of bytes. A scope that is larger than that is kept alone."""
+    """Holds blocks within a limit of bytes."""
 
     def __init__(self, db: Database, limit: int = CACHE_BYTES) -> None:
         self._db = db
         self._reading = asyncio.Semaphore(READERS)
-        self.cache: LRUCache[int, Blocks] = LRUCache(limit, lambda blocks: min(size_of(blocks), limit))
+        self.cache: ByteCache[tuple[str, int], Blocks] = ByteCache(limit, size_of)
 
-    async def blocks(self, index: Index, viewer: Viewer, dimensions: int) -> Blocks:
+    async def blocks(self, index: Index, dimensions: int) -> Blocks:
         """Get the vectors of an index's embedded rows, reading the blocks that are not held.
 
-        Use them before waiting for anything else, or a hundred searches at once would hold a hundred scopes.
+        Use them before waiting for anything else, or a hundred searches at once would hold a hundred spaces.
         """
         ids = index.rows["id"][index.rows["embedded"]]
+        space = (index.grant.column, index.grant.value)
         wanted = [ids[start : start + BLOCK].tobytes() for start in range(0, len(ids), BLOCK)]
-        if list(self.cache.get(viewer.scope, ())) != wanted:
+        if list(self.cache.get(space, ())) != wanted:
             async with self._reading:
-                held = self.cache.pop(viewer.scope, {})
+                held = self.cache.pop(space, {})
                 held = {key: held[key] for key in wanted if key in held}  # The rest is freed before more is read.
                 blocks = {}
                 for key in wanted:
                     if key in held:
                         blocks[key] = held[key]
                     else:
-                        blocks[key] = await self._read(index, viewer, key, dimensions)
-                self.cache[viewer.scope] = blocks
-        return self.cache.get(viewer.scope, {})
+                        blocks[key] = await self._read(index, key, dimensions)
+                self.cache[space] = blocks
+        return self.cache.get(space, {})
 
-    async def _read(self, index: Index, viewer: Viewer, key: bytes, dimensions: int) -> Block:
+    async def _read(self, index: Index, key: bytes, dimensions: int) -> Block:
         ids = np.frombuffer(key, np.int64).tolist()
-        query = select(*memories.c["id", "embedder", "vector"]).where(visible_among(memories, viewer, ids))
+        granted = among_where(memories, ids, index.grant.condition(memories))
+        query = select(*memories.c["id", "embedder", "vector"]).where(granted)
         rows = await self._db.rows(query)
         stored = {row_id: vector for row_id, embedder, vector in rows if embedder == index.embedder}
         zeros = bytes(dimensions)  # For a row that has gone meanwhile.

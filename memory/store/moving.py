@@ -4,7 +4,7 @@ from sqlalchemy import Table, delete, select, update
 
 from .database import Database, Transaction
 from .scope import scoped_tables
-from .tables import chats, marks
+from .tables import chats, groups, marks, members
 
 MOVED = "moved:"  # Begins the mark that holds a group's new id.
 
@@ -24,13 +24,17 @@ async def move_group(db: Database, old: int, new: int) -> None:
 
 async def move_scope(tx: Transaction, old: int, new: int) -> None:
     """Merge all rows into the new scope, which may have rows already. A user's id moves with their private scope."""
-    replaced_chats = await clashing_ids(tx, chats, "topic", new, old)
-    await tx.execute(delete(chats).where(chats.c.id.in_(replaced_chats)))
+    if await tx.row(select(groups.c.id).where(groups.c.scope == old)):
+        await tx.execute(delete(groups).where(groups.c.scope == new))
+    for table, column in ((chats, "topic"), (members, "author")):
+        replaced = await clashing_ids(tx, table, column, new, old)
+        await tx.execute(delete(table).where(table.c.id.in_(replaced)))
     for prepare in tx.db.before_move:
         await prepare(tx, old, new)
     for table in scoped_tables():
-        await tx.execute(update(table).where(table.c.scope == old).values(scope=new))
-        await tx.execute(update(table).where(table.c.author == old).values(author=new))
+        for id_column in table.c:
+            if id_column.name in ("scope", "author") or id_column.info.get("names_a_space"):
+                await tx.execute(update(table).where(id_column == old).values({id_column: new}))
     tx.after(tx.db.tell_all)
 
 

@@ -173,7 +173,7 @@ async def test_new_rows_and_other_processes_writes_do_not_rebuild_the_index(db, 
     memory = Memory(db, WordEmbedder())
     await say(memory, db, "first note")
     await recalled(memory, "note")
-    monkeypatch.setattr(memory.indexes.cache[1], "clear", lambda: pytest.fail("it was rebuilt"))
+    monkeypatch.setattr(memory.indexes.cache["scope", 1], "clear", lambda: pytest.fail("it was rebuilt"))
     await say(memory, db, "second note")
     await db.execute(memories.insert().values(scope=1, author=1, kind="said", text="third note", at=0))
     db.tell_all()
@@ -183,11 +183,11 @@ async def test_new_rows_and_other_processes_writes_do_not_rebuild_the_index(db, 
 async def test_the_cache_keeps_to_its_limit_with_a_thousand_users(db):
     row = {"kind": "said", "text": "a note", "at": 0, "embedder": "e", "vector": bytes(768)}
     await db.execute(memories.insert(), [row | {"scope": user, "author": user} for user in range(1, 1001)] * 3)
-    indexes = Indexes(db, "e", limit=200_000)
+    memory = Memory(db, None)
+    memory.indexes = Indexes(db, "e", limit=200_000)
     for user in range(1, 1001):
-        async with indexes.open(Viewer(user, user)) as index:
-            assert len(index.rows) == 3
-    assert 100_000 < sum(index.size for index in indexes.cache.values()) <= 200_000
+        assert len(await memory.search(Viewer(user, user), "note", NOW, 9)) == 3
+    assert 100_000 < sum(index.size for index in memory.indexes.cache.values()) <= 200_000
 
 
 async def test_vectors_keep_to_their_limit_and_only_those_that_are_missing_are_read(db, monkeypatch):
@@ -204,15 +204,39 @@ async def test_vectors_keep_to_their_limit_and_only_those_that_are_missing_are_r
     assert 0 < sum(map(vectors.size_of, memory.vectors.cache.values())) <= 10_000
 
     await memory.search(users[0], "pet", NOW, 1)
-    full, _part = memory.vectors.cache[1].values()
+    full, _part = memory.vectors.cache["scope", 1].values()
     await say(memory, db, "my dog barks")
     await memory.embed_batch()
     assert len(await memory.search(users[0], "pet", NOW, 9)) == 2
-    assert next(iter(memory.vectors.cache[1].values())) is full
+    assert next(iter(memory.vectors.cache["scope", 1].values())) is full
+
+
+async def test_a_viewers_spaces_do_not_push_each_other_out_of_the_cache(db):
+    memory = Memory(db, WordEmbedder())
+    memory.indexes = Indexes(db, "words", limit=1)
+    memory.vectors = vectors.VectorCache(db, limit=1)
+    for scope in (1, -1, -2):
+        await say(memory, db, "my dog barks", viewer=Viewer(1, scope))
+    await memory.embed_batch()
+    assert len(await memory.search(Viewer(1, 1, frozenset({-1, -2})), "pet", NOW, 9)) == 3
+    assert len(memory.vectors.cache) == 3
+    assert len(memory.indexes.cache) == 4
+
+
+async def test_an_episode_has_only_its_own_spaces_rows_as_neighbours(db):
+    memory = Memory(db, None)
+    await say(memory, db, "Which plumber did we use?", viewer=Viewer(2, -1))
+    await say(memory, db, "A private thought in between")
+    await say(memory, db, "Brightwater, from the high street", viewer=Viewer(1, -1))
+    await say(memory, db, "Who could fix a tap, a plumber?")
+    found = await memory.search(Viewer(1, 1, frozenset({-1})), "plumber", NOW, 9)
+    assert "Brightwater, from the high street" in [hit.text for hit in found]
+    assert "A private thought in between" not in [hit.text for hit in found]
 
 
 VIEWERS = st.sampled_from([Viewer(1, 1), Viewer(2, 2), Viewer(1, -1), Viewer(2, -1), Viewer(2, -2)])
-STEPS = st.tuples(st.sampled_from(["say", "search", "delete", "embed", "unannounced"]), VIEWERS)
+KINDS_OF_STEP = ["say", "search", "delete", "embed", "unannounced", "join", "leave"]
+STEPS = st.tuples(st.sampled_from(KINDS_OF_STEP), VIEWERS)
 
 
 @settings(max_examples=30)
@@ -223,9 +247,15 @@ def test_no_sequence_of_steps_lets_one_scope_see_anothers_rows(steps):
             await connection.run_sync(metadata.create_all, [memories])
         memory = Memory(db, WordEmbedder())
         stored = {}  # The scopes that may see each text.
+        groups_of = {1: set(), 2: set()}
         last_searches = [("search", viewer) for _step, viewer in steps[:4]]
         for number, (step, viewer) in enumerate(steps + last_searches):
-            if step == "say":
+            viewer = viewer._replace(groups=frozenset(groups_of[viewer.user]))
+            if step == "join" and not viewer.private:
+                groups_of[viewer.user].add(viewer.scope)
+            elif step == "leave":
+                groups_of[viewer.user].discard(viewer.scope)
+            elif step == "say":
                 await say(memory, db, f"note s{number}", f"note a{number}", viewer=viewer)
                 stored[f"note s{number}"] = {viewer.scope, viewer.user}
                 stored[f"note a{number}"] = {viewer.scope}
@@ -245,10 +275,10 @@ def test_no_sequence_of_steps_lets_one_scope_see_anothers_rows(steps):
             elif step == "embed":
                 await memory.embed_batch()
             elif step == "search":
-                allowed = {text for text, scopes in stored.items() if viewer.scope in scopes}
+                seen = {viewer.scope, *viewer.groups} if viewer.private else {viewer.scope}
+                allowed = {text for text, scopes in stored.items() if seen & scopes}
                 assert {hit.text for hit in await memory.search(viewer, "note", NOW, 99)} == allowed
                 assert {hit.text for hit in await memory.recall(viewer, "note", NOW)} <= allowed
-                assert len(memory.indexes.cache[viewer.scope].rows) == len(allowed)
 
     async def with_database(folder):
         db = Database(URL.create("sqlite+aiosqlite", database=f"{folder}/test.db"), is_worker=True)

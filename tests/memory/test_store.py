@@ -7,7 +7,7 @@ import sys
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import bindparam, exc, func, insert, inspect, select, text
+from sqlalchemy import exc, func, insert, inspect, select, text
 
 from bot.config import StartError
 from bot.jobs.pruning import prune
@@ -16,8 +16,8 @@ from memory.ledger import Ledger
 from memory.store import migrate as migrating
 from memory.store.lock import Lock
 from memory.store.outages import UNAVAILABLE
-from memory.store.scope import Viewer, scopes_seeing, visible, visible_from
-from memory.store.tables import inbox, marks, memories, metadata, receipts, usage
+from memory.store.scope import Viewer, is_visible, visible
+from memory.store.tables import inbox, marks, memories, metadata, receipts, turns, usage
 from memory.store.tables.subjects.schedule import schedule
 
 
@@ -84,19 +84,29 @@ async def test_the_scope_rule(db):
     assert await seen(schedule, 2, -9) == [1]
 
 
-@pytest.mark.parametrize("viewer", [Viewer(1, 1), Viewer(2, 2), Viewer(1, -9), Viewer(2, -8)])
+async def test_a_private_chat_sees_only_the_shared_tables_of_its_users_groups(db):
+    await db.execute(insert(schedule).values(scope=-9, author=2, topic=0, kind="reminder", text="x"))
+    await db.execute(insert(turns).values(scope=-9, author=2, topic=0, at=0, body="{}"))
+    member = Viewer(1, 1, frozenset({-9}))
+    assert await db.rows(select(schedule).where(visible(schedule, member)))
+    assert not await db.rows(select(turns).where(visible(turns, member)))
+    assert not await db.rows(select(schedule).where(visible(schedule, member._replace(scope=-8))))
+
+
+@pytest.mark.parametrize(
+    "viewer", [Viewer(1, 1), Viewer(1, 1, frozenset({-9}), frozenset({2})), Viewer(2, 2), Viewer(1, -9), Viewer(2, -8)]
+)
 async def test_every_form_of_the_scope_rule_gives_the_same_rows(db, viewer):
     for scope, author in [(1, 1), (2, 2), (-9, 1), (-9, 2), (-8, 2)]:
         row = {"scope": scope, "author": author, "text": "x"}
         await db.execute(insert(memories), [row | {"kind": kind, "at": 0} for kind in ("fact", "said", "answer")])
         await db.execute(insert(schedule).values(**row, topic=0, kind="reminder"))
+    await db.execute(insert(schedule).values(scope=2, author=2, recipient=1, text="x", topic=0, kind="reminder"))
     for table in (memories, schedule):
         every_row = select(table).order_by(table.c.id)
         seen = await db.rows(every_row.where(visible(table, viewer)))
-        prebuilt = every_row.where(visible_from(table, bindparam("chat")))
         assert seen
-        assert await db.rows(prebuilt, {"chat": viewer.scope}) == seen
-        assert [row for row in await db.rows(every_row) if viewer.scope in scopes_seeing(table, row)] == seen
+        assert [row for row in await db.rows(every_row) if is_visible(table, viewer, row._asdict())] == seen
 
 
 async def test_a_failed_transaction_stores_nothing_and_tells_no_listener(db):

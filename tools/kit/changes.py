@@ -126,7 +126,7 @@ class Change:
         fields = before._asdict()
         kept = {name: self._set_bytes_aside(value) for name, value in fields.items()}
         self.steps.append(UndoStep(table.name, before.id, kept, row_digest(table, after)))
-        lost = lasting_fields(table, fields)
+        lost = _digested_fields(table, fields)
         if after:
             lost = {name: value for name, value in lost.items() if value != getattr(after, name)}
         self.basis.append([table.name, before.id, digest_of(lost)])
@@ -207,7 +207,12 @@ def row_digest(table: Table, row: Record | None) -> str | None:
     """The digest by which Undo tells whether a row has changed."""
     if row is None:
         return None
-    return digest_of(lasting_fields(table, row._asdict()))
+    return digest_of(_digested_fields(table, row._asdict()))
+
+
+def _digested_fields(table: Table, fields: Mapping[str, object]) -> dict[str, object]:
+    lasting = lasting_fields(table, fields)
+    return {name: value for name, value in lasting.items() if value or not table.c[name].info.get("added_later")}
 
 
 def digest_of(fields: Mapping[str, object]) -> str:

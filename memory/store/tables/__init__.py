@@ -5,7 +5,7 @@ from importlib import import_module
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from memory.store.columns import VOLATILE, Instant, Json, Words, required, scoped_table
+from memory.store.columns import ADDED_LATER, NAMES_A_SPACE, VOLATILE, Instant, Json, Words, required, scoped_table
 from memory.store.columns import metadata as metadata
 
 from . import subjects
@@ -25,6 +25,7 @@ users = Table(
     Column("home", Json),
     required("speak", Boolean, False),
     required("learn", Boolean, True),
+    Column("share_busy", Boolean, info=ADDED_LATER),  # their groups may count their private calendar's times
     Column("question", Json, info=VOLATILE),  # what the bot has just asked them for
 )
 
@@ -34,6 +35,27 @@ chats = scoped_table(
     required("persona", Words, ""),
     required("since", Instant, 0, info=VOLATILE),  # where /new began the conversation
     UniqueConstraint("scope", "topic"),
+)
+
+# Its author is whoever set its home, or else the first user who was seen there.
+groups = scoped_table(
+    "groups",
+    required("title", Words, "", info=VOLATILE),
+    required("has_bot", Boolean, True, info=VOLATILE),
+    Column("home", Json),
+    UniqueConstraint("scope"),
+    shared=True,
+)
+
+# One row for each user who is or was in a group.
+members = scoped_table(
+    "members",
+    required("name", Words, ""),
+    required("username", Words, ""),
+    required("seen_at", Instant, 0),  # when they last wrote or tapped there
+    required("left_at", Instant, 0),  # when they left, or Telegram said that they are not in it
+    required("addressed", Boolean, False),  # they have addressed the bot there
+    UniqueConstraint("scope", "author"),
 )
 
 invitations = Table(
@@ -89,6 +111,21 @@ outbox = scoped_table(
     Index(None, "scope", "topic"),
 )
 
+# The latest message in each chat that shows a list, and is redrawn when that changes.
+panels = scoped_table(
+    "panels",
+    required("topic", BigInteger),
+    required("space", BigInteger, index=True, info=NAMES_A_SPACE),  # of what it shows
+    required("name", Words),
+    required("start", Integer),  # its page
+    required("digest", Text),  # of how it looks
+    required("language", Text),
+    required("at", Instant),
+    Column("message", BigInteger),  # missing until it is sent,
+    Column("queued_as", BigInteger),  # as this row of the outbox
+    Index(None, "scope"),
+)
+
 turns = scoped_table(
     "turns",
     required("topic", BigInteger),
@@ -112,6 +149,8 @@ receipts = scoped_table(
     Column("undo", Json),
     Column("undo_bytes", LargeBinary),  # the binary fields of the rows in `undo`, end to end
     required("shown", Boolean, False),
+    Column("space", BigInteger, info=NAMES_A_SPACE),  # where it wrote, if not in its own chat's
+    Column("told", Words),  # the line by which that group heard of it
     on_buttons=True,
 )
 
@@ -143,6 +182,8 @@ memories = scoped_table(
     Column("profile", LargeBinary, info=VOLATILE),  # see memory.index; where it is missing, it is worked out
     Column("vector", LargeBinary, info=VOLATILE),  # int8
     Index(None, "scope", "kind"),
+    Index(None, "author", "scope"),
+    shared=True,
 )
 
 # So that `metadata` holds every table, for backups and migrations.

@@ -22,6 +22,7 @@ events = scoped_table(
     Column("etag", Text),  # and its version there
     Column("rewordings", Json, info=VOLATILE),  # what other members wrote into it
     Index(None, "scope", "ends", "starts", "month"),
+    shared=True,
 )
 
 feeds = scoped_table(
@@ -33,4 +34,5 @@ feeds = scoped_table(
     required("fetched", Instant, 0, info=VOLATILE),
     UniqueConstraint("scope", "url"),
     on_buttons=True,
+    shared=True,
 )

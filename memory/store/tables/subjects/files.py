@@ -11,6 +11,7 @@ files = scoped_table(
     required("content", LargeBinary),
     Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
     UniqueConstraint("scope", "name"),
+    shared=True,
 )
 
 # In a group, each member's last version of a file that another has overwritten. It returns if that other is erased.
@@ -20,4 +21,5 @@ file_versions = scoped_table(
     required("tables", Json),
     required("content", LargeBinary),
     Column("image", LargeBinary),
+    shared=True,
 )

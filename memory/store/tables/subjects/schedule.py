@@ -2,11 +2,13 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Text
 
-from memory.store.columns import VOLATILE, Instant, Json, Words, required, scoped_table
+from memory.store.columns import ADDED_LATER, VOLATILE, Instant, Json, Words, required, scoped_table
 
 schedule = scoped_table(
     "schedule",
     required("topic", BigInteger),
+    # The private chat in which it rings, if that is not where it lives.
+    Column("recipient", BigInteger, index=True, info=ADDED_LATER),
     required("kind", Text),  # the name of a registered Kind
     required("text", Words),
     Column("due", Instant),
@@ -17,4 +19,5 @@ schedule = scoped_table(
     Index(None, "paused", "due"),
     Index(None, "scope", "due"),
     on_buttons=True,
+    shared=True,
 )

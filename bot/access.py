@@ -82,6 +82,10 @@ class Access:
     def owner(self) -> int:
         return self._roles.owner
 
+    @property
+    def is_open(self) -> bool:
+        return self._settings.access == "open"
+
     def trusts(self, user: int) -> bool:
         return self._roles.trusts(user)
 

@@ -24,10 +24,13 @@ from .delivery.retrying import retry_forever
 from .embedding import make_embedder
 from .features import all_features
 from .health import INBOX_WAITING, OUTBOX_WAITING
+from .locales import use_language
+from .membership.households import Households
 from .messages import Channel
 from .models.base import Trouble
 from .models.chain import Chain
 from .models.providers import Providers
+from .presence import end_membership
 from .router import Router
 from .runtime import AppRuntime
 
@@ -59,28 +62,34 @@ class App:
         features = all_features(settings)
         stored_data = list(features.registry.of(StoredData).values())
         db.before_move = [data.before_move for data in stored_data]
+        access = Access(db, settings, stored_data)
         self._alarms: asyncio.Queue[Trouble] = asyncio.Queue()
         self.runtime = AppRuntime(
             settings=settings,
             db=db,
-            services=Services(db, settings, features.registry, Http(), memory, outbox, providers.researcher(ledger)),
+            services=Services(
+                db, settings, features.registry, Http(), memory, outbox, use_language, providers.researcher(ledger)
+            ),
             channel=channel,
             inbox=inbox,
             outbox=outbox,
             dispatcher=Dispatcher(inbox),
-            access=Access(db, settings, stored_data),
+            access=access,
+            membership=Households(db, channel, access),
             ledger=ledger,
             toolbox=features.toolbox,
             model=Chain(providers.models(ledger), ledger, settings.daily_request_quota, self._alarms.put_nowait),
             speaker=providers.speaker(ledger),
             terminal=terminal,
         )
+        self.runtime.membership.seats.on_leaving.append(partial(end_membership, self.runtime))
 
     async def load(self) -> None:
         """Take up whatever the last process left. A start after a kill is no different from any other."""
         runtime = self.runtime
         await load_moves(runtime.db)
         await runtime.access.load()
+        await runtime.membership.roster.load()
         await runtime.ledger.load()
         await runtime.dispatcher.load()
         # These read copies, since /metrics is served from another thread.
@@ -106,6 +115,8 @@ class App:
                     tasks.create_task(retry_forever(name, work))
         except* Exception as failures:
             raise failures.exceptions[0] from None
+        finally:
+            runtime.membership.answers.cancel()
 
     async def wind_down(self) -> None:
         """Store what an orderly stop leaves, after `run` has ended."""

@@ -15,9 +15,11 @@ MODULES_WITH_DATA = (
     "bot.usage",
     "bot.agent.chats",
     "bot.agent.history",
+    "bot.membership.roster",
     "bot.stored_question",
     "bot.delivery.stored_data",
     "tools.kit.approvals",
+    "tools.kit.panels",
 )
 
 

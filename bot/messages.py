@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
+from tools.kit.groups import Member
 from tools.kit.messages import Button, Chat, Outgoing
 
 NOBODY = 0  # The sender of a message from a channel or an anonymous admin.
 DOWNLOAD_LIMIT = 20 * 1024 * 1024
 
 MediaKind: TypeAlias = Literal["voice", "audio", "video", "photo", "document"]
-Send: TypeAlias = Callable[[], Awaitable[None]]  # One call to a channel.
+Sighted: TypeAlias = Literal["wrote", "addressed", "joined", "left", "removed the bot"]
+Send: TypeAlias = Callable[[], Awaitable[int | None]]  # One call to a channel. It may return its new message's id.
 SavePreview: TypeAlias = Callable[[int], Awaitable[None]]  # Takes the id of the message that shows a preview.
 
 
@@ -58,6 +60,16 @@ class Arrival(NamedTuple):
     incoming: Incoming
 
 
+class Sighting(NamedTuple):
+    """Something that a person did in a group."""
+
+    group: int
+    title: str
+    member: Member
+    at: float
+    what: Sighted
+
+
 class TryLater(Exception):
     """The channel cannot take this now. `seconds` is its own figure, if it gave one."""
 
@@ -78,7 +90,7 @@ class Banned(Blocked):
 
 
 class Refused(Exception):
-    """The channel will never take this part, or give this file."""
+    """The channel will never take this part, give this file, or answer this question."""
 
 
 class Moved(Exception):
@@ -112,3 +124,15 @@ class Channel(Protocol):
     async def is_reachable(self) -> bool: ...
 
     async def download(self, media: Media) -> bytes: ...
+
+    def command_suffix(self) -> str:
+        """What a command in a group has to end with."""
+
+    async def find_member(self, group: int, user: int) -> Member | None:
+        """The user, if they are in the group. Raises TryLater, Refused or Moved if the channel will not say."""
+
+    async def group_title(self, group: int) -> str:
+        """Raises as `find_member` does."""
+
+    async def can_write_to(self, user: int) -> bool:
+        """Whether the user's private chat takes messages. True if the channel will not say."""

@@ -85,6 +85,7 @@ async def load_request(runtime: AppRuntime, entry: Entry) -> Request:
         key=f"{entry.id}:0:0",
         mentioned=incoming.mentioned,
         scheduled=incoming.kind == "task",
+        membership=runtime.membership,
     )
     return Request(
         runtime=runtime,

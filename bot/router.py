@@ -8,12 +8,13 @@ from sqlalchemy import func, select
 
 from memory.store.outages import UNAVAILABLE, is_full
 from memory.store.tables import inbox, receipts
+from tools.kit import panels
 from tools.kit.buttons import ButtonHandler, action_of
 from tools.kit.changes import NO_ROOM, earlier_run
 from tools.kit.commands import AskAgent, Command, Reply
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
-from tools.kit.language import N_, _
+from tools.kit.language import N_, _, command_suffix
 from tools.kit.messages import Outgoing
 from tools.kit.times import ZoneUnknown
 from tools.kit.waiting import raise_if_cancelled
@@ -53,6 +54,8 @@ class Router:
         try:
             request = await load_request(self._runtime, entry)
             await use_language(request.ctx.user.language)
+            in_group = not request.ctx.viewer.private
+            command_suffix.set(self._runtime.channel.command_suffix() if in_group else "")
             reply = await _respond(request)
             await self._end_with(request, reply)
         except Exception as error:
@@ -100,6 +103,8 @@ async def _respond(request: Request) -> Reply:
         return None
     if incoming.edited and await _acted_on_earlier_version(request):
         return _("I had already acted on that message, so the edit changes nothing. Tell me what to change.")
+    if not await _confirm_membership(request):
+        return None
     if incoming.kind == "command":
         return await _run_command(request)
     if incoming.kind == "tap":
@@ -109,6 +114,19 @@ async def _respond(request: Request) -> Reply:
     if not await questions.take_answer(request):
         await AgentTurn(request).run()
     return None
+
+
+async def _confirm_membership(request: Request) -> bool:
+    """Bring up to date which groups a command or a tap sees. False for a tap in a group by someone who has left it."""
+    ctx = request.ctx
+    kind = request.incoming.kind
+    membership = request.runtime.membership
+    if not ctx.viewer.private:
+        return kind != "tap" or not await membership.has_left(ctx.chat.id, ctx.user.id)
+    membership.note_active(ctx.user.id)
+    if kind in ("command", "tap"):  # An agent's turn asks alongside its recall.
+        await membership.confirm(ctx.user.id)
+    return True
 
 
 async def _run_command(request: Request) -> Reply:
@@ -130,7 +148,8 @@ def _unknown_command(ctx: Context, name: str) -> str:
     known = [command.name for command in menu_for(ctx)]
     close = difflib.get_close_matches(name, known, n=1, cutoff=0.7)
     if close:
-        return _("I do not know /{name}. Did you mean /{other}? /help lists them all.", name=name, other=close[0])
+        other = close[0] + command_suffix.get()
+        return _("I do not know /{name}. Did you mean /{other}? /help lists them all.", name=name, other=other)
     return _("I do not know /{name}. /help lists the commands.", name=name)
 
 
@@ -147,6 +166,7 @@ async def _run_button(request: Request) -> Reply:
     if handler.spent:
         other_rows = [row for row in incoming.buttons if all(button.action != incoming.text for button in row)]
         request.also_send(Outgoing(buttons=other_rows, edit=incoming.message))
+        request.writes_with_reply.append(lambda tx: panels.note_overwritten(tx, request.ctx.chat, incoming.message))
     return reply
 
 

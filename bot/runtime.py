@@ -22,6 +22,7 @@ from .delivery.inbox import Inbox
 from .delivery.outbox import Outbox
 from .health import health
 from .locales import use_language
+from .membership.households import Households
 from .messages import Channel, Incoming
 from .models.base import Model
 
@@ -43,6 +44,7 @@ class AppRuntime:
     outbox: Outbox
     dispatcher: Dispatcher
     access: Access
+    membership: Households
     ledger: Ledger
     toolbox: Toolbox
     model: Model

@@ -14,6 +14,7 @@ from rich.markdown import Markdown
 from rich.spinner import Spinner
 from rich.text import Text
 
+from tools.kit.groups import Member
 from tools.kit.messages import TERMINAL_TOPIC, Button, Chat, File, Outgoing
 
 from .messages import Incoming, Media, Preview, Refused, SavePreview, Send
@@ -33,6 +34,8 @@ class Terminal:
         return None
 
     async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Send]:
+        if message.only_edit:  # What is printed stays as it is.
+            return []
         if message.text or message.markdown or message.file:
             return [partial(self._print, message)]
         return []
@@ -45,6 +48,18 @@ class Terminal:
 
     async def download(self, media: Media) -> bytes:
         raise Refused
+
+    def command_suffix(self) -> str:
+        return ""
+
+    async def find_member(self, group: int, user: int) -> Member | None:
+        raise Refused
+
+    async def group_title(self, group: int) -> str:
+        raise Refused
+
+    async def can_write_to(self, user: int) -> bool:
+        return True
 
     def read(self, line: str, user: int) -> Incoming:
         """Read a typed line as a tap, a command or a message."""

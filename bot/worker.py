@@ -21,6 +21,7 @@ from .delivery.outbox import Unrecorded
 from .delivery.retrying import report_failure, retry_until_reachable
 from .health import PORT_TAKEN, health
 from .models.providers import Providers
+from .presence import observe
 from .runtime import AppRuntime
 from .storage import open_database, upgrade_database
 from .telegram.channel import Telegram
@@ -28,6 +29,11 @@ from .telegram.client import sign_in
 from .telegram.intake import Intake
 
 log = logging.getLogger(__name__)
+
+NEXT_STEPS = (
+    "To set up a family, send each person a link from /invite, and add the bot to a group with them.\n"
+    "The bot answers and rings only while this process runs. docs/hosting.md says how to keep it running.\n"
+)
 
 
 @dataclass
@@ -107,10 +113,14 @@ async def _serve(app: App, telegram: Telegram) -> None:
         link = telegram.link(await runtime.access.claim_code())
         print(
             f"\nThis bot has no owner yet. Open this link to claim it, and keep it to yourself:\n\n  {link}\n",
+            NEXT_STEPS,
+            sep="\n",
             flush=True,
         )
     health.beat("polling")
-    intake = Intake(telegram.bot, runtime.db, Admission(runtime).receive, runtime.outbox.resume)
+    intake = Intake(
+        telegram.bot, runtime.db, Admission(runtime).receive, partial(observe, runtime), runtime.outbox.resume
+    )
     jobs: dict[str, Work] = {
         "Polling": intake.run,
         "Filling the menu": partial(_register_commands, runtime, telegram),

@@ -16,7 +16,9 @@ from .words import terms
 LONGEST_FACT = 1000
 IS_CURRENT_FACT = (memories.c.kind == "fact") & memories.c.ended.is_(None)
 CURRENT_FACTS = (
-    select(*memories.c["id", "text", "author", "speaker", "at"]).where(IS_CURRENT_FACT).order_by(memories.c.id.desc())
+    select(*memories.c["id", "text", "author", "speaker", "at", "scope"])
+    .where(IS_CURRENT_FACT)
+    .order_by(memories.c.id.desc())
 )
 
 
@@ -29,6 +31,7 @@ class Fact:
     author: int
     speaker: str
     at: float
+    scope: int = 0
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from sqlalchemy import make_url
 from bot.config import all_settings
 from bot.storage import HOSTS
 from memory.store.migrate import migrate
+from tests.support.family import start_family
 from tests.support.world import FRIEND, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -68,3 +69,8 @@ async def me(world):
 @pytest.fixture
 def friend(world, me):
     return world.person(FRIEND)
+
+
+@pytest.fixture
+async def family(world):
+    return await start_family(world)

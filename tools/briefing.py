@@ -14,11 +14,13 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.phrases import Reading, read_time
+from tools.kit.spaces import tag
 from tools.kit.times import moment, show, show_day, show_time, zone_of
 from tools.markets.prices import price_of
 from tools.markets.quotes import fetch_quote
 from tools.markets.watches import watched_symbols
 from tools.schedule import api as schedule
+from tools.schedule.display import in_short
 from tools.schedule.kinds import REMINDER, Firing, Kind
 from tools.schedule.timing import timing_of
 from tools.weather.formatting import day_of_weather
@@ -47,14 +49,15 @@ async def briefing(request: Request) -> Reply:
     word = request.text.lower()
     if word in ("", "now", "today"):
         return await _brief_now(request.ctx)
+    own_chat = request.ctx.within(request.ctx.chat.id)  # A group's briefing is not this chat's to replace.
     if word in ("off", "stop", "cancel"):
-        return await _cancel_briefing(request.ctx)
-    return await _schedule_briefing(request.ctx, request.text)
+        return await _cancel_briefing(own_chat)
+    return await _schedule_briefing(own_chat, request.text)
 
 
 async def _brief_now(ctx: Context) -> str:
     text = await _todays_briefing(ctx)
-    if await schedule.list_entries(ctx, ctx.db, BRIEFING.name):
+    if await schedule.list_entries(ctx.within(ctx.chat.id), ctx.db, BRIEFING.name):
         return text
     how_to_schedule = _(USAGE).splitlines()[0]
     return f"{text}\n\n{how_to_schedule}"
@@ -127,12 +130,10 @@ async def _section(mark: str, source: Awaitable[list[str]]) -> list[str]:
 
 
 async def _weather(ctx: Context) -> list[str]:
-    if ctx.user.home:
+    if ctx.home:
         forecast = await get_weather(ctx)
         return [f"{forecast['place']}: {day_of_weather(forecast['days'][0])}\n{_(CREDIT)}"]
-    if ctx.viewer.private:
-        return [_("For the weather, set your home place in /settings.")]
-    return []
+    return [_("For the weather, set the home place: /home Lisbon")]
 
 
 async def _events(ctx: Context, today: date) -> list[str]:
@@ -141,7 +142,9 @@ async def _events(ctx: Context, today: date) -> list[str]:
     listing = result.output
     lines = list(listing.get("warnings", []))
     for event in listing["events"]:
-        lines.append(f"{_start_of_event(ctx, event['start'], today)} {event['title'][:LONGEST_SHOWN]}")
+        whose = f"{event['who']}: " if "who" in event else ""
+        label = whose + event["title"][:LONGEST_SHOWN] + tag(event.get("space", ""))
+        lines.append(f"{_start_of_event(ctx, event['start'], today)} {label}")
     if not listing["events"]:
         lines.append(_("No events today."))
     return lines
@@ -158,7 +161,7 @@ async def _reminders(ctx: Context, today: date) -> list[str]:
     entries = await schedule.list_entries(ctx, ctx.db, REMINDER, due_before=midnight)
     if not entries:
         return [_("No reminders today.")]
-    return [f"{show_time(entry.due_time, ctx.user.zone)} {entry.text[:LONGEST_SHOWN]}" for entry in entries]
+    return [f"{show_time(entry.due_time, ctx.user.zone)} {in_short(ctx, entry, LONGEST_SHOWN)}" for entry in entries]
 
 
 async def _price(ctx: Context, symbol: str) -> list[str]:

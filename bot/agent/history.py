@@ -14,9 +14,10 @@ from memory.store.clock_repair import set_back_column
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.erasing import run_in_batches
 from memory.store.scope import Viewer, visible, visible_from
-from memory.store.tables import turns
+from memory.store.tables import members, turns
 from memory.sweep import Removal, Sweep, matching_ids
 from memory.transcripts import NOTE_END, NOTE_START, is_only_talk, stock_phrase
+from tools.kit.context import Context
 from tools.kit.messages import Chat
 from tools.kit.results import CallResult
 from tools.kit.stored_data import ExportedFile, StoredData, export_rows
@@ -32,7 +33,7 @@ UNANSWERED = stock_phrase("(This turn ended without an answer.)")
 INSERT = insert(turns)
 DROP_TRACE = update(turns).values(trace=None)
 RECENT = (
-    select(turns.c.source, turns.c.body)
+    select(*turns.c["source", "author", "body"])
     .where(
         visible_from(turns, bindparam("chat")), turns.c.topic == bindparam("thread"), turns.c.at > bindparam("since")
     )
@@ -55,15 +56,16 @@ def decode(encoded: str) -> Turn:
     return TURN.validate_json(encoded)
 
 
-async def load(db: Reader, chat: Chat, since: float, sure_bytes: float) -> History:
+async def load(ctx: Context, since: float, sure_bytes: float) -> History:
     """The latest whole turns that fit, and always the very last. `sure_bytes` of them reach any model uncut."""
     history = History([], set())
     used_bytes = 0
-    for row in await db.rows(RECENT, {"chat": chat.id, "thread": chat.topic, "since": since}):
+    for row in await ctx.db.rows(RECENT, {"chat": ctx.chat.id, "thread": ctx.chat.topic, "since": since}):
         used_bytes += len(row.body.encode())
         if used_bytes > HISTORY_BYTES and history.turns:
             break
         turn = decode(row.body)
+        turn.outside |= ctx.distrusts([row.author])
         history.turns.append(turn)
         if row.source and len(turn.text) <= TEXT_CHARACTERS and used_bytes <= sure_bytes:
             history.sources.add(row.source)
@@ -157,11 +159,27 @@ class HistoryData(StoredData):
         more_than_talk = await matching_ids(db, turns, groups, lambda row: not is_only_talk(row.body))
         await run_in_batches(db, delete(turns), among(turns, more_than_talk))
         await run_in_batches(db, DROP_TRACE, turns.c.scope.in_(groups))
+        fellow_members = select(members.c.author).where(members.c.scope.in_(groups))
+        await run_in_batches(db, DROP_TRACE, turns.c.scope.in_(fellow_members) & turns.c.trace.is_not(None))
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
-        """Export only the private chat's turns, since a group's can hold other members' words."""
-        async for file in export_rows(db, turns, visible(turns, Viewer(user, user))):
+        """Export the private chat's turns. A group's can hold other members' words, and so can a member's traces."""
+        is_member = await db.row(select(members.c.id).where(members.c.author == user))
+        left_out = ["trace"] if is_member else []
+        async for file in export_rows(db, turns, visible(turns, Viewer(user, user)), left_out):
             yield file
+
+    async def after_leaving(self, tx: Transaction, user: int, group: int) -> list[str]:
+        """Drop what the user's private turns recalled and looked up, since some of it may be the group's."""
+        await tx.execute(DROP_TRACE.where(turns.c.scope == user, turns.c.trace.is_not(None)))
+        latest = select(turns.c.id, turns.c.body).where(turns.c.scope == user).order_by(turns.c.id.desc())
+        for row in await tx.rows(latest.limit(5 * MOST_TURNS)):  # Each topic has a history of its own.
+            turn = decode(row.body)
+            for call in turn.calls:
+                call.result = STUB
+            if turn.calls:
+                await tx.execute(update(turns).where(turns.c.id == row.id).values(body=encode(turn)))
+        return []
 
     async def repair_clock(self, db: Database, now: float) -> None:
         await set_back_column(db, turns.c.at, now)

@@ -28,6 +28,8 @@ async def run_turn(
         if turn.steps and not all(call.result for call in turn.steps[-1].calls):
             show_status = partial(show, "", _status(toolbox, turn.steps[-1]))
             show_status()
+            if ctx.viewer.private:  # The model may have taken longer than an answer holds.
+                await ctx.membership.confirm(ctx.user.id)
             await run_last_step(toolbox, _with_prompt_facts(ctx, prompt), turn, show_status)
             await store()
         prompt.may_call = len(turn.steps) < MOST_STEPS
@@ -51,7 +53,8 @@ def _with_prompt_facts(ctx: Context, prompt: Prompt) -> Context:
     return replace(
         ctx,
         supplied="\n".join(f"{turn.text}\n{turn.quoted}" for turn in turns),
-        holds_outside_text=any(turn.outside for turn in turns) or any(result.outside for result in results),
+        holds_outside_text=any(turn.outside or turn.recalls_outside for turn in turns)
+        or any(result.outside for result in results),
     )
 
 

@@ -3,7 +3,7 @@
 from bot.request import Request
 from tools.kit.commands import Command, Reply, command
 from tools.kit.context import Context
-from tools.kit.language import N_, _
+from tools.kit.language import N_, _, command_suffix
 from tools.kit.registry import Registry
 
 MENU_FIRST = ("help", "new", "stop", "remind", "reminders", "calendar", "list", "briefing", "remember", "memories")
@@ -31,5 +31,5 @@ def _place_in_menu(entry: Command) -> tuple[int, str]:
 
 @command("help", N_("List the commands"))
 async def list_commands(request: Request) -> Reply:
-    lines = [f"/{each.name} – {_(each.summary)}" for each in menu_for(request.ctx)]
+    lines = [f"/{each.name}{command_suffix.get()} – {_(each.summary)}" for each in menu_for(request.ctx)]
     return "\n".join([_("Most things you can simply ask for. These commands work too:"), "", *lines])

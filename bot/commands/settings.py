@@ -17,7 +17,7 @@ from tools.kit.language import N_, _
 from tools.kit.messages import Button, Outgoing
 from tools.kit.times import ZoneUnknown
 from tools.kit.users import load_user
-from tools.preferences.saving import UNITS
+from tools.preferences.saving import SHARE_BUSY, UNITS
 
 # For each column of the user's row, the value that each choice stores.
 CHOICES: dict[str, dict[str, object]] = {
@@ -25,6 +25,7 @@ CHOICES: dict[str, dict[str, object]] = {
     "units": {name: name for name in UNITS},
     "speak": {"on": True, "off": False},
     "learn": {"on": True, "off": False},
+    "share_busy": {"on": True, "off": False},
 }
 
 
@@ -38,7 +39,7 @@ class AskForSetting(ButtonData):
 class ChangeSetting(ButtonData):
     action = "set"
     separator = "="
-    setting: Literal["language", "units", "speak", "learn"]
+    setting: Literal["language", "units", "speak", "learn", "share_busy"]
     choice: str
 
 
@@ -106,6 +107,7 @@ def _panel(request: Request) -> Outgoing:
         AskForSetting("home").button("🏠 " + _("Home: {place}", place=home)),
         AskForSetting("zone").button("🕒 " + _("Time zone: {zone}", zone=zone)),
         _switch("🧠 " + _("Learn facts from our chats"), "learn", is_on=user.learn),
+        _switch("👥 " + _(SHARE_BUSY), "share_busy", is_on=user.share_busy),
     ]
     if request.runtime.speaker:
         buttons.append(_switch("🔊 " + _("Speak answers to voice notes"), "speak", is_on=user.speak))
@@ -113,7 +115,7 @@ def _panel(request: Request) -> Outgoing:
     return Outgoing(_("Your settings. Tap one to change it."), [[each] for each in buttons], edit=tapped)
 
 
-def _switch(label: str, setting: Literal["speak", "learn"], *, is_on: bool) -> Button:
+def _switch(label: str, setting: Literal["speak", "learn", "share_busy"], *, is_on: bool) -> Button:
     if is_on:
         return ChangeSetting(setting, "off").button(f"{label}: {_('on')}")
     return ChangeSetting(setting, "on").button(f"{label}: {_('off')}")

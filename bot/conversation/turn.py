@@ -8,6 +8,7 @@ from bot.agent.loop import run_turn
 from bot.messages import Preview
 from bot.models.base import ModelError, Prompt, Trouble, Turn
 from bot.request import Request
+from memory.recall import Hit
 from memory.store.database import Transaction
 from memory.transcripts import stock_phrase
 from tools.kit.errors import ToolError
@@ -106,9 +107,15 @@ class AgentTurn:
             self._attached = await attachments.fetch(request)
             if not self._attached.notes and not attachments.only_replied_to(request):
                 raise ToolError("\n".join(self._attached.problems))
-        past = await history.load(ctx.db, ctx.chat, request.since, self._runtime.model.sure_history())
+        load_history = partial(history.load, ctx, request.since, self._runtime.model.sure_history())
+        groups = ctx.viewer.groups
+        past = await load_history()
         if not self._entry.progress:
             await self._fill_in_turn(past, preview)
+        elif ctx.viewer.private:
+            await ctx.membership.confirm(ctx.user.id)
+        if groups - ctx.viewer.groups:  # Leaving has taken the group's rows out of the history.
+            past = await load_history()
         await self._runtime.toolbox.ready()
         return Prompt(
             user=ctx.user.id,
@@ -134,12 +141,25 @@ class AgentTurn:
         turn.quoted = prompt.quoted(incoming.quoted_from, quote)
         turn.outside = incoming.outside or any(media.kind != "voice" for media in incoming.media)
         turn.heading = prompt.heading(ctx, self._notes())
-        previous_text = next((earlier.text for earlier in reversed(past.turns) if earlier.text), "")
-        local_now = ctx.now.astimezone(ctx.user.zone or ctx.now.tzinfo)
-        hits = await ctx.services.memory.recall(ctx.viewer, turn.text or quote, local_now, previous_text, past.sources)
+        hits = await self._recall(turn.text or quote, past)
+        turn.recalls_outside = ctx.distrusts(hit.author for hit in hits)
         turn.recalled = prompt.recalled(ctx, hits)
         if heard:
             await self._store_progress()
+
+    async def _recall(self, text: str, past: history.History) -> list[Hit]:
+        """Recall while the user's groups are being confirmed, and once more if they have changed."""
+        ctx = self._ctx
+        previous_text = next((earlier.text for earlier in reversed(past.turns) if earlier.text), "")
+        local_now = ctx.now.astimezone(ctx.user.zone or ctx.now.tzinfo)
+        recall = partial(ctx.services.memory.recall, text=text, now=local_now, earlier=previous_text, skip=past.sources)
+        viewer = ctx.viewer
+        if not viewer.private:
+            return await recall(viewer)
+        hits, _confirmed = await asyncio.gather(recall(viewer), ctx.membership.confirm(ctx.user.id))
+        if ctx.viewer.groups != viewer.groups:
+            hits = await recall(ctx.viewer)
+        return hits
 
     def _notes(self) -> list[str]:
         """What the app tells the model about this message."""

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -17,8 +17,9 @@ from bot.messages import Banned, Blocked, Channel, Moved, TryLater
 from memory.store.database import Database, Record, Transaction
 from memory.store.moving import move_group
 from memory.store.tables import outbox
+from tools.kit import panels
 from tools.kit.language import language
-from tools.kit.messages import Chat, Outgoing
+from tools.kit.messages import TERMINAL_TOPIC, Chat, Outgoing
 from tools.kit.waiting import first_of
 
 from .inbox import belongs_to_process
@@ -79,12 +80,13 @@ class Outbox:
         self._unrecorded: Unrecorded = {}
         self.active_chats: dict[Chat, ChatState] = {}
         self.banned_from: set[int] = set()
+        self._written_elsewhere = asyncio.Event()  # The terminal chat can tell a group of a change.
+        db.listen(outbox, lambda _before, _after: self._written_elsewhere.set())
 
     async def put(
         self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False, series: str = ""
     ) -> None:
         """Queue a message. It takes the place of any earlier one of its `series` that is still waiting."""
-        body = OUTGOING.dump_json(message, exclude_defaults=True, exclude={"file": {"content"}}).decode()
         target = Chat(self._db.scope_now(chat.id), chat.topic)
         if series:
             await tx.execute(DELETE_SERIES, {"name": series})
@@ -94,13 +96,17 @@ class Outbox:
             "author": author,
             "at": time.time(),
             "bulk": bulk,
-            "outgoing": body,
+            "outgoing": _encoded(message),
             "content": message.file.content if message.file else None,
             "language": language.get(),
             "made_in": chat.id,
             "series": series or None,
         }
-        await tx.execute(INSERT, values)
+        if message.panel:
+            row_id = await tx.value(INSERT.returning(outbox.c.id), values)
+            await panels.note_queued(tx, target, author, message, row_id)
+        else:
+            await tx.execute(INSERT, values)
         tx.after(lambda: self._wake(target, bulk=bulk))
 
     async def has_unsent(self, tx: Transaction, series: str) -> bool:
@@ -136,7 +142,9 @@ class Outbox:
         async with asyncio.TaskGroup() as self._tasks:
             try:
                 await retry_forever("Sending", self._wake_all)
-                await asyncio.Event().wait()
+                while await self._written_elsewhere.wait():
+                    self._written_elsewhere.clear()
+                    await retry_forever("Sending", self._wake_idle)
             finally:
                 self._tasks = None
 
@@ -150,7 +158,8 @@ class Outbox:
 
     def _wake(self, chat: Chat, *, bulk: bool) -> None:
         """Tell a chat's task that a message waits, and start the task if there is none."""
-        if not self._tasks:
+        is_ours = (chat.topic == TERMINAL_TOPIC) == self._terminal
+        if not self._tasks or not is_ours:
             return
         state = self.active_chats.get(chat)
         if state is None:
@@ -165,6 +174,10 @@ class Outbox:
     async def _wake_all(self) -> None:
         await self._record(DELETE, row=0)  # There is no such row. This connects before any message depends on it.
         await self._wake_waiting()
+
+    async def _wake_idle(self) -> None:
+        busy = {chat.id for chat in self.active_chats}
+        await self._wake_waiting(outbox.c.scope.not_in(busy | self.banned_from))
 
     async def _wake_waiting(self, *conditions: ColumnElement[bool]) -> None:
         ours = belongs_to_process(outbox, self._terminal)
@@ -198,12 +211,24 @@ class Outbox:
         if isinstance(blocked, Banned):
             self.banned_from.add(chat.id)
         stale = (outbox.c.scope == chat.id) & (outbox.c.at < time.time() - HOLD_SECONDS)
-        await self._db.execute(delete(outbox).where(stale))
+        async with self._db.transaction() as tx:
+            await tx.execute(delete(outbox).where(stale))
+            await self._send_bounces(tx, chat)
+
+    async def _send_bounces(self, tx: Transaction, chat: Chat) -> None:
+        """Tell those who sent something to this chat, once, that it has not arrived."""
+        for row in await tx.rows(select(*outbox.c["id", "outgoing"]).where(outbox.c.scope == chat.id, outbox.c.bulk)):
+            message = _decoded(row.outgoing)
+            if message.bounce:
+                user, text = message.bounce
+                await self.put(tx, Chat(user), user, Outgoing(text))
+                await tx.execute(UPDATE, {"row": row.id, "outgoing": _encoded(replace(message, bounce=None))})
 
     async def _deliver(self, chat: Chat, state: ChatState, row: Record) -> None:
         """Send the parts of a message that are still unsent, and record each."""
         await use_language(row.language or "en")
-        parts = await parts_of(self._channel, chat, _message_of(row))
+        message = _message_of(row)
+        parts = await parts_of(self._channel, chat, message)
         if row.bulk:
             await first_of(self._rate_limiter.wait_behind_answers(), state.answer_waiting.wait())
         is_queued = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
@@ -216,6 +241,8 @@ class Outbox:
                 break  # It was erased or replaced meanwhile.
         if row.parts_sent >= len(parts):  # This channel has nothing to show for it.
             await self._record(DELETE, row=row.id)
+        elif message.panel and parts[-1].message_id not in (None, message.edit):
+            await panels.note_sent(self._db, chat, row.id, parts[-1].message_id)
         state.backlog = max(0, state.backlog - 1)
 
     async def _send_part(self, state: ChatState, part: PartSender, record: RowQuery, is_queued: RowQuery) -> bool:
@@ -252,12 +279,20 @@ class Outbox:
         return count
 
 
-def _message_of(row: Record) -> Outgoing:
+def _encoded(message: Outgoing) -> str:
+    return OUTGOING.dump_json(message, exclude_defaults=True, exclude={"file": {"content"}}).decode()
+
+
+def _decoded(encoded: str) -> Outgoing:
     try:
-        message = OUTGOING.validate_json(row.outgoing)
+        return OUTGOING.validate_json(encoded)
     except ValidationError:
         log.exception("A queued message cannot be read")
         return undelivered_notice()
+
+
+def _message_of(row: Record) -> Outgoing:
+    message = _decoded(row.outgoing)
     if message.file:
         message.file.content = row.content
     if row.made_in not in (None, row.scope):

@@ -23,6 +23,7 @@ class PartSender:
         self._went_unanswered = False
         self._strikes = 0
         self._copies = 0  # that have probably arrived
+        self.message_id: int | None = None  # Once it is sent, if the channel said.
 
     async def attempt(self) -> None:
         """Try once. Raises TryLater, Blocked or Moved if the part is still to be sent."""
@@ -30,7 +31,7 @@ class PartSender:
         if self._went_unanswered and not known_reachable:
             raise TryLater  # Another copy could only go unanswered too.
         try:
-            await self._send()
+            self.message_id = await self._send()
         except Unanswered:
             self._has_failed = True
             self._went_unanswered = True

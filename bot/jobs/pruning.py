@@ -10,8 +10,9 @@ from bot.delivery.inbox import KEPT_SECONDS
 from bot.runtime import AppRuntime
 from memory.store.database import Database
 from memory.store.erasing import scrub_disk
-from memory.store.tables import approvals, inbox, invitations, receipts, turns
+from memory.store.tables import approvals, inbox, invitations, panels, receipts, turns
 from tools.kit.jobs import job
+from tools.kit.panels import FOLLOWED_SECONDS
 
 DAY = 86400
 UNDO_DAYS = 30
@@ -23,6 +24,7 @@ async def prune(db: Database, now: float) -> None:
     undo_cutoff = now - UNDO_DAYS * DAY
     await db.execute(delete(inbox).where(inbox.c.done < inbox_cutoff))
     await db.execute(delete(receipts).where(receipts.c.at < undo_cutoff))
+    await db.execute(delete(panels).where(panels.c.at < now - FOLLOWED_SECONDS))
     await db.execute(delete(approvals).where(approvals.c.at < inbox_cutoff))
     await db.execute(delete(invitations).where(invitations.c.expires < now))
     await db.execute(DROP_TRACE.where(turns.c.at < undo_cutoff, turns.c.trace.is_not(None)))

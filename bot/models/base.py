@@ -50,6 +50,7 @@ class Turn:
     recalled: list[str] = field(default_factory=list)  # The most relevant first.
     quoted: str = ""
     outside: bool = False  # The quote or an attachment came from outside.
+    recalls_outside: bool = False  # So did a recalled memory.
     steps: list[Step] = field(default_factory=list)
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.membership.roster import ever_in
 from bot.request import Request
 from memory.store.database import Database
 from memory.store.erasing import run_in_batches
@@ -21,7 +22,8 @@ async def erase(request: Request, card_id: int) -> None:
     groups = set()
     for owner in owners:
         groups |= await owner.groups_of(db, user)
-    async with without_turns(request, {user, *groups}, lambda entry: entry.incoming.user == user):
+    fellow_members = await ever_in(db, groups)
+    async with without_turns(request, {user, *groups, *fellow_members}, lambda entry: entry.incoming.user == user):
         await _remove_copies(db, owners, user, groups, card_id)
         # Here the bookkeeping is first, so that no Undo or Retry can bring back what a subject has taken out.
         for owner in sorted(owners, key=lambda owner: owner.erase_order, reverse=True):

@@ -1,5 +1,6 @@
 """Forget: removing what a card listed, and every copy of it, in one transaction."""
 
+from bot.membership.roster import ever_in
 from bot.request import Request
 from memory.forgetting import Target
 from memory.store.tables import memories
@@ -16,18 +17,22 @@ async def forget(request: Request, card_id: int, card: ForgetCard, *, with_simil
     ctx = request.ctx
     db = ctx.db
     ids = list(card.ids)
+    spaces = list(card.spaces)
     if with_similar:
         ids += card.similar_ids
-    target = await Target.of(db, ctx.viewer, card.words, ids, card.turn_ids)
-    scopes = {ctx.chat.id} | {row.scope for row in target.rows}
-    # A member's private chat recalls what they wrote in a group, so its traces can hold it too.
-    recalling_scopes = scopes | {row.author for row in target.rows}
+        spaces += card.similar_spaces
+    # Only the groups of which the card showed something.
+    viewer = ctx.viewer.within(map(db.scope_now, spaces))
+    target = await Target.of(db, viewer, card.words, ids, card.turn_ids)
+    scopes = {ctx.chat.id, *viewer.groups} | {row.scope for row in target.rows}
+    # Members' private chats recall a group's memories, so their traces can hold it too.
+    recalling_scopes = scopes | {row.author for row in target.rows} | await ever_in(db, scopes)
     sweep = Sweep(
         target.secret, scopes, recalling_scopes, card_shown_at=card.asked, card_source=card.source, card_id=card_id
     )
     async with without_turns(request, recalling_scopes, lambda entry: entry.incoming.chat.id == ctx.origin.id):
-        newer = await memories_after_card(db, ctx.viewer, sweep, card.newest)
-        holders = await target.holders(db, ctx.viewer, newer)
+        newer = await memories_after_card(db, viewer, sweep, card.newest)
+        holders = await target.holders(db, viewer, newer)
         removals = await find_copies(db, ctx.services.registry.of(StoredData).values(), sweep, holders)
         async with db.transaction() as tx:
             for removal in removals:

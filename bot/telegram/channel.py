@@ -1,6 +1,7 @@
 """Telegram behind the Channel protocol."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from telegram import (
@@ -14,8 +15,9 @@ from telegram import (
 
 from bot.commands.help import menu
 from bot.locales import LANGUAGES, use_language
-from bot.messages import Blocked, Media, Preview, Refused, TryLater
+from bot.messages import Blocked, Media, Preview, Refused, Send, TryLater
 from tools.kit.commands import Command
+from tools.kit.groups import Member
 from tools.kit.language import _
 from tools.kit.messages import Chat, Outgoing
 from tools.kit.registry import Registry
@@ -23,6 +25,7 @@ from tools.kit.registry import Registry
 from .client import make_bot, message_contains, translated_errors
 from .drafts import Draft, Edits
 from .sender import sends
+from .sightings import as_member, is_present
 
 
 class _Download:
@@ -38,6 +41,16 @@ class _Download:
         self.pieces.append(piece)
 
 
+@contextmanager
+def _refusals() -> Iterator[None]:
+    """Turn the library's errors into the channel's own, for a question that has no other form."""
+    try:
+        with translated_errors():
+            yield
+    except (Blocked, error.BadRequest):
+        raise Refused from None
+
+
 class Telegram:
     def __init__(self, token: str, url: str) -> None:
         self.bot: Bot = make_bot(token, url)
@@ -45,7 +58,7 @@ class Telegram:
     def link(self, code: str) -> str:
         return f"https://t.me/{self.bot.username}?start={code}"
 
-    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Callable[[], Awaitable[None]]]:
+    async def parts(self, chat: Chat, message: Outgoing) -> Sequence[Send]:
         return await sends(self.bot, chat, message)
 
     def preview(self, chat: Chat, turn: int, message: int | None, keep: Callable[[int], Awaitable[None]]) -> Preview:
@@ -70,6 +83,28 @@ class Telegram:
                 raise Refused from None
             raise TryLater from None
         return b"".join(download.pieces)
+
+    def command_suffix(self) -> str:
+        return f"@{self.bot.username}"
+
+    async def find_member(self, group: int, user: int) -> Member | None:
+        with _refusals():
+            found = await self.bot.get_chat_member(group, user)
+        return as_member(found.user) if is_present(found) else None
+
+    async def group_title(self, group: int) -> str:
+        with _refusals():
+            chat = await self.bot.get_chat(group)
+        return chat.title or ""
+
+    async def can_write_to(self, user: int) -> bool:
+        """Telegram has no way to ask that, but refuses to show "typing" where it would refuse a message."""
+        try:
+            with suppress(TryLater, error.BadRequest), translated_errors():
+                await self.bot.send_chat_action(user, "typing", read_timeout=5)
+        except Blocked:
+            return False
+        return True
 
     async def register_commands(self, registry: Registry, owner: int | None) -> None:
         """Fill Telegram's menu in each language: the owner's, or else those of private chats and groups."""

@@ -18,7 +18,7 @@ from bot.delivery.inbox import KEPT_SECONDS
 from bot.delivery.retrying import retry_until_reachable
 from bot.delivery.split_messages import continues, may_continue
 from bot.health import health
-from bot.messages import Arrival, Incoming
+from bot.messages import Arrival, Incoming, Sighting
 from memory.json_types import JsonObject
 from memory.store.columns import storable
 from memory.store.database import Database
@@ -26,29 +26,43 @@ from memory.store.moving import move_group
 from memory.store.outages import UNAVAILABLE
 from tools.kit.messages import Chat
 
+from . import sightings
 from .client import BAD_TOKEN, message_contains, translated_errors
-from .updates import read_message, read_tap, words_of
+from .updates import read_joining, read_message, read_tap, words_of
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 30
-UPDATE_KINDS = ["message", "edited_message", "callback_query", "my_chat_member", "stopped_message_generation"]
+UPDATE_KINDS = [
+    "message",
+    "edited_message",
+    "callback_query",
+    "my_chat_member",
+    "chat_member",
+    "stopped_message_generation",
+]
 ENVELOPE = ("message_id", "date", "chat", "from", "sender_chat", "message_thread_id", "is_topic_message")
 
 
 class Intake:
-    """Polls for updates. Messages and taps go to `receive`, and a chat that takes messages again to `resume`."""
+    """Polls for updates.
+
+    Messages and taps go to `receive`, who is in a group to `observe`, and a chat that takes messages again to `resume`.
+    """
 
     def __init__(
         self,
         bot: Bot,
         db: Database,
         receive: Callable[[list[Arrival]], Awaitable[None]],
+        observe: Callable[[Sighting], Awaitable[None]],
         resume: Callable[[int], Awaitable[None]],
     ) -> None:
         self._bot = bot
         self._db = db
         self._receive = receive
+        self._observe = observe
         self._resume = resume
+        self._greetings: TTLCache[int, str] = TTLCache(1000, 60)  # Two updates tell of one joining.
         # In a group only one piece of an album or a paste names the bot, so the latest pieces are kept in mind.
         self._addressed: TTLCache[tuple[Chat, int], Incoming] = TTLCache(1000, 10)
         self._passed_over: TTLCache[str, list[Arrival]] = TTLCache(100, 10)
@@ -94,20 +108,54 @@ class Intake:
                 return [Arrival(key, _stop_command(stop))]
             update = self._parse(raw)
             message = update.message or update.edited_message
-            if message and not (message.migrate_to_chat_id or message.migrate_from_chat_id):
-                return self._read_message(message, edited=not update.message)
+            arrivals = self._arrivals_in(key, update)
+            seen = self._sightings_in(update, addressed=bool(arrivals))
         except Exception:
             log.exception("An update could not be read, and is skipped")
             return []
-        if message:
+        if message and _is_move(message):
             old_id = message.migrate_from_chat_id or message.chat.id
             new_id = message.migrate_to_chat_id or message.chat.id
             await self._move_group(old_id, new_id)
-        elif update.callback_query:
-            return self._read_tap(key, update.callback_query)
-        elif update.my_chat_member and update.my_chat_member.new_chat_member.status not in ("kicked", "left"):
+        for sighting in seen:
+            await self._note_sighting(sighting)
+        if update.my_chat_member and sightings.is_present(update.my_chat_member.new_chat_member):
             await self._resume(update.my_chat_member.chat.id)
+        return arrivals
+
+    def _arrivals_in(self, key: str, update: Update) -> list[Arrival]:
+        joining = read_joining(update, self._bot.bot)
+        if joining:
+            return self._greeting(key, joining)
+        message = update.message or update.edited_message
+        if message and not _is_move(message):
+            return self._read_message(message, edited=not update.message)
+        if update.callback_query:
+            return self._read_tap(key, update.callback_query)
         return []
+
+    def _sightings_in(self, update: Update, *, addressed: bool) -> list[Sighting]:
+        message = update.message or update.edited_message
+        change = update.my_chat_member or update.chat_member
+        if message:
+            return sightings.in_message(message, self._bot.bot, addressed=addressed)
+        if change:
+            return sightings.in_change(change, self._bot.bot)
+        if update.callback_query:
+            return sightings.in_tap(update.callback_query)
+        return []
+
+    def _greeting(self, key: str, joining: Incoming) -> list[Arrival]:
+        """The arrival that greets a group, under the key of the first update that told of the joining."""
+        return [Arrival(self._greetings.setdefault(joining.chat.id, key), joining)]
+
+    async def _note_sighting(self, sighting: Sighting) -> None:
+        try:
+            await self._observe(sighting)
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            log.exception("Who is in the group %s could not be stored", sighting.group)
 
     async def _move_group(self, old: int, new: int) -> None:
         try:
@@ -166,6 +214,10 @@ class Intake:
         """Stop the button's spinner."""
         with suppress(error.TelegramError):
             await self._bot.answer_callback_query(query_id)
+
+
+def _is_move(message: Message) -> bool:
+    return bool(message.migrate_to_chat_id or message.migrate_from_chat_id)
 
 
 def _stop_command(stop: JsonObject) -> Incoming:

@@ -12,6 +12,7 @@ from telegram import (
     InlineKeyboardMarkup,
     KeyboardButton,
     LinkPreviewOptions,
+    Message,
     ReplyKeyboardMarkup,
     error,
 )
@@ -30,7 +31,7 @@ SLOW_TO_RENDER = 4000  # characters
 OPTIONAL_FIELDS = ("entities", "caption_entities", "reply_markup", "message_thread_id")  # in the order of dropping
 
 Keyboard: TypeAlias = InlineKeyboardMarkup | ReplyKeyboardMarkup | None
-Method: TypeAlias = Callable[..., Awaitable[object]]  # of the Bot API
+Method: TypeAlias = Callable[..., Awaitable[Message]]  # of the Bot API
 
 
 async def sends(bot: Bot, chat: Chat, message: Outgoing) -> Sequence[Send]:
@@ -46,24 +47,27 @@ async def sends(bot: Bot, chat: Chat, message: Outgoing) -> Sequence[Send]:
             return [partial(_send_file, bot, chat, message.file, caption, keyboard)]
     if not pieces and message.edit:
         return [partial(_replace_buttons, bot, chat, message.edit, keyboard)]
+    if message.only_edit and message.edit:
+        return [partial(_edit_text, bot, chat, pieces[0], keyboard, message.edit)]
     calls: list[Send] = []
     if message.file:
         calls.append(partial(_send_file, bot, chat, message.file, Styled(), None))
     for piece in pieces:
         edit = message.edit if piece is pieces[0] else None
         piece_keyboard = keyboard if piece is pieces[-1] else None
-        calls.append(partial(_send_text, bot, chat, piece, piece_keyboard, edit))
+        calls.append(partial(_send_text, bot, chat, piece, piece_keyboard, edit, silent=message.silent))
     return calls
 
 
 def _pieces(message: Outgoing) -> list[Styled]:
     styled = render(message.markdown)
     gap = "\n\n" if styled.text and message.text else ""
-    styled += Styled(gap + message.text)
-    if message.mention:
-        user, name = message.mention
+    body = styled + Styled(gap + message.text)
+    styled = body
+    for user, name in reversed([message.mention, *message.also_mentioned] if message.mention else []):
         link = Span("text_link", 0, len(name), f"tg://user?id={user}")
-        styled = Styled(f"{name} ", [link]) + styled
+        gap = " " if styled is body else ", "
+        styled = Styled(name + gap, [link]) + styled
     return split(styled)
 
 
@@ -83,31 +87,40 @@ def _inline_row(row: list[Button]) -> list[InlineKeyboardButton]:
     ]
 
 
-async def _send_text(bot: Bot, chat: Chat, piece: Styled, keyboard: Keyboard, edit: int | None) -> None:
-    styles = entities(piece) or None
+async def _send_text(
+    bot: Bot, chat: Chat, piece: Styled, keyboard: Keyboard, edit: int | None, *, silent: bool
+) -> int | None:
     if edit:
-        try:
-            with translated_errors():
-                await bot.edit_message_text(
-                    piece.text,
-                    chat.id,
-                    edit,
-                    entities=styles,
-                    reply_markup=_as_inline(keyboard),
-                    link_preview_options=NO_PREVIEW,
-                )
-            return
-        except error.BadRequest as refusal:
-            if message_contains(refusal, "not modified"):
-                return
+        if await _edit_text(bot, chat, piece, keyboard, edit):
+            return edit
         await _ignore_refusal(bot.delete_message(chat.id, edit))  # So that the new message is the only one.
-    await _send_in_any_form(
+    sent = await _send_in_any_form(
         partial(bot.send_message, chat.id, piece.text),
         message_thread_id=chat.topic or None,
-        entities=styles,
+        entities=entities(piece) or None,
         reply_markup=keyboard,
         link_preview_options=NO_PREVIEW,
+        disable_notification=silent or None,
     )
+    return sent.message_id
+
+
+async def _edit_text(bot: Bot, chat: Chat, piece: Styled, keyboard: Keyboard, message: int) -> int | None:
+    """Replace a message, and return its id. None if Telegram refuses, as when it has been deleted."""
+    try:
+        with translated_errors():
+            await bot.edit_message_text(
+                piece.text,
+                chat.id,
+                message,
+                entities=entities(piece) or None,
+                reply_markup=_as_inline(keyboard),
+                link_preview_options=NO_PREVIEW,
+            )
+    except error.BadRequest as refusal:
+        if not message_contains(refusal, "not modified"):
+            return None
+    return message
 
 
 async def _send_file(bot: Bot, chat: Chat, file: File, caption: Styled, keyboard: Keyboard) -> None:
@@ -129,13 +142,12 @@ async def _send_file(bot: Bot, chat: Chat, file: File, caption: Styled, keyboard
         await _send_in_any_form(partial(bot.send_document, chat.id, file.content), **fields)
 
 
-async def _send_in_any_form(send: Method, **fields: object) -> None:
+async def _send_in_any_form(send: Method, **fields: object) -> Message:
     """Send, leaving out whatever Telegram objects to, for as long as there is something to leave out."""
     while True:
         try:
             with translated_errors():
-                await send(**fields, read_timeout=CONFIRMING_SECONDS)
-            return
+                return await send(**fields, read_timeout=CONFIRMING_SECONDS)
         except error.BadRequest as refusal:
             present = [name for name in _suspect_fields(refusal) if fields.get(name)]
             if not present:

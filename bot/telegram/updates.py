@@ -17,6 +17,7 @@ from telegram import (
     Message,
     MessageEntity,
     MessageOrigin,
+    Update,
     User,
     Venue,
     Video,
@@ -29,6 +30,7 @@ from memory.json_types import JsonObject
 from tools.kit.messages import Button, Chat
 
 from .rich import rich_files, rich_text
+from .sightings import GROUP_TYPES, is_present
 
 COMMAND = re.compile(r"/([A-Za-z0-9_]{1,64})(?:@(\w+))?(?:\s+|$)")
 UNREAD_KINDS = ("contact", "dice", "game", "story", "checklist", "paid_media", "invoice", "giveaway")
@@ -53,6 +55,26 @@ def read_tap(query: CallbackQuery) -> Incoming | None:
             buttons = [Button(button.text, str(button.callback_data or ""), button.url or "") for button in row]
             incoming.buttons.append(buttons)
     return incoming
+
+
+def read_joining(update: Update, me: User) -> Incoming | None:
+    """Read the bot's being added to a group as /start from whoever added it. None for any other update."""
+    change = update.my_chat_member
+    message = update.message
+    if change and not is_present(change.old_chat_member) and is_present(change.new_chat_member):
+        chat = change.chat
+        adder = change.from_user
+    elif message and message.from_user and (message.group_chat_created or me in message.new_chat_members):
+        chat = message.chat
+        adder = message.from_user
+    else:
+        return None
+    if chat.type not in GROUP_TYPES or adder.is_bot:  # An anonymous admin stands in as a bot.
+        return None
+    language = _language_of(adder)
+    return Incoming(
+        Chat(chat.id), adder.id, time.time(), kind="command", command="start", name=adder.full_name, language=language
+    )
 
 
 def read_message(message: Message, me: User) -> ReadMessage | None:
@@ -112,8 +134,12 @@ def _chat_of(message: MaybeInaccessibleMessage) -> Chat:
 
 
 def _empty_incoming(user: User, message: MaybeInaccessibleMessage, at: float) -> Incoming:
-    language = (user.language_code or "").partition("-")[0].lower()
+    language = _language_of(user)
     return Incoming(_chat_of(message), user.id, at, name=user.full_name, language=language, message=message.message_id)
+
+
+def _language_of(user: User) -> str:
+    return (user.language_code or "").partition("-")[0].lower()
 
 
 def _replied_to(message: Message) -> Message | None:

@@ -102,7 +102,8 @@ async def test_remove_all_does_not_take_what_was_added_after_its_card(world, me)
     (card,) = await cards(world, me, call("change_list", name="shopping", action="remove", items=["*"]))
     await me.say("/list shopping: insulin")
     assert OUTDATED in await tap(me, card)
-    assert "insulin" in await me.say("/list shopping")
+    await me.say("/list shopping")
+    assert "insulin" in me.sees
 
 
 async def test_the_second_card_for_a_file_does_not_overwrite_the_first(world, me):

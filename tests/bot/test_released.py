@@ -10,10 +10,11 @@ import pytest
 from sqlalchemy import MetaData, create_engine, select
 
 from memory.store.migrate import MIGRATIONS, migrate, upgrade
+from memory.store.tables import groups
 from tests.released.fixture import Fixture
 from tests.support.calendar import listed, output
 from tests.support.gemini import call
-from tests.support.world import FRIEND, GROUP, OWNER, STRANGER
+from tests.support.world import FRIEND, GROUP, OWNER, STRANGER, until
 
 # The SHA-256 of each released migration, with LF line ends.
 RELEASED_MIGRATIONS = {
@@ -178,7 +179,9 @@ async def test_undo_takes_back_an_insert_an_update_a_delete_and_an_overwrite(me)
 async def test_old_buttons_tick_snooze_and_settle_their_cards(world, me):
     group = world.person(OWNER, GROUP)
     await tap_old(group, "shopping", "milk")
-    shopping = await group.say("/list shopping")
+    in_group = group
+    await in_group.say("/list shopping")
+    shopping = in_group.sees
     assert "✅ milk" in shopping
     assert "✅ eggs" in shopping
     assert "⬜ flour" in shopping
@@ -195,7 +198,9 @@ async def test_work_that_was_left_undone_is_done_once(world, me, released):
     to_friend = [message for message in world.telegram.shown if message.chat == FRIEND]
     assert [message.file for message in to_friend if message.file] == [b"An old pond"]
     assert "Here is your haiku." in to_friend[-1].text
-    shopping = await world.person(OWNER, GROUP).say("/list shopping")
+    in_group = world.person(OWNER, GROUP)
+    await in_group.say("/list shopping")
+    shopping = in_group.sees
     assert shopping.count("honey") == 1
     assert "All right." in await tap_old(me, "paint the oars", "Retry")
     assert "paint the oars" in str(world.gemini.asked[-1].results)
@@ -205,3 +210,10 @@ async def test_work_that_was_left_undone_is_done_once(world, me, released):
     newcomer = world.person(STRANGER + 1)
     await newcomer.say(f"/start {released.rows('invitations')[0]['code']}")
     assert await newcomer.say("Hello") == "All right."
+
+
+async def test_a_released_group_is_at_hand_in_private_before_anyone_writes_there_again(world, me):
+    await world.person(OWNER, GROUP).join(announced=False)
+    await world.start()
+    await until(lambda: world.db.value(select(groups.c.title)))
+    assert "shopping" in (await output(me, "show_lists"))["lists_by_space"]["Family"]

@@ -5,6 +5,7 @@ import email.policy
 import json
 import threading
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, count
 from typing import NamedTuple
@@ -70,6 +71,14 @@ class Shown:
         rows = self.params.get("reply_markup", {}).get("inline_keyboard", [])
         return [button for row in rows for button in row]
 
+    @property
+    def labels(self):
+        return [button["text"] for button in self.buttons]
+
+    @property
+    def with_labels(self):
+        return "\n".join([self.text, *self.labels])
+
     def as_json(self):
         chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
         fields = {"message_id": self.id, "date": int(self.at), "chat": chat, "from": BOT, "text": self.text}
@@ -90,6 +99,8 @@ class Telegram:
         self.ids = count(100)
         self.polls = 0
         self.webhook = ""
+        self.members = defaultdict(dict)  # The users in each group, by id.
+        self.titles = defaultdict(lambda: "Family")
         self.interfere = lambda method, params: None  # May raise a refusal.
         self._arrival = threading.Condition()
         server.routes[r"/bot([^/]+)/(\w+)"] = self._call
@@ -128,6 +139,23 @@ class Telegram:
     def _deleteWebhook(self, method, params):
         self.webhook = ""
         return True
+
+    def chat(self, chat):
+        if chat > 0:
+            return {"id": chat, "type": "private"}
+        return {"id": chat, "type": "supergroup", "title": self.titles[chat]}
+
+    def _getChat(self, method, params):
+        gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
+        more = {"accent_color_id": 0, "max_reaction_count": 11, "accepted_gift_types": dict.fromkeys(gifts, False)}
+        return self.chat(int(params["chat_id"])) | more
+
+    def _getChatMember(self, method, params):
+        user_id = int(params["user_id"])
+        member = self.members[int(params["chat_id"])].get(user_id)
+        if member:
+            return {"status": "member", "user": member}
+        return {"status": "left", "user": {"id": user_id, "is_bot": False, "first_name": "Gone"}}
 
     def _getFile(self, method, params):
         return {"file_id": params["file_id"], "file_unique_id": "u", "file_path": params["file_id"]}

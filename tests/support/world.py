@@ -177,7 +177,9 @@ class Person:
     def post(self, text=None, **fields):
         """Send a message as it is, and do not wait."""
         self._since = next(self.telegram.ids)
-        chat = {"id": self.chat, "type": "private" if self.chat > 0 else "supergroup"}
+        chat = self.telegram.chat(self.chat)
+        if self.chat < 0 and "left_chat_member" not in fields:
+            self.telegram.members[self.chat][self.id] = self.user
         message = {"message_id": self._since, "date": int(time.time()), "chat": chat, "from": self.user}
         if self.topic:
             message |= {"message_thread_id": self.topic, "is_topic_message": True}
@@ -195,6 +197,17 @@ class Person:
         self.post(text, **fields)
         return await self.answer()
 
+    async def join(self, announced=True):
+        self.telegram.members[self.chat][self.id] = self.user
+        if announced:
+            await self.say(new_chat_members=[self.user])
+
+    async def leave(self, announced=True):
+        """Telegram sends no service message in some large groups."""
+        self.telegram.members[self.chat].pop(self.id, None)
+        if announced:
+            await self.say(left_chat_member=self.user)
+
     async def answer(self):
         await self.world.settled()
         return self.text
@@ -205,6 +218,8 @@ class Person:
         return {"file_id": name, "file_unique_id": name, "file_size": len(content), **fields}
 
     async def upload(self, name, content, mime="application/octet-stream", **fields):
+        if self.chat < 0:
+            fields.setdefault("caption", f"@{BOT['username']}")
         return await self.say(document=self.file(content, file_name=name, mime_type=mime), **fields)
 
     async def use(self, *steps, saying="Please do it."):
@@ -240,6 +255,11 @@ class Person:
     @property
     def text(self):
         return "\n".join(message.text for message in self.messages)
+
+    @property
+    def sees(self):
+        """The same, with the labels of its buttons."""
+        return "\n".join(message.with_labels for message in self.messages)
 
     async def hears(self, words, seconds=20):
         """Wait for a message with these words, and return it."""

@@ -29,7 +29,7 @@ async def test_the_briefing_loses_only_the_line_of_a_source_that_is_down(world, 
     world.feeds.failure = None
     assert "Lisbon, Portugal: 18°" in await me.say("/briefing")
     assert "Soup" not in text
-    assert not re.search("Lisbon|Lunch|Bins|ACME", await world.person(OWNER, GROUP).say("/briefing", date=then))
+    assert not re.search("Lisbon,|Lunch|Bins|ACME", await world.person(OWNER, GROUP).say("/briefing", date=then))
     assert len(world.gemini.asked) == asked
 
 

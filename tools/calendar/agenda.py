@@ -8,6 +8,7 @@ from tools.kit.buttons import ButtonData
 from tools.kit.context import Context
 from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
+from tools.kit.spaces import tag
 from tools.kit.times import show_day, show_time, zone_of
 
 from .dates import DAY
@@ -67,9 +68,10 @@ async def _day_blocks(ctx: Context, first_day: date) -> list[str]:
 
 def _line(occurrence: Occurrence, day_start: float, day_end: float) -> str:
     """Show an occurrence within one day. A start or an end on another day is shown as dots."""
+    label = occurrence.label + tag(occurrence.event.group)
     spans_the_day = occurrence.start < day_start and occurrence.end > day_end
     if occurrence.all_day or spans_the_day:
-        return f"• {occurrence.label}"
+        return f"• {label}"
     edges = sorted({occurrence.start, occurrence.end})
     times = [show_time(edge, occurrence.zone) if day_start <= edge <= day_end else "…" for edge in edges]
-    return f"• {'–'.join(times)} {occurrence.label}"
+    return f"• {'–'.join(times)} {label}"

@@ -27,13 +27,23 @@ def read_span(ctx: Context, start: str, end: str) -> tuple[float, float]:
 
 
 def read_wishes(
-    ctx: Context, *, title: str, start: str, end: str, repeat: str, place: str, notes: str, alert_minutes: int | None
+    ctx: Context,
+    *,
+    title: str,
+    start: str,
+    end: str,
+    repeat: str,
+    place: str,
+    notes: str,
+    who: str,
+    alert_minutes: int | None,
 ) -> Wishes:
     """Read what to set. An empty argument leaves a value as it is, and "none" or a negative alert clears it."""
     return Wishes(
         title=title.strip() or KEEP,
         place=_read_clearable(place),
         notes=_read_clearable(notes),
+        who=_read_who(ctx, who),
         start=_read_edge(ctx, start),
         end=_read_edge(ctx, end),
         repeat=_read_clearable(repeat),
@@ -68,6 +78,13 @@ def _read_clearable(text: str) -> str | Keep | None:
     if text.lower() == "none":
         return None
     return text or KEEP
+
+
+def _read_who(ctx: Context, text: str) -> str | Keep | None:
+    """Any name will do, since a child has events and no Telegram."""
+    if text.strip().casefold() in ("me", "myself", "the user"):
+        return ctx.user.name or KEEP
+    return _read_clearable(text)
 
 
 def _read_alert(ctx: Context, minutes: int | None) -> int | Keep | None:

@@ -8,6 +8,7 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File, Outgoing
+from tools.kit.spaces import find_space, in_space, tag
 from tools.kit.times import show, zone_of
 
 from . import feeds, store
@@ -33,11 +34,11 @@ async def calendar(request: Request) -> Reply:
         case []:
             today = ctx.now.astimezone(zone_of(ctx)).date()
             return await show_agenda(ctx, today)
-        case ["export"]:
-            return Outgoing(file=await export_calendar(ctx))
-        case ["subscribe", _url]:
+        case ["export", *group]:
+            return Outgoing(file=await export_calendar(in_space(ctx, " ".join(group))))
+        case ["subscribe", _url, *group] if not group or find_space(ctx, " ".join(group)):
             address = request.text.split()[1]  # With its capitals.
-            await feeds.subscribe(ctx, address)
+            await feeds.subscribe(in_space(ctx, " ".join(group)), address)
             return None
         case ["refresh"]:
             problems = await _refresh_subscriptions(ctx)
@@ -85,6 +86,7 @@ async def _show_subscriptions(ctx: Context, problems: list[str]) -> Reply:
     buttons = []
     for feed in followed:
         name = feeds.name_of(feed)
-        lines.append(_("{name}, as of {time}", name=name, time=show(feed.fetched, ctx.user.zone)))
+        line = _("{name}, as of {time}", name=name, time=show(feed.fetched, ctx.user.zone))
+        lines.append(line + tag(ctx.title_of(feed.scope)))
         buttons.append([Unsubscribe(feed.id).button(_("Unsubscribe") + f" {name}")])
     return Outgoing("\n".join([*lines, *problems]), buttons)

@@ -4,10 +4,12 @@ import asyncio
 import re
 from typing import NamedTuple, TypeAlias
 
+from tools.kit.changes import ADDED_BY, CHANGED_BY, REMOVED_BY
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import _
 from tools.kit.results import ToolResult
+from tools.kit.rewording import writers_of
 
 from . import store
 from .dates import DAY_SECONDS
@@ -47,6 +49,7 @@ async def create_event(ctx: Context, wishes: Wishes) -> ToolResult[SavedEvent]:
 
 
 async def update_event(ctx: Context, listed_id: str, wishes: Wishes, *, whole_series: bool) -> ToolResult[SavedEvent]:
+    ctx = await _in_space_of(ctx, listed_id)
     async with calendar_lock(ctx):
         target = await _find_target(ctx, listed_id)
         # The server may have the change from before a kill, and a series must not move twice.
@@ -57,6 +60,7 @@ async def update_event(ctx: Context, listed_id: str, wishes: Wishes, *, whole_se
 
 
 async def delete_event(ctx: Context, listed_id: str, *, whole_series: bool) -> ToolResult[str]:
+    ctx = await _in_space_of(ctx, listed_id)
     async with calendar_lock(ctx):
         target = await _find_target(ctx, listed_id)
         key = "" if whole_series else target.key
@@ -66,18 +70,34 @@ async def delete_event(ctx: Context, listed_id: str, *, whole_series: bool) -> T
             old=target.event,
             new=remainder,
             key=entry.key,
+            line=f"📅 {deleted.receipt_line()}",
+            told_as=REMOVED_BY,
             receipt=f"🗑 {deleted.receipt_line()}",
-            outside=target.event.outside,
+            outside=_is_outside(ctx, target.event),
             output_for=lambda _event_id: "Deleted.",
         )
         return await write(ctx, edit, target.caldav_feed)
 
 
-async def _find_target(ctx: Context, listed_id: str) -> Target:
-    """Load the event that an id names. One on the CalDAV server is brought up to date first."""
+async def _in_space_of(ctx: Context, listed_id: str) -> Context:
+    event = await _require_event(ctx, int(_read_id(listed_id)["event"]))
+    return ctx.within(event.scope)
+
+
+def _read_id(listed_id: str) -> re.Match[str]:
     match = LISTED_ID.fullmatch(listed_id.strip())
     if not match:
         raise ToolError(NO_SUCH_EVENT)
+    return match
+
+
+def _is_outside(ctx: Context, event: StoredEvent) -> bool:
+    return event.outside or ctx.distrusts(writers_of(event))
+
+
+async def _find_target(ctx: Context, listed_id: str) -> Target:
+    """Load the event that an id names. One on the CalDAV server is brought up to date first."""
+    match = _read_id(listed_id)
     event = await _require_event(ctx, int(match["event"]))
     caldav_feed = await sync_caldav(ctx) if event.href else None
     if caldav_feed:
@@ -97,22 +117,22 @@ async def _require_event(ctx: Context, event_id: int) -> StoredEvent:
 async def _describe_edit(ctx: Context, old: StoredEvent | None, new: ParsedEvent, entry: Entry) -> Edit[SavedEvent]:
     """Give a new or changed event its receipt and its result. `entry` is the occurrence or series that was meant."""
     draft = Occurrence(new.outlined(), entry, ctx.user.zone)
-    clashes = await _find_clashes(ctx, draft)
+    clashes = await _find_clashes(ctx.within(None), draft)
     lines = [f"📅 {draft.receipt_line()}"]
     lines += ["🔔 " + _("Alert: {minutes} min before", minutes=int(seconds // 60)) for seconds in entry.alerts]
     lines += ["⚠️ " + _("Clashes with {event}", event=clash.receipt_line()) for clash in clashes]
     outside = any(clash.event.outside for clash in clashes)
-    if old and old.outside:
+    if old and _is_outside(ctx, old):
         outside = True
 
     def output_for(event_id: int) -> SavedEvent:
-        saved = Occurrence(new.outlined(event_id), entry, ctx.user.zone)
+        saved = Occurrence(new.outlined(event_id, group=ctx.title_of(ctx.space)), entry, ctx.user.zone)
         details = saved.for_model()
         if not clashes:
             return details
         return ClashingEvent(**details, clashes=[clash.for_model(longest_notes=0) for clash in clashes])
 
-    return Edit(old, new, entry.key, "\n".join(lines), outside, output_for)
+    return Edit(old, new, entry.key, lines[0], CHANGED_BY if old else ADDED_BY, "\n".join(lines), outside, output_for)
 
 
 async def _find_clashes(ctx: Context, draft: Occurrence) -> list[Occurrence]:

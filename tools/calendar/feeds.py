@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 
-from tools.kit.changes import changing
+from tools.kit.changes import ADDED_BY, REMOVED_BY, changing
 from tools.kit.child_process import in_child
 from tools.kit.context import Context, Services
 from tools.kit.errors import ToolError
@@ -24,12 +24,11 @@ LONGEST_URL = 2000
 
 
 async def subscribe(ctx: Context, address: str) -> None:
-    if not ctx.viewer.private:
-        raise ToolError(N_("A calendar's address is a secret. Delete that message, and send it to me in private."))
+    """Have the context's space follow a calendar."""
     url = re.sub(r"(?i)^webcals?://", "https://", address.strip("<>"))
     if not url or len(url) > LONGEST_URL:
         raise ToolError(NOT_AN_ADDRESS)
-    followed_urls = [feed.url for feed in await store.subscriptions(ctx)]
+    followed_urls = [feed.url for feed in await store.subscriptions(ctx.within(ctx.space))]
     if len(followed_urls) >= MOST_SUBSCRIPTIONS:
         raise ToolError(N_("The most subscriptions that I keep is {count}."), count=MOST_SUBSCRIPTIONS)
     if url in followed_urls:
@@ -38,20 +37,25 @@ async def subscribe(ctx: Context, address: str) -> None:
     async with changing(ctx) as change:
         feed = await store.insert_subscription(change, url)
         await store.save_subscribed_events(change.tx, feed, name, events)
-        change.done(None, "📅 " + _("Subscription to a calendar. Events: {count}", count=len(events)))
+        receipt = "📅 " + _("Subscription to a calendar. Events: {count}", count=len(events))
+        await change.tell_group(ADDED_BY, receipt)
+        if not ctx.viewer.private:
+            receipt += "\n" + _("Everyone here can read that address. If it is a secret, delete your message.")
+        change.done(None, receipt)
 
 
 async def unsubscribe(ctx: Context, feed_id: int) -> None:
     """End a subscription. There is no Undo, whose record would keep the secret address."""
     async with changing(ctx) as change:
-        if not await store.delete_subscription(ctx, change.tx, feed_id):
+        if not await store.delete_subscription(change, feed_id):
             raise ToolError(N_("That subscription has ended already."))
+        await change.tell_group(REMOVED_BY, _("The subscription and its events"))
         change.done(None, "🗑 " + _("The subscription and its events"))
 
 
 async def sync_caldav(ctx: Context) -> Feed | None:
-    """Bring the CalDAV calendar's copy up to date and return its feed, if that calendar is this chat's."""
-    if not (ctx.settings_of(CalendarSettings).caldav_url and ctx.user.is_owner and ctx.viewer.private):
+    """Bring the CalDAV calendar's copy up to date and return its feed, if the context's space is the owner's."""
+    if not (ctx.settings_of(CalendarSettings).caldav_url and ctx.user.is_owner and ctx.space == ctx.user.id):
         return None
     feed = await store.ensure_caldav_feed(ctx.db, ctx.user.id)
     await refresh(ctx.services, feed)

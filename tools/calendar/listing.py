@@ -47,5 +47,5 @@ async def list_events(ctx: Context, start: float, end: float, search: str) -> To
 
 def _has_words(occurrence: Occurrence, words: list[str]) -> bool:
     entry = occurrence.entry
-    text = f"{entry.title} {entry.place} {entry.notes}".casefold()
+    text = f"{entry.title} {entry.place} {entry.notes} {entry.who}".casefold()
     return all(word in text for word in words)

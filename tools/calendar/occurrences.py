@@ -8,10 +8,11 @@ from itertools import chain
 from typing import NotRequired, TypedDict
 from zoneinfo import ZoneInfo
 
-from tools.kit.context import Context
+from tools.kit.context import Context, User
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.repeats import show_rule
+from tools.kit.spaces import tag
 from tools.kit.times import iso, show, show_day, show_time
 
 from . import store
@@ -30,6 +31,8 @@ class EventDetails(TypedDict):
     title: str
     start: str
     end: str
+    who: NotRequired[str]
+    space: NotRequired[str]
     place: NotRequired[str]
     notes: NotRequired[str]
     repeat: NotRequired[str]
@@ -53,6 +56,8 @@ class Occurrence:
     @property
     def label(self) -> str:
         title = _one_line(self.entry.title) or _("(no title)")
+        if self.entry.who:
+            title = f"{_one_line(self.entry.who)}: {title}"
         place = _one_line(self.entry.place)
         return f"{title} ({place})" if place else title
 
@@ -74,7 +79,7 @@ class Occurrence:
         if rule and not self.entry.key:
             until_noon = re.sub(r"UNTIL=\d{8}\b", r"\g<0>T120000Z", rule)
             line += ", 🔁 " + show_rule(until_noon, self.zone)
-        return line
+        return line + tag(self.event.group)
 
     def for_model(self, longest_notes: int | None = None) -> EventDetails:
         entry = self.entry
@@ -84,6 +89,10 @@ class Occurrence:
             "start": entry.start if self.all_day else iso(self.start, self.zone),
             "end": entry.end if self.all_day else iso(self.end, self.zone),
         }
+        if entry.who:
+            details["who"] = entry.who
+        if self.event.group:
+            details["space"] = self.event.group
         if entry.place:
             details["place"] = entry.place
         notes = entry.notes[:longest_notes]
@@ -106,6 +115,12 @@ class Occurrence:
 async def occurrences_between(ctx: Context, start: float, end: float) -> list[Occurrence]:
     events = await store.events_between(ctx, start, end, _months_around(start, end))
     return await asyncio.to_thread(expand, events, start, end, ctx.user.zone)
+
+
+async def private_occurrences(ctx: Context, member: User, start: float, end: float) -> list[Occurrence]:
+    """Those of a member's own calendar, without their groups'. Only their times may leave this."""
+    events = await store.private_events_between(ctx.db, member.id, start, end, _months_around(start, end))
+    return await asyncio.to_thread(expand, events, start, end, member.zone)
 
 
 def expand(events: Iterable[OutlinedEvent], start: float, end: float, zone: ZoneInfo | None) -> list[Occurrence]:

@@ -23,9 +23,13 @@ class Entry(NamedTuple):
     end: str
     busy: bool
     alerts: list[float]  # seconds before the start
+    who: str = ""  # Whose event it is.
 
     def to_json(self) -> JsonObject:
-        return self._asdict()
+        stored = self._asdict()
+        if not self.who:
+            del stored["who"]
+        return stored
 
 
 class Outline(NamedTuple):
@@ -58,6 +62,7 @@ class OutlinedEvent:
     uid: str
     outside: bool
     outline: Outline
+    group: str = ""  # The title of the group that it belongs to, when it is seen from another chat.
 
 
 @dataclass(frozen=True)
@@ -72,9 +77,9 @@ class ParsedEvent:
     month: int | None
     notice: float | None
 
-    def outlined(self, event_id: int = 0, *, outside: bool = False) -> OutlinedEvent:
+    def outlined(self, event_id: int = 0, *, group: str = "") -> OutlinedEvent:
         """The part that occurrences need. An event that is not stored yet has the id 0."""
-        return OutlinedEvent(event_id, self.uid, outside, self.outline)
+        return OutlinedEvent(event_id, self.uid, False, self.outline, group)
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,22 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, Select, delete, insert, select, update
 
 from memory.store.batches import among, batches, pages
 from memory.store.clock_repair import set_back_column, set_back_marks
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.moving import clashing_ids
+from memory.store.scope import Viewer, visible
 from memory.store.tables.subjects.calendar import events, feeds
 from tools.kit.changes import CHANGED, Change, require_room
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.jobs import Origin
-from tools.kit.rewording import Rewording, noted, rewriters_of, take_back
+from tools.kit.language import _
+from tools.kit.rewording import Rewording, noted, rewriters_of, take_back, writers_of
 from tools.kit.stored_data import StoredData
 
 from .dates import DAY_SECONDS
@@ -28,7 +31,9 @@ ALERTED_MARK = "alerted"  # Every alert up to this time has been dealt with.
 IS_LOCAL = events.c.feed.is_(None)
 IS_CALDAV = feeds.c.url == CALDAV_FEED_URL
 # The events of a subscription that was undone stay until the next refresh sweeps them away.
-OUTLINES = select(*events.c["id", "uid", "outside", "outline"]).where(IS_LOCAL | events.c.feed.in_(select(feeds.c.id)))
+OUTLINES = select(*events.c["id", "uid", "outside", "outline", "scope", "author", "rewordings"]).where(
+    IS_LOCAL | events.c.feed.in_(select(feeds.c.id))
+)
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,24 @@ class AlertingEvent:
 
 async def events_between(ctx: Context, start: float, end: float, months: Collection[int]) -> list[OutlinedEvent]:
     """The events that may occur between two instants, which lie in these months of the year."""
-    in_season = events.c.month.is_(None) | events.c.month.in_(months)
-    query = OUTLINES.where(ctx.sees(events), events.c.ends > start, events.c.starts < end, in_season)
-    return [_outlined_event(row) for row in await ctx.db.rows(query)]
+    found = []
+    for row in await ctx.db.rows(_between(start, end, months).where(ctx.sees(events))):
+        outside = row.outside or ctx.distrusts(writers_of(row))
+        found.append(OutlinedEvent(row.id, row.uid, outside, Outline.from_json(row.outline), ctx.title_of(row.scope)))
+    return found
+
+
+async def private_events_between(
+    db: Database, user: int, start: float, end: float, months: Collection[int]
+) -> list[OutlinedEvent]:
+    """The same for one user's own space."""
+    rows = await db.rows(_between(start, end, months).where(visible(events, Viewer(user, user))))
+    return [_outlined_event(row) for row in rows]
 
 
 async def events_alerting_between(db: Database, since: float, until: float) -> list[AlertingEvent]:
     """Everybody's events that may have an alert between two instants."""
-    query = OUTLINES.add_columns(*events.c["scope", "topic", "author", "notice", "written"])
+    query = OUTLINES.add_columns(*events.c["topic", "notice", "written"])
     earliest_alert = events.c.starts - events.c.notice
     rows = await db.rows(query.where(events.c.notice >= -DAY_SECONDS, events.c.ends > since, earliest_alert < until))
     return [
@@ -77,7 +92,7 @@ async def find_event(ctx: Context, event_id: int) -> StoredEvent | None:
 async def insert_event(change: Change, event: ParsedEvent) -> int:
     """Store a new event, and return its id."""
     ctx = change.ctx
-    row = await change.insert(events, **_columns(event), written=ctx.now.timestamp(), topic=ctx.chat.topic)
+    row = await change.insert(events, **_columns(event), written=ctx.now.timestamp(), topic=ctx.topic_in_space)
     return int(row.id)
 
 
@@ -92,7 +107,7 @@ async def delete_event(change: Change, event: StoredEvent) -> None:
 
 
 async def local_texts(ctx: Context) -> dict[str, str]:
-    """The iCalendar text, by UID, of the chat's events that belong to no feed."""
+    """The iCalendar text, by UID, of the events of the context's space that belong to no feed."""
     return await _texts(ctx, IS_LOCAL)
 
 
@@ -103,11 +118,11 @@ async def local_and_caldav_texts(ctx: Context) -> dict[str, str]:
 async def import_events(change: Change, new: Sequence[ParsedEvent], changed: Mapping[str, ParsedEvent]) -> None:
     """Store a file's new events, and overwrite the local ones whose UIDs are in `changed`."""
     ctx = change.ctx
-    common = {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.chat.topic}
+    common = {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.topic_in_space}
     for batch in batches(new, WRITE_BATCH):
         await change.insert_many(events, [_columns(event) | common for event in batch])
     for uids in batches(list(changed), WRITE_BATCH):
-        for row in await change.tx.rows(select(events).where(ctx.sees(events), IS_LOCAL, events.c.uid.in_(uids))):
+        for row in await change.tx.rows(select(events).where(ctx.keeps(events), IS_LOCAL, events.c.uid.in_(uids))):
             event = changed[row.uid]
             rewordings = await find_rewordings(_stored_event(row), event, ctx.user.id)
             await change.update(events, row, **_columns(event), **common, **noted(row, rewordings))
@@ -122,12 +137,14 @@ async def insert_subscription(change: Change, url: str) -> Feed:
     return _feed(await change.insert(feeds, url=url))
 
 
-async def delete_subscription(ctx: Context, tx: Transaction, feed_id: int) -> bool:
-    """Delete a subscription and its events. False if the chat has no such subscription."""
-    deletion = delete(feeds).where(ctx.sees(feeds), feeds.c.id == feed_id, ~IS_CALDAV)
-    if not await tx.row(deletion.returning(feeds.c.id)):
+async def delete_subscription(change: Change, feed_id: int) -> bool:
+    """Delete a subscription and its events, with no Undo. False if the chat sees no such subscription."""
+    deletion = delete(feeds).where(change.ctx.sees(feeds), feeds.c.id == feed_id, ~IS_CALDAV)
+    row = await change.tx.row(deletion.returning(feeds))
+    if not row:
         return False
-    await tx.execute(delete(events).where(events.c.feed == feed_id))
+    change.note_space(feeds, row)
+    await change.tx.execute(delete(events).where(events.c.feed == feed_id))
     return True
 
 
@@ -228,7 +245,7 @@ async def _delete_copies(tx: Transaction, ids: Iterable[int]) -> None:
 
 
 async def _texts(ctx: Context, which: ColumnElement[bool]) -> dict[str, str]:
-    query = select(*events.c["id", "uid", "ical"]).where(ctx.sees(events), which)
+    query = select(*events.c["id", "uid", "ical"]).where(ctx.keeps(events), which)
     return {row.uid: row.ical async for page in pages(ctx.db, query, READ_PAGE) for row in page}
 
 
@@ -242,6 +259,11 @@ async def _require_unchanged(change: Change, event: StoredEvent) -> Record:
     if not row or _stored_event(row) != event:
         raise ToolError(CHANGED)
     return row
+
+
+def _between(start: float, end: float, months: Collection[int]) -> Select[*tuple[Any, ...]]:
+    in_season = events.c.month.is_(None) | events.c.month.in_(months)
+    return OUTLINES.where(events.c.ends > start, events.c.starts < end, in_season)
 
 
 def _columns(event: ParsedEvent) -> dict[str, object]:
@@ -297,6 +319,15 @@ class CalendarData(StoredData):
         doubled = await clashing_ids(tx, feeds, "url", old, new)
         await tx.execute(delete(feeds).where(feeds.c.id.in_(doubled)))
         await tx.execute(delete(events).where(events.c.feed.in_(doubled)))
+
+    async def after_leaving(self, tx: Transaction, user: int, group: int) -> list[str]:
+        """End the subscriptions that the user gave the group, since one may be of their own calendar."""
+        ended = await tx.rows(delete(feeds).where(feeds.c.scope == group, feeds.c.author == user).returning(feeds.c.id))
+        if not ended:
+            return []
+        await tx.execute(delete(events).where(events.c.feed.in_([feed.id for feed in ended])))
+        tx.changed(events)
+        return ["📅 " + _("I no longer follow the calendars that were added by the member who has left.")]
 
     async def repair_clock(self, db: Database, now: float) -> None:
         for column in (feeds.c.tried, feeds.c.fetched, events.c.written):

@@ -8,6 +8,7 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.results import ToolResult
+from tools.kit.spaces import in_space
 from tools.kit.tool import tool
 
 from .arguments import read_span, read_wishes
@@ -16,6 +17,7 @@ from .free_time import FreeTime, Span, find_gaps
 from .listing import EventListing, list_events
 
 Title = Annotated[str, Field(max_length=500)]
+Name = Annotated[str, Field(max_length=100)]
 Notes = Annotated[str, Field(max_length=20_000)]
 Hour = Annotated[float, Field(ge=0, le=24)]
 WRITE_SECONDS = 45  # A write to a slow CalDAV server takes several requests.
@@ -31,6 +33,8 @@ async def create_calendar_event(
     place: Title = "",
     notes: Notes = "",
     alert_minutes: int | None = None,
+    who: Name = "",
+    space: str = "",
 ) -> ToolResult[SavedEvent]:
     """Add an event. Times are local ISO 8601, or bare dates for all day.
 
@@ -38,19 +42,28 @@ async def create_calendar_event(
         end: Exclusive: for all day, the day after the last. Default: 1 hour or day.
         repeat: RRULE.
         alert_minutes: Alert this long before.
+        who: Whose it is, if the user says.
     """
     if not (title.strip() and start.strip()):
         raise ToolError("An event needs a title and a start.")
     wishes = read_wishes(
-        ctx, title=title, start=start, end=end, repeat=repeat, place=place, notes=notes, alert_minutes=alert_minutes
+        ctx,
+        title=title,
+        start=start,
+        end=end,
+        repeat=repeat,
+        place=place,
+        notes=notes,
+        who=who,
+        alert_minutes=alert_minutes,
     )
-    return await create_event(ctx, wishes)
+    return await create_event(in_space(ctx, space), wishes)
 
 
 @tool(example=N_("Delete Friday's lunch."), timeout=WRITE_SECONDS)
-async def delete_calendar_event(ctx: Context, id: str, series: bool = False) -> ToolResult[str]:
+async def delete_calendar_event(ctx: Context, id: str, series: bool = False, space: str = "") -> ToolResult[str]:
     """Delete a listed event, or with series all its occurrences."""
-    return await delete_event(ctx, id, whole_series=series)
+    return await delete_event(in_space(ctx, space), id, whole_series=series)
 
 
 @tool(example=N_("Move Friday's lunch to two."), timeout=WRITE_SECONDS)
@@ -65,6 +78,8 @@ async def update_calendar_event(
     place: Title = "",
     notes: Notes = "",
     alert_minutes: int | None = None,
+    who: Name = "",
+    space: str = "",
 ) -> ToolResult[SavedEvent]:
     """Change a listed event. Give only what changes; "none" or -1 clears.
 
@@ -72,24 +87,40 @@ async def update_calendar_event(
         series: Change every occurrence like this one.
     """
     wishes = read_wishes(
-        ctx, title=title, start=start, end=end, repeat=repeat, place=place, notes=notes, alert_minutes=alert_minutes
+        ctx,
+        title=title,
+        start=start,
+        end=end,
+        repeat=repeat,
+        place=place,
+        notes=notes,
+        who=who,
+        alert_minutes=alert_minutes,
     )
     if wishes.is_empty:
         raise ToolError("Give at least one thing to change.")
-    return await update_event(ctx, id, wishes, whole_series=series)
+    return await update_event(in_space(ctx, space), id, wishes, whole_series=series)
 
 
 @tool(example=N_("When am I free for two hours this week?"))
 async def find_free_time(
-    ctx: Context, start: str, end: str, minutes: int = 30, from_hour: Hour = 8, to_hour: Hour = 20
+    ctx: Context,
+    start: str,
+    end: str,
+    minutes: int = 30,
+    from_hour: Hour | None = None,
+    to_hour: Hour | None = None,
+    space: str = "",
 ) -> ToolResult[FreeTime]:
-    """Calendar gaps of at least these minutes, within each day's hours (default 8 to 20)."""
+    """Calendar gaps of at least these minutes, within each day's hours (default 8 to 20). In a group, for all."""
     first, last = read_span(ctx, start, end)
-    return await find_gaps(ctx, Span(first, last), minutes, from_hour, to_hour)
+    return await find_gaps(in_space(ctx, space), Span(first, last), minutes, from_hour, to_hour)
 
 
 @tool(example=N_("What is on my calendar next week?"))
-async def list_calendar_events(ctx: Context, start: str, end: str, search: str = "") -> ToolResult[EventListing]:
+async def list_calendar_events(
+    ctx: Context, start: str, end: str, search: str = "", space: str = ""
+) -> ToolResult[EventListing]:
     """Events from start up to, not including, end. Users add calendars with an .ics file or /calendar subscribe."""
     first, last = read_span(ctx, start, end)
-    return await list_events(ctx, first, last, search)
+    return await list_events(in_space(ctx, space), first, last, search)

@@ -20,6 +20,7 @@ class Wishes:
     title: str | Keep = KEEP
     place: str | Keep | None = KEEP
     notes: str | Keep | None = KEEP
+    who: str | Keep | None = KEEP
     start: date | Keep = KEEP  # A datetime, unless the event is for all day.
     end: date | Keep = KEEP
     repeat: str | Keep | None = KEEP

@@ -27,17 +27,19 @@ class Edit(Generic[Output]):
     old: StoredEvent | None  # With none, the event is created.
     new: ParsedEvent | None  # With none, it is deleted.
     key: str  # The occurrence that was meant, if only one was.
+    line: str  # The event alone. A group hears this, since the receipt may name private events that clash.
+    told_as: str
     receipt: str
     outside: bool
     output_for: Callable[[int], Output]  # Takes the event's id, which a new one has only once it is stored.
 
 
 def calendar_lock(ctx: Context) -> asyncio.Lock:
-    """The lock for changing a chat's calendar.
+    """The lock for changing the calendar of the context's space.
 
     The calls of one step run side by side, and two of them may change the same series, or clash.
     """
-    return _locks.setdefault(ctx.chat.id, asyncio.Lock())
+    return _locks.setdefault(ctx.space, asyncio.Lock())
 
 
 def call_id(ctx: Context) -> str:
@@ -65,6 +67,7 @@ async def _write_locally(ctx: Context, edit: Edit[Output]) -> ToolResult[Output]
         elif edit.new:
             event_id = await store.insert_event(change, edit.new)
         change.basis = [basis]
+        await change.tell_group(edit.told_as, edit.line, edit.old.topic if edit.old else 0)
         return change.done(edit.output_for(event_id), edit.receipt, outside=edit.outside)
 
 

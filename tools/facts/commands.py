@@ -10,6 +10,7 @@ from tools.kit.context import Context
 from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
 from tools.kit.paging import page_of
+from tools.kit.spaces import split_off_space
 
 from .display import memory_line
 from .searching import search
@@ -27,13 +28,15 @@ class MemoriesPage(ButtonData):
 
 @command("remember", N_("Keep a fact"), usage=N_("Tell me what to keep: /remember I am allergic to peanuts"))
 async def remember_command(request: Request) -> Reply:
-    await remember(request.ctx, request.text)
+    ctx, fact = split_off_space(request.ctx, request.text)
+    await remember(ctx, fact)
     return None
 
 
 @command("forget", N_("Remove something from my memory"), usage=N_("Tell me what to forget: /forget locker code"))
 async def forget_command(request: Request) -> Reply:
-    await forget(request.ctx, request.text)
+    ctx, words = split_off_space(request.ctx, request.text)
+    await forget(ctx, words)
     return None
 
 
@@ -60,7 +63,9 @@ async def _page_of_facts(ctx: Context, start: int, edit: int | None = None) -> O
     first_number = min(page.items)
     last_number = max(page.items)
     facts = await visible_facts(ctx.db, ctx.viewer, first_number - 1, PAGE)
-    lines = [memory_line(ctx, Hit(fact.id, "fact", fact.text, fact.speaker, fact.at)) for fact in facts]
+    lines = [
+        memory_line(ctx, Hit(fact.id, "fact", fact.text, fact.speaker, fact.at, scope=fact.scope)) for fact in facts
+    ]
     if page.arrows:
         lines += ["", f"{first_number}–{last_number} / {count}"]
     return Outgoing("\n".join(lines), page.arrows, edit=edit)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from memory.recall import Hit
 from tools.kit.context import Context
+from tools.kit.spaces import tag
 from tools.kit.times import show_day
 
 SIGNS = {"fact": "🧠", "said": "💬", "answer": "🤖"}  # by kind
@@ -33,7 +34,7 @@ def memory_line(ctx: Context, hit: Hit) -> str:
     is_own = ctx.viewer.private and hit.speaker == ctx.user.name
     if hit.speaker and not is_own:
         origin = f"{hit.speaker}, {origin}"
-    return f"{SIGNS[hit.kind]} {text} ({origin})"
+    return f"{SIGNS[hit.kind]} {text} ({origin}){tag(ctx.title_of(hit.scope))}"
 
 
 def _day(ctx: Context, at: float) -> str:

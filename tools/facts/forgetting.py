@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
@@ -25,9 +25,10 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
 from tools.kit.results import Outcome, ToolResult
+from tools.kit.spaces import tag
 
 from .display import excerpt, excerpt_around
-from .searching import MOST_SHOWN, search
+from .searching import MOST_SHOWN, search, viewer_of
 
 MOST_SIMILAR = 5
 
@@ -43,6 +44,8 @@ class ForgetCard:
     asked: float = math.inf
     source: float = math.inf  # The inbox id of the message that asked.
     newest: float = math.inf  # The highest id of any memory.
+    spaces: list[int] = field(default_factory=list)  # Where the listed memories are,
+    similar_spaces: list[int] = field(default_factory=list)  # and the similar ones.
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,17 @@ async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
     if not found:
         raise ToolError(N_("I remember nothing like that."))
     turn_ids = [saying.id for saying in found.turns]
-    target = await Target.of(ctx.db, ctx.viewer, words, _ids(found.memories), turn_ids)
-    restating = await restating_facts(ctx.db, ctx.viewer, words, target)
+    target = await Target.of(ctx.db, viewer_of(ctx), words, _ids(found.memories), turn_ids)
+    restating = await restating_facts(ctx.db, viewer_of(ctx), words, target)
     listed = found.memories + restating
     if restating:
-        target = await Target.of(ctx.db, ctx.viewer, words, _ids(listed), turn_ids)
-    repeats = await target.repeats(ctx.db, ctx.viewer)
+        target = await Target.of(ctx.db, viewer_of(ctx), words, _ids(listed), turn_ids)
+    repeats = await target.repeats(ctx.db, viewer_of(ctx))
     similar = await _similar_memories(ctx, words, target, listed + repeats)
-    card = ForgetCard(words, _ids(listed), turn_ids, _ids(similar), asked, ctx.source, newest)
-    text = await asyncio.to_thread(_card_text, words, [*listed, *found.turns, *repeats], similar)
+    spaces = _spaces(listed + repeats)
+    card = ForgetCard(words, _ids(listed), turn_ids, _ids(similar), asked, ctx.source, newest, spaces, _spaces(similar))
+    titles = {group.id: group.title for group in ctx.household.groups.values()}
+    text = await asyncio.to_thread(_card_text, titles, words, [*listed, *found.turns, *repeats], similar)
     async with changing(ctx, acts=False) as change:
         call = await store_call(change, "forget", asdict(card))
         buttons = [card_buttons(call, _("Forget"), ConfirmForget(call.id))]
@@ -82,11 +87,11 @@ async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
 
 
 async def _matches_or_best_hit(ctx: Context, words: str) -> Matches:
-    matches = await find_matches(ctx.db, ctx.viewer, words)
+    matches = await find_matches(ctx.db, viewer_of(ctx), words)
     if matches:
         return matches
     hits = await search(ctx, words, 1)
-    return Matches(await read_memories(ctx.db, ctx.viewer, [hit.id for hit in hits]))
+    return Matches(await read_memories(ctx.db, viewer_of(ctx), [hit.id for hit in hits]))
 
 
 async def _similar_memories(
@@ -95,13 +100,13 @@ async def _similar_memories(
     """Find what may be a paraphrase, by its meaning or by half of its words. Only the user can tell if it is."""
     statements = [memory.text for memory in going if memory.kind != "answer"]
     texts = [words, *statements[:2]]
-    close_ids = await ctx.services.memory.close_to(ctx.viewer, texts)
+    close_ids = await ctx.services.memory.close_to(viewer_of(ctx), texts)
     hits = await search(ctx, " ".join(texts), 30, by_meaning=False)
     half_said_ids = [hit.id for hit in hits if target.secret.is_half_said_in(hit.text)]
     going_ids = set(_ids(going))
     going_sources = {memory.source for memory in going if memory.source}
     similar = []
-    for memory in await read_memories(ctx.db, ctx.viewer, close_ids + half_said_ids):
+    for memory in await read_memories(ctx.db, viewer_of(ctx), close_ids + half_said_ids):
         if memory.id in going_ids or memory.kind == "answer":
             continue
         if memory.kind == "fact" or memory.source not in going_sources:
@@ -109,17 +114,28 @@ async def _similar_memories(
     return similar[:MOST_SIMILAR]
 
 
-def _card_text(words: str, going: Sequence[StoredMemory | Saying], similar: Sequence[StoredMemory]) -> str:
-    excerpts = list(dict.fromkeys(excerpt_around(words, each.text) for each in going))
+def _card_text(
+    titles: Mapping[int, str], words: str, going: Sequence[StoredMemory | Saying], similar: Sequence[StoredMemory]
+) -> str:
+    def tag_of(row: StoredMemory | Saying) -> str:
+        return tag(titles.get(row.scope, "")) if isinstance(row, StoredMemory) else ""
+
+    # A group's go first, so that none is forgotten unseen.
+    ordered = sorted(going, key=lambda row: not tag_of(row))
+    excerpts = list(dict.fromkeys(excerpt_around(words, each.text) + tag_of(each) for each in ordered))
     lines = [_("Forget this, and every message that repeats it? There is no Undo."), ""]
     lines += [f"• {text}" for text in excerpts[:MOST_SHOWN]]
     if len(excerpts) > MOST_SHOWN:
         lines.append(_("More like these: {count}", count=len(excerpts) - MOST_SHOWN))
     if similar:
         lines += ["", _("These are similar, and stay unless you choose them too:")]
-        lines += [f"• {excerpt(memory.text, 150)}" for memory in similar]
+        lines += [f"• {excerpt(memory.text, 150)}{tag_of(memory)}" for memory in similar]
     return "\n".join(lines)
 
 
 def _ids(memories: Sequence[StoredMemory]) -> list[int]:
     return [memory.id for memory in memories]
+
+
+def _spaces(memories: Sequence[StoredMemory]) -> list[int]:
+    return sorted({memory.scope for memory in memories})

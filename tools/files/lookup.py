@@ -2,27 +2,46 @@
 
 from collections.abc import Sequence
 
+from tools.kit.context import Context
 from tools.kit.errors import ToolError
+from tools.kit.spaces import meant_by_name
 
+from . import store
 from .names import safe_name
 from .store import StoredFile
 
 MOST_NAMES_SUGGESTED = 20
 
 
-def find_file(files: Sequence[StoredFile], name: str) -> StoredFile | None:
-    """The file with this name, in any letter case."""
-    wanted = safe_name(name).casefold()
-    return next((file for file in files if file.name.casefold() == wanted), None)
+def find_file(ctx: Context, files: Sequence[StoredFile], name: str) -> StoredFile | None:
+    """The file with this name, in any letter case: the chat's own, and else a group's."""
+    return meant_by_name(ctx, name, _namesakes(files, name))
 
 
-def require_file(files: Sequence[StoredFile], name: str) -> StoredFile:
-    file = find_file(files, name)
+def require_file(ctx: Context, files: Sequence[StoredFile], name: str) -> StoredFile:
+    file = find_file(ctx, files, name)
     if not file:
-        raise no_such_file(files)
+        raise no_such_file(ctx, files)
     return file
 
 
-def no_such_file(files: Sequence[StoredFile]) -> ToolError:
+async def space_to_write(ctx: Context, name: str) -> int:
+    """Where a file of this name is saved. A name alone finds a group's only if the user has written to it."""
+    if ctx.named_space or not ctx.household.groups:
+        return ctx.space
+    namesakes = _namesakes(await store.files_of(ctx, ctx.db), name)
+    written = [file for file in namesakes if await store.has_written_to(ctx, file)]
+    found = meant_by_name(ctx, name, written)
+    return found.space if found else ctx.space
+
+
+def _namesakes(files: Sequence[StoredFile], name: str) -> list[StoredFile]:
+    wanted = safe_name(name).casefold()
+    return [file for file in files if file.name.casefold() == wanted]
+
+
+def no_such_file(ctx: Context, files: Sequence[StoredFile]) -> ToolError:
     newest = [file.name for file in files[:MOST_NAMES_SUGGESTED]]
-    return ToolError(f"There is no such file. The newest here: {newest}")
+    return ToolError(
+        f"There is no such file. The newest here: {newest}", outside=ctx.distrusts(file.author for file in files)
+    )

@@ -14,7 +14,7 @@ from tools.kit.results import ToolResult
 
 from . import store
 from .descriptions import describe_tables, usage_note
-from .lookup import find_file
+from .lookup import find_file, space_to_write
 from .names import LONGEST_NAME, safe_name
 from .parsers import formats
 from .parsers.delimited import without_formulas
@@ -40,7 +40,7 @@ async def save_text(ctx: Context, name: str, text: str) -> ToolResult[str]:
         file.content = await asyncio.to_thread(without_formulas, text)
         with suppress(ToolError):  # A header alone is still worth saving.
             loaded = await in_child(load_tables, name, text.encode())
-    async with changing(ctx) as change:
+    async with changing(ctx.within(await space_to_write(ctx, name))) as change:
         await change.send(Outgoing(file=file))
         return await _store(change, file, loaded)
 
@@ -56,7 +56,7 @@ async def save_upload(ctx: Context, upload: File) -> str:
         loaded = await in_child(load_tables, file.name, file.content, seconds=LOAD_SECONDS)
     elif kind != "pdf":  # Only to learn that it can be read. The model is waiting for a PDF, and reads that itself.
         await in_child(formats.read_part, file.name, file.content, 1, "")
-    async with changing(ctx) as change:
+    async with changing(ctx.within(ctx.space)) as change:
         result = await _store(change, file, loaded)
         return result.output
 
@@ -70,7 +70,7 @@ async def limit_undo(change: Change) -> None:
 async def _store(change: Change, file: File, loaded: LoadedFile) -> ToolResult[str]:
     """Add a file, or overwrite the one that has its name."""
     stored_files = await store.files_of(change.ctx, change.tx)
-    earlier = find_file(stored_files, file.name)
+    earlier = find_file(change.ctx, stored_files, file.name)
     others = [other for other in stored_files if other is not earlier]
     taken_names = {name for other in others for name in other.tables}
     tables, table_lines = describe_tables(file.name, loaded.tables, taken_names)
@@ -85,7 +85,11 @@ async def _store(change: Change, file: File, loaded: LoadedFile) -> ToolResult[s
         await store.take_over(change, earlier)
     if change.steps:
         await _check_quota(change)
-    return change.done(f"Stored the file {file.name}. Use {usage_note(tables)}", "\n".join([receipt, *table_lines]))
+    title = change.ctx.title_of(change.ctx.space)
+    where = f" in the space {title}" if title else ""
+    return change.done(
+        f"Stored the file {file.name}{where}. Use {usage_note(tables)}", "\n".join([receipt, *table_lines])
+    )
 
 
 async def _check_quota(change: Change) -> None:

@@ -30,6 +30,7 @@ class StoredFile:
     author: int
     size: int  # In bytes.
     tables: Descriptions
+    space: int
 
 
 class FileData(StoredData):
@@ -60,8 +61,17 @@ DATA = FileData()
 
 
 async def files_of(ctx: Context, reader: Reader) -> list[StoredFile]:
-    """This chat's files, newest first."""
-    return await _files_where(reader, ctx.sees(files), files.c.id.desc())
+    """The files that this chat sees: its own first, and then the newest."""
+    found = await _files_where(reader, ctx.sees(files), files.c.id.desc())
+    return sorted(found, key=lambda file: file.space != ctx.chat.id)
+
+
+async def has_written_to(ctx: Context, file: StoredFile) -> bool:
+    """Whether the user wrote this version of a file, or an earlier one."""
+    own_versions = select(file_versions.c.id).where(
+        file_versions.c.file == file.id, file_versions.c.author == ctx.user.id
+    )
+    return file.author == ctx.user.id or bool(await ctx.db.row(own_versions))
 
 
 async def content_of(ctx: Context, file: StoredFile) -> bytes | None:
@@ -80,8 +90,9 @@ async def has_content(reader: Reader, file: StoredFile, content: bytes) -> bool:
 
 async def databases_of(ctx: Context, wanted: Collection[StoredFile]) -> list[TableDatabase]:
     ids = [file.id for file in wanted]
-    rows = await ctx.db.rows(select(files.c.image, files.c.tables).where(ctx.sees(files), files.c.id.in_(ids)))
-    return [TableDatabase(row.image, list(row.tables)) for row in rows]
+    rows = await ctx.db.rows(select(*files.c["id", "image", "tables"]).where(ctx.sees(files), files.c.id.in_(ids)))
+    in_order = sorted(rows, key=lambda row: ids.index(row.id))
+    return [TableDatabase(row.image, list(row.tables)) for row in in_order]
 
 
 async def bytes_used_by(reader: Reader, user: int) -> int:
@@ -137,8 +148,10 @@ async def limit_undo_copies(tx: Transaction, user: int, most_bytes: int) -> None
 
 async def _files_where(reader: Reader, which: ColumnElement[bool], order: ColumnElement[int]) -> list[StoredFile]:
     size = func.length(files.c.content).label("size")
-    rows = await reader.rows(select(*files.c["id", "name", "author", "tables"], size).where(which).order_by(order))
-    return [StoredFile(row.id, row.name, row.author, row.size, from_json(row.tables)) for row in rows]
+    rows = await reader.rows(
+        select(*files.c["id", "name", "author", "tables", "scope"], size).where(which).order_by(order)
+    )
+    return [StoredFile(row.id, row.name, row.author, row.size, from_json(row.tables), row.scope) for row in rows]
 
 
 async def _keep_version(change: Change, file: StoredFile) -> None:

@@ -13,19 +13,27 @@ from sqlalchemy import Table, delete, insert, select, update
 
 from memory.store.batches import among
 from memory.store.database import Record, Transaction
+from memory.store.scope import is_visible
 from memory.store.tables import receipts
 
 from .context import Context
 from .errors import ToolError
 from .language import N_, _
-from .messages import Outgoing
+from .messages import Chat, Outgoing
 from .receipts import UndoStep
 from .results import Outcome, ToolResult
+from .spaces import tag
 
 Output = TypeVar("Output")
 LARGE_BYTES = 50_000
 CHANGED = N_("That has changed since, so I left it as it is.")
 NO_ROOM = N_("My disk is too full to store that. Send it again once my owner has made room.")
+LEFT_GROUP = N_("You are no longer in that group, so nothing was done.")
+LONGEST_TOLD = 300
+# What a group is told of a change that was made from a private chat.
+ADDED_BY = N_("{name} added: {item}")
+CHANGED_BY = N_("{name} changed: {item}")
+REMOVED_BY = N_("{name} removed: {item}")
 
 
 class HasId(Protocol):
@@ -46,6 +54,8 @@ class Change:
         self.receipt = ""
         self.result: ToolResult[object] = ToolResult(None)
         self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
+        self.other_space: int | None = None  # Where it wrote, if not in the chat's own space.
+        self.told = ""  # The line by which that group has heard of it.
 
     async def insert(self, table: Table, **values: Any) -> Record:
         await require_room(self.tx, values.values())
@@ -53,14 +63,20 @@ class Change:
         self._note_insert(table, row)
         return row
 
-    async def insert_many(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> Sequence[Record]:
+    async def insert_many(
+        self, table: Table, rows: Sequence[Mapping[str, Any]], *, notify_by_row: bool = False
+    ) -> Sequence[Record]:
+        """Insert rows. Listeners are not told which, unless asked, or an import would hold all until its commit."""
         await require_room(self.tx, (value for row in rows for value in row.values()))
         stored: Sequence[Record] = []
         if rows:
             stored = await self.tx.rows(insert(table).returning(table), [self._with_owner(row) for row in rows])
-        self.tx.changed(table)  # With no row named, or an import would hold every one until its commit.
+        if not notify_by_row:
+            self.tx.changed(table)
         for row in stored:
             self._note_insert(table, row)
+            if notify_by_row:
+                self.tx.changed(table, None, row)
         return stored
 
     async def update(self, table: Table, stored: HasId, /, **values: Any) -> Record:
@@ -88,6 +104,28 @@ class Change:
             await require_room(self.tx, [message.file.content])
         await self.ctx.services.outbox.put(self.tx, self.ctx.chat, self.ctx.user.id, message)
 
+    async def tell_group(self, sentence: str, item: str, topic: int = 0) -> None:
+        """If this has changed a group's rows from a private chat, say so there in one silent line.
+
+        `sentence` is marked with `N_`, and has a {name} and an {item}.
+        """
+        ctx = self.ctx
+        if self.other_space not in ctx.household.groups:
+            return
+        assert self.other_space
+        self.told = _(sentence, name=ctx.user.name, item=" ".join(item.split())[:LONGEST_TOLD])
+        chat = Chat(self.other_space, max(topic, 0))
+        await ctx.services.outbox.put(self.tx, chat, ctx.user.id, Outgoing(self.told, silent=True), bulk=True)
+
+    def note_space(self, table: Table, row: Record) -> None:
+        """Note where a row that is written lives. Raises a ToolError if the user has just left that group."""
+        if "scope" not in table.c or row.scope in (self.ctx.chat.id, self.ctx.user.id):
+            return
+        if not is_visible(table, self.ctx.viewer, row._asdict()):
+            raise ToolError(LEFT_GROUP)
+        self.other_space = row.scope
+        self.guarded = True
+
     def done(
         self, output: Output, receipt: str = "", *, outside: bool = False, outcome: Outcome = Outcome.PLAIN
     ) -> ToolResult[Output]:
@@ -108,7 +146,7 @@ class Change:
         return rows
 
     def _with_owner(self, values: Mapping[str, object]) -> dict[str, object]:
-        return {"scope": self.ctx.chat.id, "author": self.ctx.user.id, **values}
+        return {"scope": self.ctx.space, "author": self.ctx.user.id, **values}
 
     def _set_bytes_aside(self, value: object) -> object:
         """Replace bytes by their place in `old_bytes`, since encoding a large file as JSON would stall every chat."""
@@ -119,10 +157,12 @@ class Change:
         return [start, len(self.old_bytes)]
 
     def _note_insert(self, table: Table, row: Record) -> None:
+        self.note_space(table, row)
         self.steps.append(UndoStep(table.name, row.id, None, row_digest(table, row)))
 
     def _note_overwrite(self, table: Table, before: Record, after: Record | None) -> None:
         """Note an update, or with no `after` a deletion."""
+        self.note_space(table, before)
         fields = before._asdict()
         kept = {name: self._set_bytes_aside(value) for name, value in fields.items()}
         self.steps.append(UndoStep(table.name, before.id, kept, row_digest(table, after)))
@@ -149,9 +189,11 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
 
     `acts` is false for a call that only shows something, which an edited message may then ask for again.
     """
-    async with ctx.db.transaction(ctx.chat.id) as tx:
+    async with ctx.db.transaction(ctx.space) as tx:
         change = Change(ctx, tx)
         yield change
+        if change.receipt:
+            change.receipt = _tagged(change.receipt, ctx.title_of(change.other_space or ctx.space))
         if not change.can_undo:
             change.receipt += "\n" + _("My disk is too full to keep a copy, so this has no Undo.")
         if change.guarded or (ctx.card and change.steps):
@@ -160,6 +202,12 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
             change.steps.clear()
             change.old_bytes.clear()
         await _store_receipt(change, acted=acts)
+
+
+def _tagged(receipt: str, title: str) -> str:
+    """The receipt with the group's title on its first line. That of an Undo has it already."""
+    first_line, line_break, rest = receipt.partition("\n")
+    return first_line.removesuffix(tag(title)) + tag(title) + line_break + rest
 
 
 async def _store_receipt(change: Change, *, acted: bool) -> None:
@@ -178,6 +226,8 @@ async def _store_receipt(change: Change, *, acted: bool) -> None:
             outcome=change.result.outcome,
             undo=change.steps or None,
             undo_bytes=change.old_bytes or None,
+            space=change.other_space,
+            told=change.told or None,
         )
     )
 

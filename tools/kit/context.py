@@ -1,8 +1,9 @@
 """What a tool is given: who is asking, where and when, and the services that it may use."""
 
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Protocol, TypedDict
+from typing import Protocol, Self
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Table
@@ -13,6 +14,7 @@ from memory.store.database import Database, Transaction
 from memory.store.scope import Viewer, visible
 
 from .errors import CardOutdated, NeedsTap, ToolError
+from .groups import Home, Household, Membership, NoGroups
 from .http import Http
 from .messages import Chat, Outgoing
 from .registry import Registry
@@ -21,7 +23,9 @@ from .settings import Section, SettingsSection
 
 
 class Outbox(Protocol):
-    async def put(self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False) -> None: ...
+    async def put(
+        self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False, series: str = ""
+    ) -> None: ...
 
 
 @dataclass
@@ -32,16 +36,8 @@ class Services:
     http: Http
     memory: Memory
     outbox: Outbox
+    use_language: Callable[[str], Awaitable[None]]  # Says fixed text in a language from here on.
     research: Researcher | None = None
-
-
-class Home(TypedDict):
-    """Where a user lives, as it is stored."""
-
-    name: str
-    latitude: float
-    longitude: float
-    timezone: str | None
 
 
 @dataclass
@@ -55,6 +51,7 @@ class User:
     home: Home | None = None  # Always none in a group.
     speak: bool = False
     learn: bool = True
+    share_busy: bool = False
 
     def refresh(self, stored: "User") -> None:
         """Take on new settings, for the rest of the turn that changed them."""
@@ -86,6 +83,8 @@ class Context:
     scheduled: bool = False  # The turn was begun by the schedule.
     holds_outside_text: bool = False
     card: Card | None = None  # The one whose tap this call carries out.
+    membership: Membership = field(default_factory=NoGroups)
+    named_space: int | None = None  # The one space that this call reads and writes, if it named one.
 
     @property
     def chat(self) -> Chat:
@@ -106,12 +105,57 @@ class Context:
         return self.services.http
 
     @property
+    def household(self) -> Household:
+        """The user's groups. Only their private chat knows of them."""
+        if self.origin.id != self.user.id:
+            return Household()
+        return self.membership.household_of(self.user.id)
+
+    @property
     def viewer(self) -> Viewer:
-        return Viewer(self.user.id, self.chat.id)
+        return self.household.viewer(self.user.id, self.chat.id)
+
+    @property
+    def space(self) -> int:
+        """Where new rows go."""
+        return self.db.scope_now(self.named_space) if self.named_space else self.chat.id
+
+    @property
+    def topic_in_space(self) -> int:
+        """The topic in which a new row rings."""
+        return self.chat.topic if self.space == self.chat.id else 0
+
+    @property
+    def home(self) -> Home | None:
+        """The place that this chat means by "here": the user's in private, and else the group's."""
+        if self.viewer.private:
+            return self.user.home
+        return self.membership.group(self.chat.id).home
+
+    def within(self, space: int | None) -> Self:
+        """This context, for one of the spaces that it sees, or with None for all of them."""
+        return replace(self, named_space=space)
 
     def sees(self, table: Table) -> ColumnElement[bool]:
-        """The condition for the rows that this user may see in this chat."""
-        return visible(table, self.viewer)
+        """The condition for the rows that this user may see in this chat, within any space that the call named."""
+        if not self.named_space:
+            return visible(table, self.viewer)
+        if self.space == self.chat.id:
+            return visible(table, self.viewer.within([]))
+        return self.keeps(table)
+
+    def keeps(self, table: Table) -> ColumnElement[bool]:
+        """The condition for the rows of the one space to which new rows go."""
+        return (table.c.scope == self.space) & visible(table, self.viewer.within([self.space]))
+
+    def title_of(self, space: int) -> str:
+        """The title of the group that a row belongs to. Empty for a row of this chat."""
+        group = self.household.groups.get(space)
+        return group.title if group else ""
+
+    def distrusts(self, writers: Iterable[int]) -> bool:
+        """Whether one of them is neither the user nor someone whom the owner let in, so that it is outside text."""
+        return any(writer != self.user.id and not self.membership.trusts(writer) for writer in writers)
 
     def refuse_if_scheduled(self) -> None:
         """Raise a ToolError in a scheduled run, since a task that could schedule would keep going, and multiply."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from memory.store.database import Database, Reader, Transaction
 
 from .context import Services, User
+from .groups import Membership
 from .language import _
 from .messages import Lateness, Outgoing
 from .registry import Registered, attach
@@ -35,6 +36,9 @@ class Runtime(Protocol):
 
     @property
     def toolbox(self) -> Toolbox: ...
+
+    @property
+    def membership(self) -> Membership: ...
 
     @property
     def owner(self) -> int: ...

@@ -25,6 +25,22 @@ class Lateness(NamedTuple):
     line: str
 
 
+class Panel(NamedTuple):
+    """What a message shows, by which it is redrawn when that changes."""
+
+    space: int
+    name: str
+    start: int  # The position of the first item on its page.
+    digest: str  # Of how it looks.
+
+
+class Bounce(NamedTuple):
+    """What to tell a user if the chat takes no messages."""
+
+    user: int
+    text: str
+
+
 @dataclass
 class Button:
     label: str
@@ -48,5 +64,10 @@ class Outgoing:
     file: File | None = None
     edit: int | None = None  # The message to replace. With nothing to say, only its buttons are replaced.
     mention: Mention | None = None  # A user to address first.
+    also_mentioned: list[Mention] = field(default_factory=list)
     ask_location: bool = False
     late: Lateness | None = None
+    silent: bool = False  # It makes no sound.
+    only_edit: bool = False  # If the message to replace is gone, nothing is sent.
+    panel: Panel | None = None
+    bounce: Bounce | None = None

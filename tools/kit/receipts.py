@@ -4,18 +4,20 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Text, bindparam, cast, delete, func, select, update
+from sqlalchemy import ColumnElement, Text, bindparam, cast, delete, func, select, update
 
 from memory.json_types import JsonObject
+from memory.store.batches import sift
 from memory.store.database import Database, Record, Transaction
 from memory.store.scope import Viewer, visible
 from memory.store.tables import receipts
-from memory.sweep import Removal, Sweep, matching_ids
+from memory.sweep import Removal, Sweep
 from memory.transcripts import strings
 
 from .registry import Registry
 from .stored_data import BookkeepingData, StoredData, owner_of
 
+READABLE = [column for column in receipts.c if column is not receipts.c.undo_bytes]
 MARK_SHOWN = (
     update(receipts)
     .where(receipts.c.source == bindparam("entry"), ~receipts.c.shown, receipts.c.text != "")
@@ -37,13 +39,14 @@ class UndoStep(NamedTuple):
 @dataclass(frozen=True)
 class Receipt:
     id: int
-    scope: int
+    space: int  # Where it wrote.
     author: int
     source: int  # The inbox id of the message that made the change.
     text: str
     outside: bool  # Its text may quote a stranger.
     steps: list[UndoStep]  # Empty if it cannot be undone, or has been.
     old_bytes: bytes
+    told: str  # The line by which a group heard of it, if one did.
 
 
 class ShownReceipt(NamedTuple):
@@ -57,7 +60,18 @@ async def find_receipt(tx: Transaction, viewer: Viewer, receipt_id: int) -> Rece
     row = await tx.row(select(receipts).where(receipts.c.id == receipt_id, visible(receipts, viewer)))
     if not row:
         return None
-    return Receipt(row.id, row.scope, row.author, row.source, row.text, row.outside, _steps(row), row.undo_bytes or b"")
+    old_bytes = row.undo_bytes or b""
+    return Receipt(
+        row.id,
+        row.space or row.scope,
+        row.author,
+        row.source,
+        row.text,
+        row.outside,
+        _steps(row),
+        old_bytes,
+        row.told or "",
+    )
 
 
 async def mark_undone(tx: Transaction, receipt: Receipt) -> None:
@@ -68,6 +82,11 @@ async def mark_shown(tx: Transaction, source: int) -> list[ShownReceipt]:
     """Take a message's receipts that have not been shown yet, oldest first."""
     rows = await tx.rows(MARK_SHOWN, {"entry": source})
     return sorted(ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo)) for row in rows)
+
+
+def _wrote_in(spaces: Collection[int]) -> ColumnElement[bool]:
+    """The condition for the receipts of these chats, and of changes that were made to them from a private one."""
+    return receipts.c.scope.in_(spaces) | receipts.c.space.in_(spaces)
 
 
 def _steps(row: Record) -> list[UndoStep]:
@@ -88,7 +107,8 @@ class ReceiptData(BookkeepingData):
             words = [owner.words_in(before) for owner, before in self._earlier_rows(row)]
             return sweep.is_stated(strings([row.text, row.output, words]), row.source)
 
-        return [Removal(delete(receipts), await matching_ids(db, receipts, sweep.scopes, gives_away))]
+        rows = await sift(db, select(*READABLE).where(_wrote_in(sweep.scopes)), gives_away)
+        return [Removal(delete(receipts), [row.id for row in rows])]
 
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
         """Cut other members' receipts down to their Undo, and delete those that could bring the user's words back.
@@ -96,7 +116,7 @@ class ReceiptData(BookkeepingData):
         A receipt's result and further lines can quote the user's rows.
         """
         shown_to_others = select(*receipts.c["id", "text", "undo"]).where(
-            receipts.c.scope.in_(groups), receipts.c.shown, receipts.c.author != user
+            _wrote_in([user, *groups]), receipts.c.shown, receipts.c.author != user
         )
         async with db.transaction() as tx:
             for row in await tx.rows(shown_to_others):

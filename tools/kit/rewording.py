@@ -25,6 +25,10 @@ def rewordings_of(row: RewordedRow) -> list[Rewording]:
     return [Rewording(*stored) for stored in row.rewordings or []]
 
 
+def writers_of(row: RewordedRow) -> set[int]:
+    return {row.author, *(rewording.by for rewording in rewordings_of(row))}
+
+
 def made_by_others(row: RewordedRow, rewordings: Iterable[Rewording]) -> list[Rewording]:
     """Those of these rewordings in which someone other than the row's author wrote new words."""
     return [each for each in rewordings if each.by != row.author and each.now not in ("", each.was)]

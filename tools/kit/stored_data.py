@@ -83,6 +83,10 @@ class StoredData(Registered):
     async def before_move(self, tx: Transaction, old: int, new: int) -> None:
         """Resolve what would clash when the rows of the scope `old` join those of `new`."""
 
+    async def after_leaving(self, tx: Transaction, user: int, group: int) -> list[str]:
+        """Cut a user's ties to a group that they have left, and return any lines that the group should be told."""
+        return []
+
     async def follow_access(
         self, tx: Transaction, has_access: Callable[[ColumnElement[int]], ColumnElement[bool]]
     ) -> None:
@@ -112,10 +116,12 @@ def owned_by(table: Table, user: int) -> ColumnElement[bool]:
     return (table.c.author == user) | (table.c.scope == user)
 
 
-async def export_rows(db: Database, table: Table, which: ColumnElement[bool]) -> AsyncIterator[ExportedFile]:
+async def export_rows(
+    db: Database, table: Table, which: ColumnElement[bool], left_out: Collection[str] = ()
+) -> AsyncIterator[ExportedFile]:
     """These rows as JSON Lines, without binary and secret columns, in files of about PART_BYTES."""
     columns = [column for column in table.c if not isinstance(column.type, LargeBinary)]
-    columns = [column for column in columns if not column.info.get("secret")]
+    columns = [column for column in columns if not column.info.get("secret") and column.name not in left_out]
     parts = [bytearray()]
     async for page in pages(db, select(*columns).where(which)):
         if len(parts[-1]) > PART_BYTES:

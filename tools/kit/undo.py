@@ -12,7 +12,7 @@ from memory.store.database import Record, Transaction
 from memory.store.tables import metadata
 
 from .buttons import ButtonData
-from .changes import CHANGED, changing, lasting_fields, require_room, row_digest
+from .changes import CHANGED, Change, changing, lasting_fields, require_room, row_digest
 from .context import Context
 from .errors import ToolError
 from .language import N_, _
@@ -38,7 +38,7 @@ async def undo(ctx: Context, receipt_id: int) -> None:
         await require_room(tx, [receipt.old_bytes])
         try:
             for table_name, steps in groupby(reversed(receipt.steps), lambda step: step.table):
-                await _reverse(tx, metadata.tables[table_name], list(steps), receipt)
+                await _reverse(change, metadata.tables[table_name], list(steps), receipt)
         except IntegrityError:  # Such as a deleted file whose name has been used again.
             raise ToolError(CHANGED) from None
         await mark_undone(tx, receipt)
@@ -46,11 +46,14 @@ async def undo(ctx: Context, receipt_id: int) -> None:
         for data in ctx.services.registry.of(StoredData).values():
             if any(table.name in changed_tables for table in data.tables):
                 await data.after_undo(tx, receipt.source)
+        if receipt.told:
+            await change.tell_group(N_("↩️ Undone: {item}"), receipt.told)
         change.done(None, "↩️ " + _("Undone: {receipt}", receipt=receipt.text), outside=receipt.outside)
 
 
-async def _reverse(tx: Transaction, table: Table, steps: list[UndoStep], receipt: Receipt) -> None:
+async def _reverse(change: Change, table: Table, steps: list[UndoStep], receipt: Receipt) -> None:
     """Reverse these steps on one table, in their order."""
+    tx = change.tx
     notify_by_row = len(steps) <= BATCH  # A notice for each row of an import would stall the commit.
     for batch in batches(steps):
         found = await tx.rows(select(table).where(among(table, (step.row_id for step in batch))))
@@ -68,6 +71,8 @@ async def _reverse(tx: Transaction, table: Table, steps: list[UndoStep], receipt
             else:
                 restored = await _write_back(tx, table, step.row_id, step.before, receipt)
             current[step.row_id] = restored
+            for version in filter(None, (row, restored)):
+                change.note_space(table, version)
             if notify_by_row:
                 tx.changed(table, row, restored)
         await tx.execute(delete(table).where(among(table, created)))
@@ -77,8 +82,8 @@ async def _reverse(tx: Transaction, table: Table, steps: list[UndoStep], receipt
 
 async def _insert_again(tx: Transaction, table: Table, before: JsonObject, receipt: Receipt) -> Record | None:
     values = _with_bytes(table, before, receipt)
-    if receipt.scope < 0:  # The group may have a new id by now.
-        values["scope"] = receipt.scope
+    if "scope" in before:  # The space may have a new id by now.
+        values["scope"] = receipt.space
     return await tx.row(insert(table).values(values).returning(table))
 
 
@@ -86,7 +91,7 @@ async def _write_back(
     tx: Transaction, table: Table, row_id: int, before: JsonObject, receipt: Receipt
 ) -> Record | None:
     values = lasting_fields(table, _with_bytes(table, before, receipt))
-    if receipt.scope < 0 and "author" in before:  # In a group, the change may have taken the row over.
+    if before.get("scope", 0) < 0:  # In a group, the change may have taken the row over.
         values["author"] = before["author"]
     return await tx.row(update(table).where(table.c.id == row_id).values(values).returning(table))
 

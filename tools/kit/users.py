@@ -37,6 +37,7 @@ def user_from(row: Record, default_zone: ZoneInfo | None, *, is_owner: bool, pri
         home=row.home if private else None,
         speak=row.speak,
         learn=row.learn,
+        share_busy=bool(row.share_busy),
     )
 
 

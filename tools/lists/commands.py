@@ -6,35 +6,59 @@ from tools.kit.commands import Reply, Request, command
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
+from tools.kit.messages import Outgoing
 
 from . import store
-from .editing import apply
-from .panels import ClearTicked, OpenList, TickItem, digest_of_ticked, list_panel, overview
-from .parsing import parse_command
-from .store import Item
-from .tools import change_list
+from .editing import apply, apply_to_texts, checked_texts, delete_list, read_for
+from .lookup import find_list, list_to_write
+from .panels import (
+    ClearTicked,
+    DeleteEmptyList,
+    OpenList,
+    OpenListByName,
+    TickItem,
+    digest_of_ticked,
+    list_panel,
+    overview,
+)
+from .parsing import parse_command, split_off_group
+from .store import StoredList
+
+HAS_CHANGED = N_("That list has changed. /list shows it as it is now.")
 
 
 @command("list", N_("Shopping and to-do lists"))
 async def show_or_add(request: Request) -> Reply:
-    ctx = request.ctx
-    items = await store.items_of(ctx, ctx.db)
-    names = {item.list_name for item in items}
-    asked = parse_command(request.text, names)
+    seen = await store.lists_of(request.ctx, request.ctx.db)
+    ctx, text = split_off_group(request.ctx, request.text, {each.name for each in seen})
+    if ctx.named_space:
+        seen = [each for each in seen if each.space == ctx.space]
+    asked = parse_command(text, {each.name for each in seen})
     if asked.items:
-        await change_list(ctx, asked.name, "add", asked.items)
-        return await list_panel(ctx, asked.name, start=len(items))
-    if asked.name in names:
-        return await list_panel(ctx, asked.name, start=0)
-    if not asked.name and len(names) == 1:
-        return await list_panel(ctx, items[0].list_name, start=0)
-    return overview(items)
+        texts = checked_texts(asked.name, asked.items)
+        target = list_to_write(ctx, seen, asked.name)
+        async with changing(ctx.within(target.space)) as change:
+            await apply_to_texts(change, target.name, "add", texts)
+        return await _panel_as_now(ctx, target, start=len(target.items) + len(texts))
+    namesakes = [each for each in seen if each.name == asked.name]
+    if len(namesakes) > 1:
+        return overview(ctx, namesakes)
+    found = seen[0] if len(seen) == 1 and not asked.name else find_list(ctx, seen, asked.name)
+    if not found:
+        return overview(ctx, seen)
+    return list_panel(found, ctx.title_of(found.space), start=0)
 
 
 @button(OpenList)
 async def open_list(request: Request, data: OpenList) -> Reply:
-    item = await _require_item(request.ctx, data.item_id)
-    return await list_panel(request.ctx, item.list_name, data.start or 0, edit=request.message_id)
+    stored = _required(await store.list_with_item(request.ctx, data.item_id))
+    return list_panel(stored, request.ctx.title_of(stored.space), data.start or 0, edit=request.message_id)
+
+
+@button(OpenListByName)
+async def open_list_by_name(request: Request, data: OpenListByName) -> Reply:
+    stored = _required(await store.list_with_name_row(request.ctx, data.row_id))
+    return list_panel(stored, request.ctx.title_of(stored.space), start=0, edit=request.message_id)
 
 
 @button(TickItem)
@@ -43,9 +67,11 @@ async def tick_item(request: Request, data: TickItem) -> Reply:
 
     The list shows the stored row and one more tap turns it back, so it is its own receipt and Undo.
     """
-    item = await _require_item(request.ctx, data.item_id)
-    await store.set_ticked_without_receipt(request.ctx, item, data.ticked)
-    return await list_panel(request.ctx, item.list_name, data.position, edit=request.message_id)
+    ctx = request.ctx
+    stored = _required(await store.list_with_item(ctx, data.item_id))
+    tapped = [item for item in stored.items if item.id == data.item_id]
+    await store.set_ticked_without_receipt(ctx, stored.copies_of(tapped), data.ticked)
+    return await _panel_as_now(ctx, stored, data.position, edit=request.message_id)
 
 
 @button(ClearTicked)
@@ -55,20 +81,36 @@ async def clear_ticked(request: Request, data: ClearTicked) -> Reply:
     Someone else may have ticked more since this panel was drawn. Then it is only drawn again.
     """
     ctx = request.ctx
-    name = (await _require_item(ctx, data.item_id)).list_name
-    async with changing(ctx) as change:
-        ticked = [item for item in await store.items_of(ctx, change.tx, name) if item.ticked]
+    stored = _required(await store.list_with_item(ctx, data.item_id))
+    async with changing(ctx.within(stored.space)) as change:
+        stored = await read_for(change, stored.name)
+        ticked = [line for line in stored.lines if line.ticked]
         outdated = data.digest not in ("", digest_of_ticked(ticked))
         if ticked and not outdated:
-            await apply(change, "remove", ticked)
-    request.also_send(await list_panel(ctx, name, start=0, edit=request.message_id))
+            await apply(change, stored, "remove", ticked)
+    request.also_send(await _panel_as_now(ctx, stored, start=0, edit=request.message_id))
     if outdated:
         return _("That list had changed, so I removed nothing. It now shows what is ticked.")
     return None
 
 
-async def _require_item(ctx: Context, item_id: int) -> Item:
-    item = await store.find_item(ctx, item_id)
-    if not item:
-        raise ToolError(N_("That list has changed. /list shows it as it is now."))
-    return item
+@button(DeleteEmptyList, spent=True)
+async def delete_empty_list(request: Request, data: DeleteEmptyList) -> Reply:
+    stored = _required(await store.list_with_name_row(request.ctx, data.row_id))
+    async with changing(request.ctx.within(stored.space)) as change:
+        stored = await read_for(change, stored.name)
+        if stored.items:
+            raise ToolError(HAS_CHANGED)
+        await delete_list(change, stored)
+    return None
+
+
+def _required(stored: StoredList | None) -> StoredList:
+    if not stored:
+        raise ToolError(HAS_CHANGED)
+    return stored
+
+
+async def _panel_as_now(ctx: Context, stored: StoredList, start: int, edit: int | None = None) -> Outgoing:
+    current = await store.read_list(ctx.db, ctx.viewer, stored.space, stored.name)
+    return list_panel(current, ctx.title_of(stored.space), start, edit)

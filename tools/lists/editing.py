@@ -1,22 +1,25 @@
-"""Adding, ticking and removing a list's items."""
+"""Adding, ticking and removing a list's items, and deleting a list."""
 
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from tools.kit.changes import Change
 from tools.kit.errors import ToolError
-from tools.kit.language import N_
+from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
 
 from . import store
-from .store import Item
+from .names import shown_name
+from .store import Item, StoredList
 
 MOST_ITEMS = 1000  # for each user
+MOST_LISTS = 1000
 LONGEST_ITEM = 200
 LONGEST_NAME = 40
 EVERY_ITEM = "*"
-Action = Literal["add", "tick", "untick", "remove"]
+ItemAction = Literal["add", "tick", "untick", "remove"]
 MARKS = {"add": "➕", "tick": "✅", "untick": "⬜", "remove": "🗑"}
+
 Texts = list[str]
 
 
@@ -24,6 +27,7 @@ class ChangedItems(TypedDict, total=False):
     """A list's name, and the items that were changed under the one action that was taken."""
 
     list: str
+    space: str
     add: Texts
     tick: Texts
     untick: Texts
@@ -41,23 +45,31 @@ def checked_texts(name: str, items: Sequence[str]) -> dict[str, str]:
     return texts
 
 
-async def apply_to_texts(change: Change, name: str, action: Action, texts: dict[str, str]) -> ToolResult[ChangedItems]:
-    """Take an action on the items that `checked_texts` gave."""
-    on_list = {item.text.casefold(): item for item in await store.items_of(change.ctx, change.tx, name)}
-    items = [item for key, item in on_list.items() if key in texts]
+async def apply_to_texts(
+    change: Change, name: str, action: ItemAction, texts: dict[str, str]
+) -> ToolResult[ChangedItems]:
+    """Take an action on the items that `checked_texts` gave, in the list of the space that the change writes to."""
+    stored = await read_for(change, name)
+    on_list = {line.text.casefold(): line for line in stored.lines}
+    lines = [line for key, line in on_list.items() if key in texts]
     missing = [text for key, text in texts.items() if key not in on_list]
     if action == "add":
-        items += await _add(change, name, missing)
-        return await apply(change, action, items)
+        lines += await _add(change, name, missing)
+        return await apply(change, stored, action, lines)
     if EVERY_ITEM in texts:
-        items = list(on_list.values())
-    if not items or set(missing) - {EVERY_ITEM}:
-        raise ToolError(f"Not on that list: {missing}. Call show_lists for the exact words.")
-    return await apply(change, action, items)
+        lines = stored.lines
+    if not lines or set(missing) - {EVERY_ITEM}:
+        raise ToolError(f"Not on that list: {missing}. Call show_lists for the exact words, and the space.")
+    return await apply(change, stored, action, lines)
 
 
-async def apply(change: Change, action: Action, items: Sequence[Item]) -> ToolResult[ChangedItems]:
-    """Take an action on stored items of one list. Adding what is there already only unticks it."""
+async def apply(
+    change: Change, stored: StoredList, action: ItemAction, lines: Sequence[Item]
+) -> ToolResult[ChangedItems]:
+    """Take an action on some of a list's lines. Adding what is there already only unticks it."""
+    if action in ("add", "remove") and not stored.name_rows:
+        await store.keep_name(change, stored.name)
+    items = stored.copies_of(lines)
     if action == "remove":
         await store.remove(change, items)
     else:
@@ -65,15 +77,44 @@ async def apply(change: Change, action: Action, items: Sequence[Item]) -> ToolRe
         for item in items:
             if item.ticked != ticked:
                 await store.set_ticked(change, item, ticked)
-    name = items[0].list_name
-    texts = [item.text for item in items]
-    output = ChangedItems(list=name)
+    texts = [line.text for line in lines]
+    output = _output(change, stored)
     output[action] = texts
-    return change.done(output, f"{MARKS[action]} {name}: {', '.join(texts)}")
+    receipt = f"{MARKS[action]} {shown_name(stored.name)}: {', '.join(texts)}"
+    return change.done(output, receipt, outside=change.ctx.distrusts(line.author for line in lines))
+
+
+async def delete_list(change: Change, stored: StoredList) -> ToolResult[ChangedItems]:
+    """Remove a list's items and its name."""
+    if not stored.items and not stored.name_rows:
+        raise ToolError(N_("That list has changed. /list shows it as it is now."))
+    await store.remove(change, stored.items)
+    await store.remove_name(change, stored)
+    texts = [line.text for line in stored.lines]
+    output = _output(change, stored)
+    output["remove"] = texts
+    receipt = "🗑 " + _("The list “{name}”", name=shown_name(stored.name))
+    if texts:
+        receipt += f": {', '.join(texts)}"
+    return change.done(output, receipt, outside=change.ctx.distrusts(stored.writers))
+
+
+async def read_for(change: Change, name: str) -> StoredList:
+    """Read a list of the space that a change writes to, now that no other change to it is under way."""
+    return await store.read_list(change.tx, change.ctx.viewer, change.ctx.space, name)
+
+
+def _output(change: Change, stored: StoredList) -> ChangedItems:
+    output = ChangedItems(list=stored.name)
+    title = change.ctx.title_of(stored.space)
+    if title:
+        output["space"] = title
+    return output
 
 
 async def _add(change: Change, name: str, texts: list[str]) -> list[Item]:
-    already_added = await store.count_added_by(change.tx, change.ctx.user.id)
-    if already_added + len(texts) > MOST_ITEMS:
+    user = change.ctx.user.id
+    too_many_items = await store.count_items_by(change.tx, user) + len(texts) > MOST_ITEMS
+    if too_many_items or await store.count_lists_by(change.tx, user) > MOST_LISTS:
         raise ToolError(N_("Your lists can hold up to {count} items. Clear some in /list."), count=MOST_ITEMS)
     return await store.add(change, name, texts)

@@ -4,8 +4,12 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from tools.kit.context import Context
+from tools.kit.spaces import find_space
+
+from .names import SHOPPING, TO_DO, standard_name
+
 MOST_WORDS_IN_A_NAME = 6
-USUAL_LISTS = ("shopping", "to-do")  # These are recognised by name even while they have no items.
 # The colon of "5:30" or "https://" ends no name, and the comma of "1,5 l" ends no item.
 NAME_THEN_ITEMS = re.compile(r"(?P<name>[^:\n]+?)(?::(?!\d|//)|\n)(?P<items>.*)", re.S)
 ITEM_SEPARATOR = re.compile(r",(?!\d)|\n")
@@ -17,16 +21,23 @@ class ListCommand(NamedTuple):
     items: list[str]  # To add. With none, the list is only shown.
 
 
-def standard_name(text: str) -> str:
-    """The name under which a list is stored, so that "Shopping list" and "shopping" are one list."""
-    name = " ".join(text.lower().split())
-    name = re.sub(r"^(my|the|our) | list$", "", name)
-    return re.sub(r"^to ?dos?$", "to-do", name)
+def split_off_group(ctx: Context, text: str, existing_names: Collection[str]) -> tuple[Context, str]:
+    """Read a space's name that comes before a list's, as in "Family shopping: milk" and "private to-do"."""
+    head = re.split(r"[:\n]", text)[0]
+    if standard_name(head) in existing_names:
+        return ctx, text
+    word_ends = [word.end() for word in re.finditer(r"\S+", head)][:MOST_WORDS_IN_A_NAME]
+    for end in reversed(word_ends):
+        space = find_space(ctx, head[:end])
+        rest = text[end:].strip()
+        if space is not None and not rest.startswith(":"):
+            return ctx.within(space), rest
+    return ctx, text
 
 
 def parse_command(text: str, existing_names: Collection[str]) -> ListCommand:
     """Read what follows /list: "NAME: ITEMS", "add ITEMS to NAME", "NAME ITEMS", "add ITEMS" or "NAME"."""
-    known = {*existing_names, *USUAL_LISTS}
+    known = {*existing_names, SHOPPING, TO_DO}  # Those two are recognised even before they exist.
     match = NAME_THEN_ITEMS.fullmatch(text)
     if match:
         return _command(standard_name(match["name"]), match["items"].strip())
@@ -39,7 +50,7 @@ def parse_command(text: str, existing_names: Collection[str]) -> ListCommand:
         if name in known:
             return _command(name, " ".join(words[count:]).removeprefix("add "))
     if text.lower().startswith("add "):
-        return _command("shopping", " ".join(words))
+        return _command(SHOPPING, " ".join(words))
     return ListCommand(standard_name(text), [])
 
 

@@ -4,9 +4,10 @@ from functools import cache
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo, available_timezones
 
-from tools.kit.changes import changing
-from tools.kit.context import Context, Home
+from tools.kit.changes import Change, changing
+from tools.kit.context import Context
 from tools.kit.errors import ToolError
+from tools.kit.groups import Home
 from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
 from tools.kit.times import show_time
@@ -17,12 +18,14 @@ from tools.schedule.zones import follow_zone
 from . import store
 
 UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)")}
+SHARE_BUSY = N_("Share busy times")
 
 
 class NewSettings(TypedDict, total=False):
     units: str
     home: Home
     timezone: str
+    share_busy: bool
     zone_from: str  # The place whose time zone was taken. It is shown, and not stored.
 
 
@@ -32,13 +35,15 @@ class SavedSettings(TypedDict):
 
 
 async def save_settings(ctx: Context, **settings: Unpack[NewSettings]) -> ToolResult[SavedSettings]:
-    """Store these settings in the user's row."""
+    """Store these settings in the user's row. A home that is named in a group that has none becomes its home too."""
     zone_from = settings.pop("zone_from", "")
     async with changing(ctx) as change:
         stored = await store.save(change, settings)
         lines = []
         if "home" in settings:
             lines.append("🏠 " + _("Home: {place}", place=stored.home_name))
+        if "home" in settings and not ctx.viewer.private and not ctx.home:
+            lines.append(await _save_groups_home(change, settings["home"]))
         if "timezone" in settings:
             zone = ZoneInfo(stored.timezone)
             now = show_time(ctx.now.timestamp(), zone)
@@ -48,10 +53,27 @@ async def save_settings(ctx: Context, **settings: Unpack[NewSettings]) -> ToolRe
             lines += await follow_zone(change, zone)
         if "units" in settings:
             lines.append("📏 " + _("Units: {units}", units=_(UNITS[stored.units])))
+        if "share_busy" in settings:
+            lines.append(f"👥 {_(SHARE_BUSY)}: {_('on') if stored.user.share_busy else _('off')}")
         result = change.done(SavedSettings(saved=settings, shown=lines), "\n".join(lines))
     # The calls that follow in this turn share the user, and need the new values.
     ctx.user.refresh(stored.user)
     return result
+
+
+async def save_home(ctx: Context, place: Place) -> ToolResult[SavedSettings]:
+    """Make a place the home of the context's space: a group's, or the user's along with their time zone."""
+    settings = at_home(place)
+    if ctx.space == ctx.user.id:
+        return await save_settings(ctx, **settings)
+    async with changing(ctx) as change:
+        line = await _save_groups_home(change, settings["home"])
+        return change.done(SavedSettings(saved={"home": settings["home"]}, shown=[line]), line)
+
+
+async def _save_groups_home(change: Change, home: Home) -> str:
+    """Store a group's home, and return its line of the receipt."""
+    return "🏠 " + _("The group's home: {place}", place=await store.save_groups_home(change, home))
 
 
 def at_home(place: Place) -> NewSettings:

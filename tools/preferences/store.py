@@ -1,11 +1,15 @@
-"""The SQL on the settings in a user's row."""
+"""The SQL on the settings in a user's row, and on a group's home."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from memory.store.tables import users
-from tools.kit.changes import Change
+from sqlalchemy import select
+
+from memory.store.tables import groups, users
+from tools.kit.changes import LEFT_GROUP, Change
 from tools.kit.context import User
+from tools.kit.errors import ToolError
+from tools.kit.groups import Home
 from tools.kit.users import user_from
 
 
@@ -28,3 +32,12 @@ async def save(change: Change, columns: Mapping[str, object]) -> StoredSettings:
         units=row.units or "",
         user=user_from(row, ctx.user.zone, is_owner=ctx.user.is_owner, private=ctx.viewer.private),
     )
+
+
+async def save_groups_home(change: Change, home: Home) -> str:
+    """Store the home of the group to which the change writes, and return its name as it was stored."""
+    group = await change.tx.row(select(groups.c.id).where(change.ctx.keeps(groups)))
+    if not group:
+        raise ToolError(LEFT_GROUP)
+    row = await change.update(groups, group, home=home, author=change.ctx.user.id)
+    return str(row.home["name"])

@@ -6,23 +6,37 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.results import ToolResult
+from tools.kit.spaces import in_space
 from tools.kit.tool import tool
 from tools.places.choice import choose_place
 
-from .saving import NewSettings, SavedSettings, at_home, in_zone, save_settings
+from .saving import NewSettings, SavedSettings, at_home, in_zone, save_home, save_settings
 
 
 @tool(example=N_("I have moved to Chicago, and I prefer Fahrenheit."))
 async def update_settings(
-    ctx: Context, timezone: str = "", home: str = "", units: Literal["metric", "imperial"] | None = None
+    ctx: Context,
+    timezone: str = "",
+    home: str = "",
+    units: Literal["metric", "imperial"] | None = None,
+    share_busy: bool | None = None,
+    space: str = "",
 ) -> ToolResult[SavedSettings]:
     """Change the user's settings.
 
     Args:
         timezone: City or IANA zone.
         home: Their town. Sets the time zone too.
+        share_busy: Let their groups count their private calendar when finding a time.
+        space: A group, to set its home.
     """
+    if space and in_space(ctx, space).space != ctx.user.id:
+        if not home or timezone or units or share_busy is not None:
+            raise ToolError("A group has only a home. For the user's own settings, omit space.")
+        return await save_home(in_space(ctx, space), await choose_place(ctx, home))
     settings = NewSettings()
+    if share_busy is not None:
+        settings["share_busy"] = share_busy
     if units:
         settings["units"] = units
     if home:

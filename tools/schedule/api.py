@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from memory.json_types import JsonObject
 from memory.store.database import Database, Reader, Transaction
-from tools.kit.changes import Change
+from tools.kit.changes import ADDED_BY, Change
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
@@ -34,9 +34,10 @@ async def add(
     timing: Timing | None = None,
     *,
     addressee: Addressee | None = None,
+    recipient: int | None = None,
     details: JsonObject | None = None,
 ) -> ToolResult[ShownEntry]:
-    """Add an entry to this chat's schedule, and give the change its result and receipt.
+    """Add an entry to the schedule of the context's space, and give the change its result and receipt.
 
     An entry with no `timing` never falls due: its subject ends it with `take_untimed`.
     """
@@ -48,8 +49,8 @@ async def add(
     due = timing.due if timing else None
     repeat = timing.repeat if timing else None
     data = EntryData(repeat, addressee or Addressee(), details=details or {})
-    entry = await store.insert(change, kind, checked_text(text), due, data)
-    return display.confirm(change, entry)
+    entry = await store.insert(change, kind, checked_text(text), due, data, recipient)
+    return await display.confirm(change, entry, ADDED_BY)
 
 
 async def find(ctx: Context, reader: Reader, entry_id: int) -> Entry:

@@ -12,13 +12,15 @@ from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
 from tools.kit.paging import page_of
 from tools.kit.phrases import Reading, read_reminder
+from tools.kit.spaces import split_off_space
 from tools.kit.times import zone_of
 
 from . import api, display, store, tools
+from .addressees import begins_with_housemate
 from .buttons import Cancel, Done, MoveTo, OfferMoves, Snooze, TurnPage, listing_buttons, move_buttons
 from .editing import move_ring
 from .kinds import RANG
-from .reminders import set_reminder
+from .reminders import set_reminder, tell_sender
 from .timing import timing_of
 
 PAGE_SIZE = 10
@@ -31,11 +33,12 @@ USAGE = N_(
 
 @command("remind", N_("Set a reminder"), usage=USAGE)
 async def remind(request: Request) -> Reply:
-    ctx = request.ctx
-    who, text = _split_off_member(ctx, request.text)
+    ctx, text = split_off_space(request.ctx, request.text)
+    who, text = _split_off_members(ctx, text)
     languages = {ctx.user.language, request.app_language}
     reading = read_reminder(text, ctx.now, lambda: zone_of(ctx), languages)
-    if not reading:
+    # "Anna to school at 8" may be for Anna, or about her.
+    if not reading or (not who and begins_with_housemate(ctx, text)):
         return AskAgent(f"Set a reminder: {request.text}")
     await set_reminder(ctx, reading.task, reading, who=who)
     return None
@@ -66,8 +69,8 @@ async def offer_moves(request: Request, data: OfferMoves) -> Reply:
     ctx = request.ctx
     entry = await api.find(ctx, ctx.db, data.entry_id)
     buttons = move_buttons(ctx, entry)
-    line = display.for_user(ctx, entry)
-    request.tell_model(f"The user wants to move id {entry.id}: {line}")
+    line = display.in_listing(ctx, entry)
+    request.tell_model(f"The user wants to move id {entry.id}: {'' if ctx.distrusts(entry.writers) else line}")
     how = _("Move its next ring with a button, or give it a new time: /reminders {id} tomorrow 9am", id=entry.id)
     return Outgoing(f"{line}\n\n{how}", [buttons])
 
@@ -99,17 +102,21 @@ async def snooze(request: Request, data: Snooze) -> Reply:
 @button(Done, spent=True)
 async def done(request: Request, data: Done) -> Reply:
     async with changing(request.ctx) as change:
-        text = await store.delete_rung(request.ctx, change.tx, data.entry_id)
-        if not text:
+        entry = await store.delete_rung(request.ctx, change.tx, data.entry_id)
+        if not entry:
             return None
-        change.done(None, f"✅ {text}")
+        await tell_sender(request.ctx, change.tx, entry, N_("✅ {name} has done this: {item}"))
+        change.done(None, f"✅ {entry.text}", outside=request.ctx.distrusts(entry.writers))
         return Outgoing(edit=request.message_id)
 
 
-def _split_off_member(ctx: Context, text: str) -> tuple[str, str]:
-    """The one member whom the text begins by naming, if any, and the text with "me" in their place."""
-    members = "|".join([r"@\w+", *map(re.escape, ctx.mentioned)])
-    named = re.match(rf"({members})[,:]?\s(?!and\b|@)", text)
+def _split_off_members(ctx: Context, text: str) -> tuple[str, str]:
+    """The members whom the text begins by mentioning, if any, and the text with "me" in their place."""
+    member = "|".join([r"@\w+", *map(re.escape, ctx.mentioned)])
+    people = rf"(?:{member})(?:(?:,? and |,? )(?:{member}))*"
+    if ctx.space != ctx.user.id:
+        people += "|(?i:everyone|everybody)"
+    named = re.match(rf"({people})[,:]?\s(?!and\b|@)", text)
     if not named:
         return "", text
     return named[1], f"me {text[named.end() :]}"
@@ -121,6 +128,6 @@ async def _listing(ctx: Context, start: int, edit: int | None = None) -> Outgoin
     lines = []
     buttons = []
     for number, entry in zip(page.items, entries, strict=False):
-        lines.append(f"{number}. {display.for_user(ctx, entry, LONGEST_SHOWN)}")
+        lines.append(f"{number}. {display.in_listing(ctx, entry, LONGEST_SHOWN)}")
         buttons.append(listing_buttons(entry, number))
     return Outgoing("\n".join(lines) or _("Nothing is scheduled."), buttons + page.arrows, edit=edit)

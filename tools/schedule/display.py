@@ -2,10 +2,12 @@
 
 from typing import NotRequired, TypedDict
 
-from tools.kit.changes import Change
+from tools.kit.changes import CHANGED_BY, Change
 from tools.kit.context import Context
+from tools.kit.language import _
 from tools.kit.repeats import show_rule
 from tools.kit.results import ToolResult
+from tools.kit.spaces import tag
 from tools.kit.times import iso, show
 
 from .entry import Entry
@@ -19,24 +21,29 @@ class ShownEntry(TypedDict):
     repeat: str | None
     kind: NotRequired[str]
     who: NotRequired[str]
+    set_by: NotRequired[str]
+    space: NotRequired[str]
     note: NotRequired[str]
 
 
 def for_user(ctx: Context, entry: Entry, longest_text: int | None = None) -> str:
     """One line: "⏰ Ann: Bins, Tue 5 Jan, 19:00 🔁 weekly"."""
-    words = [kind_named(ctx, entry.kind).icon]
-    if entry.data.addressee.who:
-        words.append(f"{entry.data.addressee.who}:")
-    if longest_text and len(entry.text) > longest_text:
-        words.append(f"{entry.text[:longest_text]}…")
-    else:
-        words.append(entry.text)
-    line = " ".join(word for word in words if word)
+    line = f"{kind_named(ctx, entry.kind).icon} {_whose_and_what(ctx, entry, longest_text)}".lstrip()
     if entry.due and entry.kind != RANG:
         line += f", {show(entry.due, ctx.user.zone)}"
     if entry.data.repeat:
         line += f" 🔁 {show_rule(entry.data.repeat.rule, ctx.user.zone)}"
     return line
+
+
+def in_listing(ctx: Context, entry: Entry, longest_text: int | None = None) -> str:
+    """The same line, with the entry's group. A receipt gets that by itself."""
+    return for_user(ctx, entry, longest_text) + tag(ctx.title_of(entry.scope))
+
+
+def in_short(ctx: Context, entry: Entry, longest_text: int) -> str:
+    """The line of a listing, without the icon and the time."""
+    return _whose_and_what(ctx, entry, longest_text) + tag(ctx.title_of(entry.scope))
 
 
 def for_model(ctx: Context, entry: Entry) -> ShownEntry:
@@ -45,11 +52,34 @@ def for_model(ctx: Context, entry: Entry) -> ShownEntry:
     shown = ShownEntry(id=entry.id, task=entry.text, due=due, repeat=rule)
     if entry.kind != REMINDER:
         shown["kind"] = entry.kind
-    if entry.data.addressee.who:
+    if entry.recipient == ctx.user.id:
+        shown["set_by"] = _sender_name(ctx, entry)
+    elif entry.data.addressee.who:
         shown["who"] = entry.data.addressee.who
+    if ctx.title_of(entry.scope):
+        shown["space"] = ctx.title_of(entry.scope)
     return shown
 
 
-def confirm(change: Change, entry: Entry) -> ToolResult[ShownEntry]:
+async def confirm(change: Change, entry: Entry, told_as: str = CHANGED_BY) -> ToolResult[ShownEntry]:
     """End a change with the stored entry as its result and its receipt."""
-    return change.done(for_model(change.ctx, entry), for_user(change.ctx, entry))
+    ctx = change.ctx
+    line = for_user(ctx, entry)
+    await change.tell_group(told_as, line, entry.topic)
+    return change.done(for_model(ctx, entry), line, outside=ctx.distrusts(entry.writers))
+
+
+def _whose_and_what(ctx: Context, entry: Entry, longest_text: int | None) -> str:
+    text = entry.text
+    if longest_text and len(text) > longest_text:
+        text = f"{text[:longest_text]}…"
+    if entry.recipient == ctx.user.id:
+        return _("From {name}", name=_sender_name(ctx, entry)) + f": {text}"
+    if entry.data.addressee.who:
+        return f"{entry.data.addressee.who}: {text}"
+    return text
+
+
+def _sender_name(ctx: Context, entry: Entry) -> str:
+    sender = ctx.household.housemates.get(entry.author)
+    return sender.name if sender else "?"

@@ -42,7 +42,7 @@ async def edit(
         if kind_named(ctx, entry.kind).limits_pace:
             check_pace(timing)
         edited = replace(edited, due=timing.due, data=replace(entry.data, repeat=timing.repeat, series=None))
-    return display.confirm(change, await _save(change, edited))
+    return await display.confirm(change, await _save(change, edited))
 
 
 async def move_ring(change: Change, entry: Entry, due: float, text: str = "") -> ToolResult[ShownEntry]:
@@ -54,26 +54,26 @@ async def move_ring(change: Change, entry: Entry, due: float, text: str = "") ->
     following = repeat.first_ring_after(entry.due_by_rule)
     if not following or due // 60 < following // 60:
         data = replace(entry.data, repeat=replace(repeat, replaces=entry.due_by_rule))
-        return display.confirm(change, await _save(change, replace(moved, data=data)))
+        return await display.confirm(change, await _save(change, replace(moved, data=data)))
     # Past the ring after it, it has to become an entry of its own. A second tap finds that it is one already.
     ring = await store.find_ring(change.tx, moved, due)
     if not ring:
         data = replace(entry.data, repeat=replace(repeat, replaces=None))
         series = await _save(change, replace(entry, due=following, data=data))
         if _rings_anyway(series, moved):
-            return _confirm_merged(change, series, due)
+            return await _confirm_merged(change, series, due)
         ring = await store.insert_ring(change, moved, due)
-    return display.confirm(change, ring)
+    return await display.confirm(change, ring)
 
 
 async def _move_single_ring(change: Change, moved: Entry) -> ToolResult[ShownEntry]:
     """Store an entry that does not repeat at its new time, unless the series that it came from rings then."""
     series = await store.find_series(change.ctx, change.tx, moved)
     if not series or not _rings_anyway(series, moved):
-        return display.confirm(change, await _save(change, moved))
+        return await display.confirm(change, await _save(change, moved))
     if moved.kind != RANG:
         await store.remove(change, moved)
-    return _confirm_merged(change, series, moved.due_time)
+    return await _confirm_merged(change, series, moved.due_time)
 
 
 def _rings_anyway(series: Entry, ring: Entry) -> bool:
@@ -85,12 +85,12 @@ def _rings_anyway(series: Entry, ring: Entry) -> bool:
     return any(due and abs(due - ring.due_time) < 60 for due in (series.due, nearest))
 
 
-def _confirm_merged(change: Change, series: Entry, due: float) -> ToolResult[ShownEntry]:
+async def _confirm_merged(change: Change, series: Entry, due: float) -> ToolResult[ShownEntry]:
     ctx = change.ctx
     remark = _("It rings at {time} anyway, so it will ring once.", time=show(due, ctx.user.zone))
-    shown = display.for_model(ctx, series)
-    shown["note"] = remark
-    return change.done(shown, f"{display.for_user(ctx, series)}\n{remark}")
+    confirmed = await display.confirm(change, series)
+    confirmed.output["note"] = remark
+    return change.done(confirmed.output, f"{change.receipt}\n{remark}", outside=confirmed.outside)
 
 
 def _reworded(ctx: Context, entry: Entry, text: str) -> Entry:

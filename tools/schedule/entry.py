@@ -12,7 +12,9 @@ from tools.kit.messages import Mention
 from tools.kit.repeats import occurrences
 from tools.kit.rewording import Rewording
 
-SCHEDULE_KEYS = frozenset({"replaces", "rule", "start", "zone", "fold", "who", "mention", "series", "was"})
+SCHEDULE_KEYS = frozenset(
+    {"replaces", "rule", "start", "zone", "fold", "who", "mention", "more_mentions", "series", "was"}
+)
 
 
 @dataclass(frozen=True)
@@ -46,22 +48,29 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Addressee:
-    """Whom a group's reminder calls."""
+    """Whom a reminder is for."""
 
     who: str = ""  # As it is shown. It is empty when the reminder is for its author.
-    mention: Mention | None = None
+    mentions: tuple[Mention, ...] = ()  # Whom its ring calls in a group.
+
+    @property
+    def usernames(self) -> list[str]:
+        """Those who are called by their @username, which is a mention as it stands."""
+        return [name for name in self.who.split(", ") if name.startswith("@")]
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> Self:
-        mention = Mention(*stored["mention"]) if "mention" in stored else None
-        return cls(stored.get("who", ""), mention)
+        mentions = [stored["mention"], *stored.get("more_mentions", [])] if "mention" in stored else []
+        return cls(stored.get("who", ""), tuple(Mention(*mention) for mention in mentions))
 
     def to_json(self) -> JsonObject:
         stored: JsonObject = {}
         if self.who:
             stored["who"] = self.who
-        if self.mention:
-            stored["mention"] = list(self.mention)
+        if self.mentions:
+            stored["mention"] = list(self.mentions[0])
+        if len(self.mentions) > 1:
+            stored["more_mentions"] = [list(mention) for mention in self.mentions[1:]]
         return stored
 
 
@@ -125,9 +134,17 @@ class Entry:
     data: EntryData
     rang_at: float | None
     rewordings: tuple[Rewording, ...]
+    recipient: int | None = None  # The private chat in which it rings, if that is not where it lives.
+
+    @property
+    def writers(self) -> set[int]:
+        return {self.author, *(rewording.by for rewording in self.rewordings)}
 
     @property
     def origin(self) -> Origin:
+        """Where it rings, and who set it."""
+        if self.recipient:
+            return Origin(self.recipient, 0, self.author)
         return Origin(self.scope, self.topic, self.author)
 
     @property

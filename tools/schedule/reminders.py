@@ -1,65 +1,35 @@
-"""Setting a reminder, and working out whom it is for."""
+"""Setting a reminder, and telling whoever set one for someone else what became of it."""
 
-import re
-
+from memory.store.database import Transaction
 from tools.kit.changes import changing
 from tools.kit.context import Context
-from tools.kit.errors import ToolError
-from tools.kit.language import N_
-from tools.kit.messages import Mention
+from tools.kit.language import _, speaking
+from tools.kit.messages import Chat, Outgoing
 from tools.kit.phrases import Reading
 from tools.kit.results import ToolResult
+from tools.kit.users import load_user
 
-from . import api, store
+from . import api
+from .addressees import for_whom
 from .display import ShownEntry
-from .entry import Addressee
+from .entry import Entry
 from .kinds import REMINDER
 from .timing import timing_of
 
-ENGLISH_WORDS_FOR_ASKER = {"", "me", "myself", "i", "self", "user", "the user", "you", "none"}
-WORDS_FOR_ASKER = ENGLISH_WORDS_FOR_ASKER | {"mich", "ich", "yo", "mí", "moi", "меня", "мне"}
-WORDS_FOR_NO_OTHER_MEMBER = {"", "me", "us", "all", "everyone"}
-
 
 async def set_reminder(ctx: Context, task: str, when: Reading, rule: str = "", who: str = "") -> ToolResult[ShownEntry]:
-    who = who.strip()
-    if ctx.viewer.private and not _is_asker(ctx, who):
-        reason = N_("From a private chat I can remind only you. To remind {name}, ask me in a group that you share.")
-        raise ToolError(reason, name=who[:100], hint="Nothing was set. If the user meant themselves, omit who.")
+    addressee, recipient = await for_whom(ctx, who, task)
     timing = timing_of(ctx, when, rule)
-    addressee = None if ctx.viewer.private else await _addressee_in_group(ctx, who, task)
     async with changing(ctx) as change:
-        return await api.add(change, REMINDER, task, timing, addressee=addressee)
+        change.guarded = recipient is not None
+        return await api.add(change, REMINDER, task, timing, addressee=addressee, recipient=recipient)
 
 
-def _is_asker(ctx: Context, who: str) -> bool:
-    return who.casefold() in WORDS_FOR_ASKER or _is_called(ctx.user.name, who)
-
-
-def _is_called(full_name: str, name: str) -> bool:
-    """Whether a name is the full name or its first words, in any case."""
-    return f"{full_name} ".casefold().startswith(f"{name} ".casefold())
-
-
-async def _addressee_in_group(ctx: Context, who: str, task: str) -> Addressee:
-    """Whom a group's reminder calls: the member who is named, or else its author."""
-    if re.fullmatch(r"@\w{1,32}", who):
-        return Addressee(who)  # Telegram makes a mention of this by itself.
-    if not who:
-        who = _mentioned_at_start(ctx, task)
-    if who.casefold() in WORDS_FOR_NO_OTHER_MEMBER or who.casefold() == ctx.user.name.casefold():
-        author = Mention(ctx.user.id, ctx.user.name) if ctx.user.name else None
-        return Addressee(mention=author)
-    mentioned = [Mention(user, name) for name, user in ctx.mentioned.items()]
-    for people in (mentioned, await store.speakers(ctx)):
-        matches = [person for person in people if _is_called(person.name, who)]
-        if len(matches) == 1:
-            return Addressee(matches[0].name, matches[0])
-    raise ToolError(N_("I cannot tell who “{name}” is. Mention them with @."), name=who[:100])
-
-
-def _mentioned_at_start(ctx: Context, task: str) -> str:
-    for name in ctx.mentioned:
-        if f"{task} ".startswith(f"{name} "):
-            return name
-    return ""
+async def tell_sender(ctx: Context, tx: Transaction, entry: Entry, sentence: str) -> None:
+    """If another member set this reminder for the user, tell them in their language. `sentence` is marked with `N_`."""
+    if entry.recipient != ctx.user.id:
+        return
+    sender = await load_user(tx, entry.author, None, private=False)
+    async with speaking(sender.language, ctx.services.use_language):
+        message = Outgoing(_(sentence, name=ctx.user.name, item=entry.text))
+        await ctx.services.outbox.put(tx, Chat(entry.scope, max(entry.topic, 0)), entry.author, message)

@@ -1,18 +1,31 @@
 """What the schedule's own kinds do when they fall due."""
 
-from tools.kit.jobs import LATE_SECONDS, lateness
-from tools.kit.messages import Outgoing
+from tools.kit.groups import share_a_group
+from tools.kit.jobs import LATE_SECONDS, Origin, lateness
+from tools.kit.language import N_, _
+from tools.kit.messages import Bounce, Outgoing
 from tools.kit.times import iso
 
 from . import api, store
 from .buttons import ring_buttons
 from .kinds import RANG, Firing
 
+NO_GROUP = N_("⚠️ I did not remind {name}, since you no longer share a group: {item}")
+NOT_DELIVERED = N_("⚠️ I could not remind {name}, whose chat takes no messages from me: {item}")
+
 
 async def ring_reminder(firing: Firing) -> None:
     runtime = firing.runtime
     entry = firing.entry
-    user = await runtime.load_addressee(firing.tx, entry.author)
+    sender = await runtime.load_addressee(firing.tx, entry.author)
+    if entry.recipient and not share_a_group(runtime.membership, entry.author, entry.recipient):
+        await _return_to_sender(firing)
+        return
+    user = sender
+    bounce = None
+    if entry.recipient:
+        bounce = Bounce(sender.id, _(NOT_DELIVERED, name=entry.data.addressee.who, item=entry.text))
+        user = await runtime.load_addressee(firing.tx, entry.recipient)
     series = await api.advance(firing, kind_when_over=RANG)
     if series:
         if await runtime.has_unsent(firing.tx, series):
@@ -23,16 +36,26 @@ async def ring_reminder(firing: Firing) -> None:
     else:
         ring_id = entry.id
         ids = f"id {entry.id}"
-    message = Outgoing(f"⏰ {entry.text}", [ring_buttons(ring_id, user.zone)])
     addressee = entry.data.addressee
-    if addressee.mention:
-        message.mention = addressee.mention
-    elif addressee.who:
-        message.text = f"{addressee.who} {message.text}"
+    text = " ".join([*addressee.usernames, f"⏰ {entry.text}"])
+    if entry.recipient:
+        text = f"⏰ {entry.text}\n" + _("From {name}", name=sender.name)
+    message = Outgoing(text, [ring_buttons(ring_id, user.zone)], bounce=bounce)
+    if addressee.mentions:
+        message.mention, *message.also_mentioned = addressee.mentions
     grace = 0 if firing.is_late else LATE_SECONDS
     message.late = lateness(entry.due_time, user, grace)
-    event = f"A reminder rang at {iso(firing.now, user.zone)} ({ids}): {entry.text}"
+    from_whom = f" from {sender.name}" if entry.recipient else ""
+    event = f"A reminder{from_whom} rang at {iso(firing.now, user.zone)} ({ids}): {entry.text}"
     await runtime.announce(firing.tx, entry.origin, message, event, series)
+
+
+async def _return_to_sender(firing: Firing) -> None:
+    """End a reminder for someone with whom its author no longer shares a group, and say so."""
+    entry = firing.entry
+    await store.delete_expired(firing.tx, entry)
+    text = _(NO_GROUP, name=entry.data.addressee.who, item=entry.text)
+    await firing.runtime.announce(firing.tx, Origin(entry.scope, entry.topic, entry.author), Outgoing(text), text)
 
 
 async def run_task(firing: Firing) -> None:

@@ -11,6 +11,7 @@ from prometheus_client import Histogram
 from memory.store.clock_repair import CLOCK_SLACK_SECONDS
 from memory.store.database import Transaction
 from memory.store.outages import UNAVAILABLE
+from tools.kit.groups import share_a_group
 from tools.kit.jobs import LATE_SECONDS, Runtime
 from tools.kit.stored_data import StoredData
 from tools.kit.waiting import wait_for
@@ -22,6 +23,7 @@ from .kinds import Firing, Kind
 log = logging.getLogger(__name__)
 BATCH = 10  # Few enough that answers find the database free in between.
 RETRY_SECONDS = 60
+POSTPONED_SECONDS = 5
 LATENESS = Histogram(
     "scrubjay_reminder_lateness_seconds", "From falling due to ringing", buckets=(0.05, 0.25, 1, 5, 30, 300)
 )
@@ -36,27 +38,32 @@ class Scheduler:
         self._clock_last_read = math.inf  # So that the first round repairs what an earlier process stored.
         self._changed = asyncio.Event()
         self._failed: TTLCache[int, bool] = TTLCache(10_000, RETRY_SECONDS)
+        self._postponed: TTLCache[int, bool] = TTLCache(10_000, POSTPONED_SECONDS)
         store.on_change(self._db, self._changed.set)
 
     async def run(self) -> None:
         while True:
             self._changed.clear()
             await self._repair_if_clock_went_back()
-            due = await store.next_due(self._db, list(self._failed))
+            due = await store.next_due(self._db, self._skipped())
             self._runtime.report_alive("scheduler")
             wait = LONGEST_SLEEP if due is None else due - time.time()
             if wait > 0:
-                await wait_for(self._changed, min(wait, LONGEST_SLEEP))
+                longest = POSTPONED_SECONDS if self._postponed else LONGEST_SLEEP
+                await wait_for(self._changed, min(wait, longest))
             else:
                 await self.ring_due(time.time())
 
     async def ring_due(self, now: float) -> None:
         """Ring one batch. An entry that fails takes the batch back with it, and then sits out for a while."""
+        confirmed = await self._confirm_errands(now)
         row = None
         try:
             async with self._db.transaction() as tx:
-                for row in await store.lock_due(tx, now, list(self._failed), BATCH):
+                for row in await store.lock_due(tx, now, self._skipped(), BATCH):
                     entry = row.read()
+                    if entry.recipient and entry.id not in confirmed:
+                        continue  # It has come into the batch since, and is in the next.
                     LATENESS.observe(now - entry.due_time)
                     await self._ring(tx, entry)
         except Exception as error:
@@ -64,6 +71,27 @@ class Scheduler:
                 raise
             log.exception("The %s with id %d failed to ring, and will be tried again", row.kind, row.id)
             self._failed[row.id] = True
+
+    def _skipped(self) -> list[int]:
+        return [*self._failed, *self._postponed]
+
+    async def _confirm_errands(self, now: float) -> set[int]:
+        """Ask whether those who remind each other still share a group, and return the entries where that is known.
+
+        The others wait, since an outage must not be taken for someone's leaving.
+        """
+        membership = self._runtime.membership
+        errands = await store.due_for_others(self._db, now, self._skipped(), BATCH)
+        people = {person for errand in errands for person in (errand.sender, errand.recipient)}
+        await asyncio.gather(*(membership.confirm(person, insist=True) for person in people))
+        confirmed = set()
+        for errand in errands:
+            is_unsure = membership.is_unsure_of(errand.sender) or membership.is_unsure_of(errand.recipient)
+            if is_unsure and not share_a_group(membership, errand.sender, errand.recipient):
+                self._postponed[errand.id] = True
+            else:
+                confirmed.add(errand.id)
+        return confirmed
 
     async def _ring(self, tx: Transaction, entry: Entry) -> None:
         kind = self._runtime.services.registry.of(Kind).get(entry.kind)

@@ -3,18 +3,16 @@
 import logging
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, delete, func, select, update
 
 from memory.store.clock_repair import CLOCK_SLACK_SECONDS
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.scope import Viewer, visible
-from memory.store.tables import turns, users
 from memory.store.tables.subjects.schedule import schedule
 from tools.kit.changes import Change
 from tools.kit.context import Context
-from tools.kit.messages import Mention
 from tools.kit.rewording import reversed_text, rewordings_of, rewriters_of, take_back
 from tools.kit.stored_data import StoredData
 
@@ -38,6 +36,12 @@ class DueRow:
         return _entry(self._row)
 
 
+class Errand(NamedTuple):
+    id: int
+    sender: int
+    recipient: int
+
+
 async def find(ctx: Context, reader: Reader, entry_id: int) -> Entry | None:
     """Find and lock an entry of this chat that is listed or has just rung."""
     if not 0 < entry_id < 2**63:
@@ -57,7 +61,13 @@ async def find_series(ctx: Context, reader: Reader, ring: Entry) -> Entry | None
 async def find_ring(reader: Reader, series: Entry, due: float) -> Entry | None:
     """Find what `insert_ring` has made of this series and time."""
     query = select(schedule).filter_by(
-        scope=series.scope, author=series.author, topic=series.topic, kind=series.kind, text=series.text, due=due
+        scope=series.scope,
+        author=series.author,
+        topic=series.topic,
+        kind=series.kind,
+        text=series.text,
+        due=due,
+        recipient=series.recipient,
     )
     return await _first(reader, query)
 
@@ -97,21 +107,16 @@ async def has_own(ctx: Context, reader: Reader) -> bool:
 
 
 async def lock_own_private(ctx: Context, tx: Transaction) -> list[Entry]:
-    """The listed entries of the user's private chat, whichever chat they are writing in."""
-    in_private = visible(schedule, Viewer(ctx.user.id, ctx.user.id))
+    """The listed entries that ring in the user's private chat, whichever chat they are writing in."""
+    in_private = visible(schedule, Viewer(ctx.user.id, ctx.user.id)) & schedule.c.recipient.is_(None)
     return await _all(tx, _own(ctx).where(in_private).with_for_update())
 
 
-async def speakers(ctx: Context) -> list[Mention]:
-    """The users who have a turn in this chat's history."""
-    authors = select(turns.c.author).where(ctx.sees(turns))
-    rows = await ctx.db.rows(select(users.c.id, users.c.name).where(users.c.id.in_(authors)))
-    return [Mention(row.id, row.name) for row in rows]
-
-
-async def insert(change: Change, kind: str, text: str, due: float | None, data: EntryData) -> Entry:
-    topic = change.ctx.chat.topic
-    return _entry(await change.insert(schedule, topic=topic, kind=kind, text=text, due=due, data=data.to_json()))
+async def insert(
+    change: Change, kind: str, text: str, due: float | None, data: EntryData, recipient: int | None
+) -> Entry:
+    columns = {"topic": change.ctx.topic_in_space, "recipient": recipient, "data": data.to_json()}
+    return _entry(await change.insert(schedule, **columns, kind=kind, text=text, due=due))
 
 
 async def insert_ring(change: Change, series: Entry, due: float) -> Entry:
@@ -129,11 +134,11 @@ async def remove(change: Change, *entries: Entry) -> None:
     await change.delete(schedule, *entries)
 
 
-async def delete_rung(ctx: Context, tx: Transaction, entry_id: int) -> str | None:
-    """Delete a reminder that has rung, with no Undo, and return its text."""
+async def delete_rung(ctx: Context, tx: Transaction, entry_id: int) -> Entry | None:
+    """Delete a reminder that has rung, with no Undo, and return it."""
     statement = delete(schedule).where(ctx.sees(schedule), schedule.c.id == entry_id, schedule.c.kind == RANG)
-    text: str | None = await tx.value(statement.returning(schedule.c.text))
-    return text
+    row = await tx.row(statement.returning(schedule))
+    return _entry(row) if row else None
 
 
 def on_change(db: Database, callback: Callable[[], None]) -> None:
@@ -143,6 +148,13 @@ def on_change(db: Database, callback: Callable[[], None]) -> None:
 async def next_due(db: Database, skipped: Collection[int]) -> float | None:
     due: float | None = await db.value(_queue(skipped).with_only_columns(schedule.c.due).limit(1))
     return due
+
+
+async def due_for_others(db: Database, now: float, skipped: Collection[int], limit: int) -> list[Errand]:
+    """Those of the next due entries that one member set for another."""
+    query = _queue(skipped).with_only_columns(*schedule.c["id", "author", "recipient"])
+    rows = await db.rows(query.where(schedule.c.due <= now).limit(limit))
+    return [Errand(*row) for row in rows if row.recipient]
 
 
 async def lock_due(tx: Transaction, now: float, skipped: Collection[int], limit: int) -> list[DueRow]:
@@ -157,7 +169,7 @@ async def save_state(tx: Transaction, entry: Entry) -> None:
 
 async def insert_rung(tx: Transaction, series: Entry, kept_until: float) -> int:
     """Store the ring that a series has just given as an entry of its own, and return its id."""
-    row = await tx.insert(schedule, **_ring_columns(series), scope=series.scope, kind=RANG, due=kept_until)
+    row = await tx.insert(schedule, **_ring_columns(series), kind=RANG, due=kept_until)
     return int(row.id)
 
 
@@ -247,7 +259,7 @@ def _own(ctx: Context) -> Select[*tuple[Any, ...]]:
 
 def _queue(skipped: Collection[int]) -> Select[*tuple[Any, ...]]:
     ready = ACTIVE & schedule.c.due.is_not(None) & schedule.c.id.not_in(skipped)
-    return select(schedule).where(ready).order_by(schedule.c.due)
+    return select(schedule).where(ready).order_by(schedule.c.due, schedule.c.id)
 
 
 def _is_untimed(kind: str) -> ColumnElement[bool]:
@@ -262,7 +274,9 @@ def _state_columns(entry: Entry) -> dict[str, object]:
 def _ring_columns(series: Entry) -> dict[str, object]:
     """The columns that a ring takes from its series."""
     return {
+        "scope": series.scope,
         "author": series.author,
+        "recipient": series.recipient,
         "topic": series.topic,
         "text": series.text,
         "rewordings": list(series.rewordings) or None,
@@ -291,4 +305,5 @@ def _entry(row: Record) -> Entry:
         data=EntryData.from_json(row.data or {}),
         rang_at=row.rang_at,
         rewordings=tuple(rewordings_of(row)),
+        recipient=row.recipient,
     )

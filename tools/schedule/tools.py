@@ -6,18 +6,19 @@ from typing import Annotated, NotRequired, TypedDict
 from babel.units import format_unit
 from pydantic import Field
 
-from tools.kit.changes import changing
+from tools.kit.changes import REMOVED_BY, changing
 from tools.kit.context import Context
 from tools.kit.language import N_, _
 from tools.kit.phrases import Reading
 from tools.kit.results import ToolResult
+from tools.kit.spaces import in_space
 from tools.kit.times import locale_for
 from tools.kit.tool import tool
 
 from . import api, display, editing, store
 from .display import ShownEntry
 from .kinds import TASK
-from .reminders import set_reminder
+from .reminders import set_reminder, tell_sender
 from .timing import check_pace, read_day_and_time, timing_of
 
 MOST_LISTED = 100
@@ -30,16 +31,16 @@ class Listing(TypedDict):
 
 @tool(example=N_("Remind me to take the bins out every Tuesday at 7pm."))
 async def create_reminder(
-    ctx: Context, task: str, when: str, repeat: str = "", who: str = ""
+    ctx: Context, task: str, when: str, repeat: str = "", who: str = "", space: str = ""
 ) -> ToolResult[ShownEntry]:
-    """Ring a reminder in this chat.
+    """Set a reminder.
 
     Args:
         when: Local ISO 8601, or "in 20 minutes". The first time, if it repeats.
         repeat: RRULE
-        who: Another group member to remind: name or @username.
+        who: Someone else to remind, by name. In a group also several, or "everyone".
     """
-    return await set_reminder(ctx, task, read_day_and_time(ctx, when), repeat, who)
+    return await set_reminder(in_space(ctx, space), task, read_day_and_time(ctx, when), repeat, who)
 
 
 @tool(example=N_("Set a timer for 12 minutes for the pasta."))
@@ -66,18 +67,19 @@ async def schedule_task(ctx: Context, instruction: str, when: str, repeat: str =
 
 
 @tool(example=N_("Which reminders do I have?"))
-async def list_reminders(ctx: Context, containing: str = "") -> Listing:
-    """This chat's reminders, timers, tasks and price watches."""
+async def list_reminders(ctx: Context, containing: str = "", space: str = "") -> ToolResult[Listing]:
+    """Reminders, timers, tasks and price watches."""
+    ctx = in_space(ctx, space)
     entries = await store.list_containing(ctx, containing, MOST_LISTED + 1)
     listing = Listing(reminders=[display.for_model(ctx, entry) for entry in entries[:MOST_LISTED]])
     if len(entries) > MOST_LISTED:
         listing["note"] = "There are more. Narrow them down with `containing`."
-    return listing
+    return ToolResult(listing, outside=any(ctx.distrusts(entry.writers) for entry in entries))
 
 
 @tool(example=N_("Move that reminder to six."))
 async def update_reminder(
-    ctx: Context, id: int, task: str = "", when: str = "", repeat: str = "", next_only: bool = False
+    ctx: Context, id: int, task: str = "", when: str = "", repeat: str = "", next_only: bool = False, space: str = ""
 ) -> ToolResult[ShownEntry]:
     """Move or change a reminder or task, even one that just rang. Give only what changes.
 
@@ -88,14 +90,16 @@ async def update_reminder(
     ctx.refuse_if_scheduled()
     start = read_day_and_time(ctx, when) if when else None
     async with changing(ctx) as change:
-        entry = await api.find(ctx, change.tx, id)
+        entry = await api.find(in_space(ctx, space), change.tx, id)
         return await editing.edit(change, entry, text=task, start=start, rule=repeat, next_only=next_only)
 
 
 @tool(example=N_("Cancel the reminder about the bins."))
-async def cancel(ctx: Context, id: int) -> ToolResult[str]:
+async def cancel(ctx: Context, id: int, space: str = "") -> ToolResult[str]:
     """Cancel anything that list_reminders shows."""
     async with changing(ctx) as change:
-        entry = await api.find(ctx, change.tx, id)
+        entry = await api.find(in_space(ctx, space), change.tx, id)
         await api.remove(change, entry)
-        return change.done("Cancelled.", api.cancel_receipt(ctx, entry))
+        await change.tell_group(REMOVED_BY, display.for_user(ctx, entry), entry.topic)
+        await tell_sender(ctx, change.tx, entry, N_("🗑 {name} cancelled your reminder: {item}"))
+        return change.done("Cancelled.", api.cancel_receipt(ctx, entry), outside=ctx.distrusts(entry.writers))

@@ -13,8 +13,8 @@ from .tools import CREDIT, get_weather
 @command("weather", N_("The forecast for home, or for a place"))
 async def weather(request: Request) -> Reply:
     ctx = request.ctx
-    if not request.text and not ctx.user.home:
-        return _("Name a place: /weather Lisbon\nWith a home place in /settings, /weather is enough in private.")
+    if not request.text and not ctx.home:
+        return _("Name a place: /weather Lisbon\nAfter /home Lisbon, /weather is enough.")
     forecast = await get_weather(ctx, request.text)
     now = current_weather(forecast["now"], forecast["units"])
     lines = [forecast["place"], _("Now: {weather}", weather=now), ""]

@@ -33,7 +33,7 @@ async def get_weather(ctx: Context, location: str = "") -> Weather:
     """Weather now, for the next hours and for the next week.
 
     Args:
-        location: Town, with its region if needed: "Paris, Texas"; or "latitude, longitude". Omit for the user's home.
+        location: Town, with its region if needed: "Paris, Texas"; or "latitude, longitude". Omit for home.
     """
     place, taken = await _find_place(ctx, location)
     forecast = await fetch_forecast(ctx, place)
@@ -43,9 +43,9 @@ async def get_weather(ctx: Context, location: str = "") -> Weather:
 async def _find_place(ctx: Context, location: str) -> tuple[Place, PlaceTaken]:
     """Find the likeliest place of that name, or with no name the user's home."""
     if not location.strip():
-        if not ctx.user.home:
+        if not ctx.home:
             raise ToolError(N_("For which place? I know of no home place here."), hint="Ask the user.")
-        home = Place(**ctx.user.home)
+        home = Place(**ctx.home)
         return home, PlaceTaken(place=home.name, other_places=[])
     matches = await require_matches(ctx, location)
     place, *others = [match.place for match in matches]

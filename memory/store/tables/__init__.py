@@ -37,7 +37,7 @@ chats = scoped_table(
     UniqueConstraint("scope", "topic"),
 )
 
-# Its author is whoever set its home, or else the first user who was seen there.
+# Its author is whoever set its home, or else 0.
 groups = scoped_table(
     "groups",
     required("title", Words, "", info=VOLATILE),

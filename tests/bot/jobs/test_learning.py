@@ -68,6 +68,7 @@ async def test_a_groups_lesson_stays_there_and_sees_nothing_private(world, learn
     assert "asthma" not in world.gemini.asked[-1].text
     assert "salary" not in world.gemini.asked[-1].text
     assert "coach" in await world.person(FRIEND, GROUP).say("/memories")
+    await world.person(FRIEND, GROUP).leave()
     assert "coach" not in await friend.say("/memories")
 
 

@@ -118,10 +118,11 @@ async def test_free_time_lies_between_events_and_within_the_day(me):
     await create(me, "Party", "2031-03-07T19:00", end="2031-03-08T01:00")
     found = await output(me, "find_free_time", start="2031-03-07", end="2031-03-09", minutes=60)
     assert found == {
+        "hours": "8 to 20",
         "free": [
             {"start": "2031-03-07T17:00", "end": "2031-03-07T19:00"},
             {"start": "2031-03-08T17:00", "end": "2031-03-08T20:00"},
-        ]
+        ],
     }
 
 

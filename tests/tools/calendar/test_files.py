@@ -13,7 +13,7 @@ from memory.store.tables.subjects.calendar import events, feeds
 from tests.support.calendar import create, event, ics, listed, output, starts, titles
 from tests.support.gemini import call, calls
 from tests.support.server import Status
-from tests.support.world import GROUP, until
+from tests.support.world import until
 from tools.calendar.occurrences import expand
 from tools.calendar.parsers.ics import MOST_EVENTS, read_calendar
 from tools.kit import fetch
@@ -193,8 +193,19 @@ async def test_a_subscription_refreshes_keeps_its_last_copy_and_stays_secret(wor
     assert "Sesame" not in str([record.getMessage() for record in caplog.records])
 
 
-async def test_a_subscription_is_private_and_can_be_undone(world, me, feed):
-    assert "in private" in await world.person(chat=GROUP).say(f"/calendar subscribe {feed.url}")
+async def test_a_group_follows_a_calendar_until_whoever_added_it_leaves(world, family, feed):
+    assert "delete your message" in await family.me_in_group.say(f"/calendar subscribe {feed.url}")
+    assert len(await listed(family.partner)) == 1
+    await family.me_in_group.tap("Undo")
+    assert "Events: 1 · 👥 Family" in await family.partner.say(f"/calendar subscribe {feed.url} Family")
+    assert len(await listed(family.me_in_group)) == 1
+    assert "Sesame" not in str(world.telegram.shown)
+    await family.partner_in_group.leave()
+    assert "no longer follow" in family.partner_in_group.text
+    assert not await listed(family.me_in_group)
+
+
+async def test_a_subscription_can_be_undone(world, me, feed):
     await me.say(f"/calendar subscribe {feed.url}")
     await me.tap("Undo")
     assert not await listed(me)

@@ -73,7 +73,7 @@ async def test_files_and_tables_belong_to_their_chat(world, me, friend):
         assert "no such file" in (await other.use(call("delete_file", name="pay.csv")))["error"]
     await world.person(chat=GROUP).use(call("save_file", name="plan.md", content="picnic"))
     assert await text_of(world.person(FRIEND, GROUP), "plan.md") == "picnic"
-    assert await names(me) == ["pay.csv"]
+    assert await names(me) == ["pay.csv", "plan.md"]
 
 
 async def test_the_model_is_told_an_uploads_columns_and_can_join_tables(world, me):

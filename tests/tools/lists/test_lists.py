@@ -17,7 +17,7 @@ async def test_a_list_is_kept_in_words(me):
     missing = await me.use(call("change_list", name="shopping", action="remove", items=["tea", "jam"]))
     assert "jam" in missing["error"]
     await me.use(call("change_list", name="shopping", action="remove", items=["*"]))
-    assert await shown(me) == {}
+    assert await shown(me) == {"shopping": {}}
     await me.tap("Undo")
     assert await shown(me) == {"shopping": {"open": ["milk", "tea"], "ticked": ["eggs"]}}
 
@@ -27,7 +27,8 @@ async def test_the_ways_to_write_the_command(me):
     for text in ["shopping milk, 1,5 l juice", "add jam", "todo add call at 5:30", "add tax to my to-do list"]:
         await me.say(f"/list {text}")
     await me.say("/list Camping trip: tent\npegs")
-    assert await me.say("/list to do") == "📝 to-do\n⬜ call at 5:30\n⬜ tax"
+    await me.say("/list to do")
+    assert me.messages[0].labels == ["⬜ call at 5:30", "⬜ tax"]
     assert await shown(me) == {
         "shopping": {"open": ["milk", "1,5 l juice", "jam"]},
         "to-do": {"open": ["call at 5:30", "tax"]},
@@ -44,24 +45,25 @@ async def test_a_group_shares_its_list_and_a_double_tap_ticks_once(world, me):
     theirs.press(message, milk)
     theirs.press(message, milk)
     await theirs.answer()
-    assert message.text == "📝 shopping\n✅ milk\n⬜ eggs"
+    assert message.labels == ["✅ milk", "⬜ eggs", "🗑 Clear ticked"]
     theirs.press(message, me.button("⬜ a present")[1])
     assert "has changed" in await theirs.answer()
     assert await theirs.tap("Clear ticked") == "🗑 shopping: milk"
-    assert message.text == "📝 shopping\n⬜ eggs"
+    assert message.labels == ["⬜ eggs"]
 
 
 async def test_a_long_list_has_pages_and_a_limit(me, monkeypatch):
-    monkeypatch.setattr(editing, "MOST_ITEMS", 20)
-    await me.say("/list to-do: " + ", ".join(f"job {number}" for number in range(20)))
-    assert "up to 20 items" in await me.say("/list to-do: one more")
+    monkeypatch.setattr(editing, "MOST_ITEMS", 70)
+    await me.say("/list to-do: " + ", ".join(f"job {number}" for number in range(70)))
+    assert "up to 70 items" in await me.say("/list to-do: one more")
     assert "items of up to 200" in await me.say("/list to-do: " + "x" * 201)
-    assert "job 15" not in await me.say("/list")
+    await me.say("/list")
     page = me.messages[0]
+    assert "⬜ job 60" not in page.labels
     await me.tap("▶")
-    await me.tap("job 17")
-    assert "⬜ job 15" in page.text
-    assert "✅ job 17" in page.text
+    await me.tap("job 67")
+    assert "⬜ job 60" in page.labels
+    assert "✅ job 67" in page.labels
 
 
 @pytest.mark.parametrize(

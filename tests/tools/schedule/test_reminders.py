@@ -133,14 +133,14 @@ async def test_a_new_zone_takes_private_repeats_along_and_says_so(world, me):
     await me.use(call("create_reminder", task="Once", when=MAY))
     assert "keep their time of day" in await me.say("/timezone Asia/Tokyo")
     undo = me.button("Undo")
-    daily, once = await listed(me)
+    daily, _ours, once = await listed(me)
     assert daily["due"] == MAY
     assert daily["repeat"] == "FREQ=DAILY;UNTIL=20310503T145959Z"
     assert once["due"] == "2031-05-01T16:00"
     assert (await listed(group))[0]["due"] == "2031-05-01T16:00"
     me.press(*undo)
     await me.answer()
-    assert [reminder["due"] for reminder in await listed(me)] == [MAY, MAY]
+    assert [reminder["due"] for reminder in await listed(me)] == [MAY, MAY, MAY]
 
 
 async def test_a_groups_reminder_calls_the_member_it_names(world, me, friend):
@@ -188,8 +188,8 @@ async def test_a_ring_that_is_put_off_to_its_series_next_time_rings_once(world, 
     assert len(await listed(me)) == 1
 
 
-@pytest.mark.parametrize("who", ["Friend", "@ann_b", "everyone"])
-async def test_a_private_chat_reminds_nobody_else(me, who):
+@pytest.mark.parametrize("who", ["Friend", "@ann_b"])
+async def test_someone_in_no_group_can_remind_nobody_else(me, who):
     response = await me.use(call("create_reminder", task="bins", when=MAY, who=who))
     assert "only you" in response["error"]
     assert "only you" in await me.say("/remind @ann_b bins tomorrow 9am")

@@ -156,7 +156,8 @@ def _move_with_occurrence(
 
 def _apply(event: Component, wishes: Wishes) -> None:
     """Set one VEVENT's texts, times and alert."""
-    for field, text in (("title", wishes.title), ("place", wishes.place), ("notes", wishes.notes)):
+    texts = {"title": wishes.title, "place": wishes.place, "notes": wishes.notes, "who": wishes.who}
+    for field, text in texts.items():
         if text is not KEEP:
             set_text(event, field, text)
     if "DTSTART" not in event:

@@ -10,7 +10,7 @@ from .vevents import TEXT_LINES, exception_key, master_of, parse, text_of
 
 
 def set_text(event: Component, field: str, text: str | None) -> None:
-    """Set the title, place or notes. With no text, its line goes."""
+    """Set the title, the place, the notes or whose it is. With no text, its line goes."""
     line = TEXT_LINES[field]
     event.pop(line, None)
     if text:

@@ -10,7 +10,7 @@ from recurring_ical_events import EventAdapter
 
 from tools.calendar.rows import Entry
 
-TEXT_LINES = {"title": "SUMMARY", "place": "LOCATION", "notes": "DESCRIPTION"}
+TEXT_LINES = {"title": "SUMMARY", "place": "LOCATION", "notes": "DESCRIPTION", "who": "X-SCRUBJAY-WHO"}
 TIME_LINES = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
 LONGEST_NOTICE_DAYS = 31
 LISTED_CHARACTERS = 2000
@@ -123,6 +123,7 @@ def entry_of(event: Component, master: Component) -> Entry:
         end=span.end.isoformat(),
         busy=event.get("TRANSP", usual_transparency) == "OPAQUE",
         alerts=_alert_seconds(event),
+        who=text_of(event, TEXT_LINES["who"])[:LISTED_CHARACTERS],
     )
 
 

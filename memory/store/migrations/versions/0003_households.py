@@ -15,7 +15,7 @@ ADD_MEMBERS = f"""
 """
 ADD_GROUPS = f"""
     INSERT INTO groups (scope, author, title, has_bot)
-    SELECT scope, min(author), '', true FROM ({AUTHORS}) AS authors GROUP BY scope
+    SELECT scope, 0, '', true FROM ({AUTHORS}) AS authors GROUP BY scope
 """
 
 

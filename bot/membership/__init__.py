@@ -1,0 +1,1 @@
+"""Who is in which group: what is stored of that, and asking the channel."""

@@ -1,0 +1,111 @@
+"""Keeping track of the latest message in each chat that shows something, so that it can follow changes."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from sqlalchemy import delete, select, update
+
+from memory.store.database import Database, Record, Transaction
+from memory.store.tables import panels
+
+from .changes import digest_of
+from .language import language
+from .messages import Chat, Outgoing
+from .stored_data import BookkeepingData
+
+FOLLOWED_SECONDS = 30 * 86400
+
+
+@dataclass(frozen=True)
+class ShownPanel:
+    id: int
+    chat: Chat
+    author: int
+    space: int
+    name: str
+    start: int
+    digest: str
+    language: str
+    message: int
+
+
+async def note_queued(tx: Transaction, chat: Chat, author: int, message: Outgoing, outbox_row: int) -> None:
+    """Make a message that has just been queued its chat's latest panel of what it shows."""
+    panel = message.panel
+    assert panel
+    replaced = (panels.c.topic == chat.topic) & (panels.c.space == panel.space) & (panels.c.name == panel.name)
+    if message.edit:
+        replaced |= panels.c.message == message.edit
+    await tx.execute(delete(panels).where(panels.c.scope == chat.id, replaced))
+    await tx.insert(
+        panels,
+        scope=chat.id,
+        topic=chat.topic,
+        author=author,
+        **panel._asdict(),
+        language=language.get(),
+        at=time.time(),
+        message=message.edit,
+        queued_as=outbox_row,
+    )
+
+
+async def note_sent(db: Database, chat: Chat, outbox_row: int, message_id: int | None) -> None:
+    this_one = (panels.c.scope == chat.id) & (panels.c.queued_as == outbox_row)
+    async with db.transaction() as tx:
+        for row in await tx.rows(update(panels).where(this_one).values(message=message_id).returning(panels)):
+            tx.changed(panels, row, row)
+
+
+async def note_overwritten(tx: Transaction, chat: Chat, message_id: int) -> None:
+    """Have a message drawn again if it is a panel, since an edit has put its old buttons back."""
+    statement = update(panels).where(panels.c.scope == chat.id, panels.c.message == message_id).values(digest="")
+    for row in await tx.rows(statement.returning(panels)):
+        tx.changed(panels, row, row)
+
+
+async def note_redrawn(tx: Transaction, panel: ShownPanel, digest: str) -> bool:
+    """Store how a panel now looks. False if another has taken its place meanwhile."""
+    result = await tx.execute(update(panels).where(panels.c.id == panel.id).values(digest=digest))
+    return bool(result.rowcount)
+
+
+async def shown_panels(db: Database, spaces: Collection[int] | None) -> list[ShownPanel]:
+    """The panels that follow these spaces, or with None any space."""
+    query = select(panels).where(panels.c.message.is_not(None), panels.c.at > time.time() - FOLLOWED_SECONDS)
+    if spaces is not None:
+        query = query.where(panels.c.space.in_(spaces))
+    return [_shown_panel(row) for row in await db.rows(query)]
+
+
+def on_change(db: Database, callback: Callable[[int | None], None]) -> None:
+    """Call back with the space of each panel that is shown, or with None if it may be any."""
+    db.listen(panels, lambda _before, after: callback(after.space if after else None))
+
+
+def look_of(message: Outgoing) -> str:
+    """A digest of a message's words and buttons."""
+    buttons = [[button.label, button.action] for row in message.buttons for button in row]
+    return digest_of({"text": message.text, "buttons": buttons})
+
+
+def _shown_panel(row: Record) -> ShownPanel:
+    chat = Chat(row.scope, row.topic)
+    return ShownPanel(row.id, chat, row.author, row.space, row.name, row.start, row.digest, row.language, row.message)
+
+
+class PanelData(BookkeepingData):
+    name = "panels"
+    tables = (panels,)
+
+    async def before_move(self, tx: Transaction, old: int, new: int) -> None:
+        """Stop following the old chat's messages, whose ids name others in the new one."""
+        await tx.execute(delete(panels).where(panels.c.scope == old))
+
+    async def after_leaving(self, tx: Transaction, user: int, group: int) -> list[str]:
+        await tx.execute(delete(panels).where(panels.c.scope == user, panels.c.space == group))
+        return []
+
+
+DATA = PanelData()

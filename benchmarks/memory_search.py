@@ -1,6 +1,7 @@
 """How fast memory is searched, without the embedding: python -m benchmarks.memory_search [ROWS ...]
 
 The rows are made up: words drawn by Zipf's law, and random vectors of 768 dimensions. Each query has eight words.
+Every other one is a question about the past, which fills the whole room.
 """
 
 import asyncio
@@ -71,8 +72,9 @@ async def measure(count):
         watching = asyncio.create_task(watch_loop(gaps))
         for number in range(SEARCHES + 1):
             query = sentence(8)
+            opening = "what did I say about " if number % 2 else ""
             began = time.perf_counter()
-            await memory.recall(USER, query, datetime.now(UTC))
+            await memory.recall(USER, opening + query, datetime.now(UTC))
             times.append(time.perf_counter() - began)
             async with db.transaction() as tx:  # As in a chat, each search is followed by new rows.
                 await memory.keep_exchange(tx, USER, number + 1, time.time(), "", query, sentence(15))
@@ -83,9 +85,11 @@ async def measure(count):
         evicted = time.perf_counter() - began
         await db.aclose()
     size = memory.indexes.cache["scope", 1].size + size_of(memory.vectors.cache["scope", 1])
-    median, p95 = np.percentile(times[1:], [50, 95]) * 1000
+    median, p95 = np.percentile(times[2::2], [50, 95]) * 1000
+    past_median, past_p95 = np.percentile(times[1::2], [50, 95]) * 1000
     print(
         f"{count:,} rows: first search {times[0]:.2f} s, then median {median:.1f} ms and p95 {p95:.1f} ms; "
+        f"for a question about the past {past_median:.1f} ms and {past_p95:.1f} ms; "
         f"{evicted * 1000:.0f} ms with its vectors out of the cache; "
         f"longest wait of the event loop {max(gaps) * 1000:.0f} ms; index {size / 2**20:.0f} MB"
     )

@@ -12,6 +12,8 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictInt, StrictStr, Va
 from sqlalchemy import insert, select
 
 from .episodes import episode_rows
+from .filler import is_filler
+from .index import asks
 from .json_types import JsonObject
 from .store.batches import batches
 from .store.database import Database
@@ -73,15 +75,19 @@ def read_notes(path: Path) -> list[Note]:
 async def add_notes(
     db: Database, user: int, notes: Sequence[Note], zone: tzinfo, undated: float
 ) -> AsyncIterator[Progress]:
-    """Store what the user does not have yet, and yield after each batch. `undated` is the time of a note with none."""
+    """Store what is new and no filler, and yield after each batch. `undated` is the time of a note with none."""
     imported = select(memories.c.digest).where(visible(memories, Viewer(user, user)), memories.c.digest != "")
     known = {row.digest for row in await db.rows(imported)}
+    before = ""
     for batch in batches(notes, BATCH):
         rows = []
         added = 0
         for note in batch:
             digest = _digest_of(note)
-            if digest in known or not note.text.strip():
+            answers_question = note.kind != "answer" and asks(before)
+            says_nothing = note.kind != "fact" and is_filler(note.text, answers_question=answers_question)
+            before = note.text
+            if digest in known or says_nothing or not note.text.strip():
                 continue
             known.add(digest)
             added += 1

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Text, case, cast, func, select
 
 from .caching import ByteCache
+from .filler import Filler, filler_in
 from .periods import TIME_WORD
 from .store.batches import batches
 from .store.database import Database, Record
@@ -41,6 +42,10 @@ TRAITS = {
     DATED: re.compile(rf"\b(?:{TIME_WORD})\b", re.I),
     NAMES: re.compile(r"\s[a-zа-я]+ \W?[A-ZА-Я]\w"),  # a capital in the middle of a sentence
 }
+# Two more bits, which are worked out when a row is read, so that they also cover what earlier releases stored.
+COURTESY = 32
+ACKNOWLEDGEMENT = 64
+FILLER_TRAITS = {None: 0, Filler.COURTESY: COURTESY, Filler.ACKNOWLEDGEMENT: ACKNOWLEDGEMENT}
 
 ROW = np.dtype(
     [
@@ -58,6 +63,10 @@ ROW = np.dtype(
     align=True,
 )
 COLUMNS = memories.c["id", "source", "at", "speaker", "text", "kind", "ended", "profile", "embedder"]
+
+
+def asks(text: str) -> bool:
+    return bool(TRAITS[ASKS].search(text))
 
 
 def profile(text: str) -> bytes:
@@ -89,6 +98,16 @@ class Corpus:
         codes = np.concatenate([part.codes for part in filled])
         ends = np.cumsum([len(part.rows) for part in filled]).tolist()
         return cls(rows, codes, [0, *ends[:-1]])
+
+    def filler(self) -> NDArray[np.bool_]:
+        """Whether each row is an episode that says nothing. A person's "OK" after a question says something."""
+        traits = self.rows["traits"]
+        kinds = self.rows["kind"]
+        answers_question = (kinds == SAID) & (np.roll(traits, 1) & ASKS > 0)
+        answers_question[self.starts] = False
+        says_nothing = (traits & COURTESY > 0) | ((traits & ACKNOWLEDGEMENT > 0) & ~answers_question)
+        filler: NDArray[np.bool_] = says_nothing & ((kinds == SAID) | (kinds == ANSWER))
+        return filler
 
 
 class Index:
@@ -139,7 +158,7 @@ class Index:
         codes = []
         for row in records:
             stored = row.profile or profile(row.text)
-            traits = stored[0]
+            traits = stored[0] | FILLER_TRAITS[filler_in(row.text)]
             term_count = len(stored) // 4
             codes.append(stored[1:])
             origin = (row.id, row.source or 0, row.at, _name_code(row.speaker))

@@ -37,16 +37,38 @@ WEIGHTS = {
     "dated": 1,
     "own_answer": -1,
 }
+# For filling a prompt, where the talk around a row counts for more than it does among the best ten.
+TOPIC_REACH = 8  # rows on either side
+TOPIC_DECAY = 0.8  # for each row between
+TOPIC_WEIGHTS = {"keywords": 4, "own_scores": 0.2, "speaker_named": 3}
+CLOSE = 0.25  # How far a paraphrase lies on the way from the embedder's floor to the very same text.
 
 
 @dataclass
 class Query:
+    message: str
+    earlier: str  # The message before, if this one is short.
     texts: list[str]  # To embed: the message and, if it is short, the one before.
     terms: dict[int, float]  # The weight of each, by its code.
     speakers: list[int]
     period: Period | None
     now: datetime
     vector: Vectors | None = None
+
+    @property
+    def names_earlier_days(self) -> bool:
+        """Whether it names a period other than today, which is mostly about the weather or the calendar."""
+        return self.period is not None and self.period.start.date() != self.now.date()
+
+
+class Scores(NamedTuple):
+    """What `score` finds. Each array has a value for each row."""
+
+    total: Vectors
+    related: NDArray[np.bool_]  # Whether it bears on the query at all: a score is relative, and always names a winner.
+    own: Vectors  # What it scores by its own text.
+    sitting: NDArray[np.int64]
+    has_close_row: bool  # Some row means much the same as the query.
 
 
 class TermMatch(NamedTuple):
@@ -68,17 +90,22 @@ def read_query(corpus: Corpus, text: str, now: datetime, earlier: str = "") -> Q
     earlier = _start_and_end(earlier) if is_follow_up else ""
     terms = dict.fromkeys(_distinct_terms(earlier), EARLIER_WEIGHT) | dict.fromkeys(own_terms, 1.0)
     speakers = [code for code in own_terms if (corpus.rows["speaker"] == code).any()]
+    texts = [text]
     if speakers:
         # In the vector, a speaker's name would favour the rows that address them over the rows that they wrote.
-        text = _without_terms(text, set(speakers))
-    texts = [text]
+        texts = [_without_terms(text, set(speakers))]
     if earlier:
         texts.append(earlier)
-    return Query(texts, terms, speakers, period, now)
+    return Query(text, earlier, texts, terms, speakers, period, now)
 
 
-def score(corpus: Corpus, blocks: Blocks, query: Query, floor: float) -> tuple[Vectors, NDArray[np.bool_]]:
-    """Each row's score, and whether it bears on the query at all: a score is relative, and always names a winner."""
+def close_cosine(floor: float) -> float:
+    """The cosine from which two texts mean much the same, for an embedder with this floor."""
+    return floor + (1 - floor) * CLOSE
+
+
+def score(corpus: Corpus, blocks: Blocks, query: Query, floor: float) -> Scores:
+    """Score each row of a corpus that has at least one."""
     rows = corpus.rows
     traits = rows["traits"]
     asks = traits & ASKS > 0
@@ -86,11 +113,13 @@ def score(corpus: Corpus, blocks: Blocks, query: Query, floor: float) -> tuple[V
     sitting = np.cumsum(opens_sitting) - 1
     keywords, keywords_nearby = _keyword_scores(corpus, query, sitting)
     related = keywords > 0
-    own = np.zeros(len(rows), np.float32)  # What each row scores by its own text.
+    own = np.zeros(len(rows), np.float32)
+    has_close_row = False
     if query.vector is not None and blocks:
         embedded = rows["embedded"].copy()
         cosines = cosines_of(blocks, query.vector)
         related[embedded] |= cosines >= floor
+        has_close_row = bool(cosines.max() >= close_cosine(floor))
         own[embedded] = (cosines - cosines.mean()) / max(cosines.std(), 0.01)
     own += WEIGHTS["keywords"] * _scaled_to_one(keywords)
 
@@ -115,12 +144,43 @@ def score(corpus: Corpus, blocks: Blocks, query: Query, floor: float) -> tuple[V
         start, end = query.period
         in_period = (start.timestamp() <= rows["at"]) & (rows["at"] < end.timestamp())
         signals["in_period"] = in_period
-        if start.date() != query.now.date():  # "Today" is mostly about the weather or the calendar.
+        if query.names_earlier_days:
             related |= in_period
     total = own
     for name, signal in signals.items():
         total = total + np.float32(WEIGHTS[name]) * signal
-    return total, related
+    return Scores(total, related, own, sitting, has_close_row)
+
+
+def topic_scores(corpus: Corpus, query: Query, scores: Scores) -> Vectors:
+    """How much the talk around each row is about the query. People spread one story over many short messages."""
+    count = len(corpus.rows)
+    sitting = scores.sitting
+    offsets = np.arange(-TOPIC_REACH, TOPIC_REACH + 1)
+    closeness = np.power(TOPIC_DECAY, np.abs(offsets), dtype=np.float32)
+    subject = {code: weight for code, weight in query.terms.items() if code not in query.speakers}
+    # With the sittings moved apart, nothing reaches from one into the next.
+    spread = np.arange(count) + TOPIC_REACH * (sitting + 1)
+    length = int(spread[-1]) + TOPIC_REACH + 1
+    keywords = np.zeros(count, np.float32)
+    for match in _match_terms(subject, corpus.codes, corpus.rows["length"]):
+        nearest = np.zeros(length, np.float32)
+        places = spread[match.places]
+        for distance in range(TOPIC_REACH, -1, -1):
+            nearest[places - distance] = TOPIC_DECAY**distance
+            nearest[places + distance] = TOPIC_DECAY**distance
+        keywords += match.rarity * nearest[spread]
+    own = np.zeros(length, np.float32)
+    own[spread] = scores.own
+    signals = {
+        "keywords": _scaled_to_one(keywords),
+        "own_scores": np.convolve(own, closeness, "same")[spread],
+        "speaker_named": np.isin(corpus.rows["speaker"], query.speakers),
+    }
+    total = np.zeros(count, np.float32)
+    for name, signal in signals.items():
+        total += np.float32(TOPIC_WEIGHTS[name]) * signal
+    return total
 
 
 def best_matches(query: str, texts: Sequence[str], limit: int) -> list[int]:

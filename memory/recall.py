@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,40 +15,46 @@ from sqlalchemy import select
 
 from .background_embedding import BackgroundEmbedding
 from .embedders import Embedder, EmbedderDown, Vectors, unit_vectors
-from .episodes import episode_rows, insert_episodes
+from .episodes import episode_rows, insert_episodes, is_worth_keeping
+from .filler import has_subject, is_filler
+from .hits import Hit
 from .index import FACT, Corpus, Indexes
-from .ranking import EARLIER_WEIGHT, Query, read_query, score
+from .ranking import EARLIER_WEIGHT, Query, Scores, close_cosine, read_query, score
+from .repeats import without_repeats
+from .selection import (
+    BEST_FEW,
+    ERRAND_ROOM,
+    WHOLE_ROOM,
+    best_places,
+    facts_that_fit,
+    further_places,
+    hits_that_fit,
+    is_about_the_past,
+)
 from .store.database import Database, Transaction
 from .store.scope import Viewer, grants, visible_among
 from .store.tables import memories
 from .vectors import Blocks, VectorCache, cosines_of
+
+__all__ = ["Hit", "Memory"]
 
 log = logging.getLogger(__name__)
 QUERY_SECONDS = 1
 # For how long the embedder is not asked for queries after it has failed one.
 SHORTEST_REST_SECONDS = 15
 LONGEST_REST_SECONDS = 600
-RECALL_CHARACTERS = 6000  # about 1,500 tokens
-FACT_CHARACTERS = 4000  # of those
-LINE_START_CHARACTERS = 35
-MOST_RANKED = 10
+AHEAD_OF_FACTS = 2
 MOST_CLOSE = 30
-CLOSE = 0.25  # How far a paraphrase lies on the way from the embedder's floor to the very same text.
 ROWS_ON_THE_LOOP = 5000  # More than this are ranked in a thread.
 HITS = select(*memories.c["id", "kind", "text", "speaker", "at", "ended", "label", "scope", "author"])
+T = TypeVar("T")
 
 
-@dataclass
-class Hit:
-    id: int
-    kind: str
-    text: str
-    speaker: str
-    at: float
-    ended: float | None = None
-    label: str | int | None = None
-    scope: int = 0
-    author: int = 0
+class Candidates(NamedTuple):
+    """The rows that a turn's prompt may get, the best first."""
+
+    follows: dict[int, int]  # Under each one's id, that of the row before it.
+    episode_room: int
 
 
 class Memory:
@@ -64,27 +72,30 @@ class Memory:
     async def recall(
         self, viewer: Viewer, text: str, now: datetime, earlier: str = "", skip: Collection[int] = ()
     ) -> list[Hit]:
-        """Find what a turn's prompt gets: all current facts if they fit, and the best of the other rows.
+        """Find what a turn's prompt gets, the most relevant first: all current facts if they fit, and ranked rows.
 
         `earlier` is the message before, and `skip` the turns that the history holds.
         """
         corpus, _blocks = await self._read(viewer)
         rows = corpus.rows
         in_history = (rows["kind"] != FACT) & np.isin(rows["source"], list(skip))
-        fact_places = _facts_that_fit(corpus)
-        facts = rows["id"][fact_places].tolist()
-        room = RECALL_CHARACTERS - np.sum(rows["size"][fact_places] + LINE_START_CHARACTERS)
-        left_out = in_history | rows["ended"]
+        fact_places = facts_that_fit(corpus)
+        fact_ids = rows["id"][fact_places].tolist()
+        left_out = in_history | rows["ended"] | corpus.filler()
         left_out[fact_places] = True
-        ranked = []
-        if not left_out.all():
+        candidates = None
+        if has_subject(text) and not left_out.all():
             query = read_query(corpus, text, now, earlier)
             if rows["embedded"][~left_out].any():
                 query.vector = await self._embed_query(query, viewer)
-            best = await self._rank(viewer, query, MOST_RANKED, floor=True, left_out=rows["id"][left_out])
-            ranked = _ids_that_fit(best, room)
-        # A small model's prompt is cut from the end, so the best few go ahead of the facts.
-        return await self._hits(viewer, [*ranked[:3], *facts, *ranked[3:]])
+            candidates = await self._rank(viewer, query, partial(_candidates, query, rows["id"][left_out]))
+        follows, episode_room = candidates or Candidates({}, 0)
+        hits = without_repeats(await self._hits(viewer, [*fact_ids, *follows]), now.tzinfo)
+        facts = [hit for hit in hits if hit.id not in follows]
+        ranked = [replace(hit, follows=follows[hit.id]) for hit in hits if hit.id in follows]
+        ranked = hits_that_fit(ranked, facts, episode_room, now.tzinfo)
+        # A small model's prompt is cut from the end, so the very best go ahead of the facts.
+        return [*ranked[:AHEAD_OF_FACTS], *facts, *ranked[AHEAD_OF_FACTS:]]
 
     async def search(
         self, viewer: Viewer, text: str, now: datetime, limit: int, *, floor: bool = True, by_meaning: bool = True
@@ -94,8 +105,8 @@ class Memory:
         query = read_query(corpus, text, now)
         if by_meaning and corpus.rows["embedded"].any():
             query.vector = await self._embed_query(query, viewer)
-        best = await self._rank(viewer, query, limit, floor=floor)
-        return await self._hits(viewer, best["id"].tolist())
+        ids = await self._rank(viewer, query, partial(_best_ids, limit, floor))
+        return await self._hits(viewer, ids or [])
 
     async def close_to(self, viewer: Viewer, texts: Sequence[str]) -> list[int]:
         """The ids of the rows that mean much the same as one of the texts, the closest first."""
@@ -110,17 +121,20 @@ class Memory:
         if not blocks:
             return []
         cosines = await asyncio.to_thread(_highest_cosines, blocks, vectors)
-        threshold = self.embedder.floor + (1 - self.embedder.floor) * CLOSE
+        threshold = close_cosine(self.embedder.floor)
         closest = np.argsort(-cosines)[:MOST_CLOSE]
         return [int(ids[place]) for place in closest if cosines[place] >= threshold]
 
     async def keep_exchange(
         self, tx: Transaction, viewer: Viewer, source: int, at: float, speaker: str, said: str, answer: str
     ) -> None:
-        """Store a finished turn as episodes. `said` or `answer` is empty where it must stay out of memory."""
+        """Store a finished turn as episodes, but for filler. `said` or `answer` is empty where it must stay out."""
         turn = {"scope": viewer.scope, "author": viewer.user, "source": source, "at": at}
-        rows = episode_rows(said, **turn, kind="said", speaker=speaker, unstudied=True)
-        rows += episode_rows(answer, **turn, kind="answer", speaker="", unstudied=False)
+        rows = []
+        if await is_worth_keeping(tx, viewer.scope, said):
+            rows += episode_rows(said, **turn, kind="said", speaker=speaker, unstudied=True)
+        if not is_filler(answer):
+            rows += episode_rows(answer, **turn, kind="answer", speaker="", unstudied=False)
         await insert_episodes(tx, rows)
 
     async def embed_in_background(self) -> None:
@@ -133,24 +147,19 @@ class Memory:
         assert self._background
         return await self._background.embed_batch()
 
-    async def _rank(
-        self, viewer: Viewer, query: Query, limit: int, *, floor: bool, left_out: Collection[int] = ()
-    ) -> NDArray[np.void]:
-        """The best rows that a viewer sees, the very best first."""
+    async def _rank(self, viewer: Viewer, query: Query, choose: Callable[[Corpus, Scores], T]) -> T | None:
+        """Score the rows that a viewer sees, and return what `choose` makes of that. With no rows, return None."""
         corpus, blocks = await self._read(viewer, 0 if query.vector is None else len(query.vector))
+        floor = self.embedder.floor if self.embedder else 1
 
-        def best_rows() -> NDArray[np.void]:
-            scores, related = score(corpus, blocks, query, self.embedder.floor if self.embedder else 1)
-            eligible = ~np.isin(corpus.rows["id"], np.asarray(left_out))
-            if floor:
-                eligible &= related
-            return corpus.rows[_best_places(scores, eligible, limit)]
+        def score_and_choose() -> T:
+            return choose(corpus, score(corpus, blocks, query, floor))
 
         if not len(corpus.rows):
-            return corpus.rows
+            return None
         if len(corpus.rows) > ROWS_ON_THE_LOOP:
-            return await asyncio.to_thread(best_rows)
-        return best_rows()
+            return await asyncio.to_thread(score_and_choose)
+        return score_and_choose()
 
     async def _read(self, viewer: Viewer, dimensions: int = 0) -> tuple[Corpus, Blocks]:
         """All that a viewer sees, and if their `dimensions` are given, the vectors of its embedded rows."""
@@ -196,39 +205,27 @@ class Memory:
             return None
 
 
-def _facts_that_fit(corpus: Corpus) -> list[int]:
-    """The positions of the current facts of each space whose facts all fit, the chat's own and the newest first."""
-    rows = corpus.rows
-    current = np.flatnonzero((rows["kind"] == FACT) & ~rows["ended"])
-    places = []
-    room = FACT_CHARACTERS
-    for of_space in np.split(current, current.searchsorted(corpus.starts[1:])):
-        size = np.sum(rows["size"][of_space] + LINE_START_CHARACTERS)
-        if size <= room:
-            room -= size
-            places += of_space[::-1].tolist()
-    return places
-
-
-def _best_places(scores: Vectors, eligible: NDArray[np.bool_], limit: int) -> NDArray[np.intp]:
-    """The positions of the highest eligible scores, in order. Of equals, the newest comes first."""
-    places = np.flatnonzero(eligible)[::-1]
-    if len(places) > limit:
-        lowest_needed = np.partition(scores[places], -limit)[-limit]
-        places = places[scores[places] >= lowest_needed]
-    order = np.argsort(-scores[places], kind="stable")
-    return places[order[:limit]]
-
-
-def _ids_that_fit(rows: NDArray[np.void], room: int) -> list[int]:
-    """The ids of as many rows as fit in so many characters. One that is too long is passed over."""
-    ids = []
-    for row in rows:
-        size = row["size"] + LINE_START_CHARACTERS
-        if size <= room:
-            room -= size
-            ids.append(int(row["id"]))
+def _best_ids(limit: int, floor: bool, corpus: Corpus, scores: Scores) -> list[int]:
+    eligible = ~corpus.filler()
+    if floor:
+        eligible &= scores.related
+    ids: list[int] = corpus.rows["id"][best_places(scores.total, eligible, limit)].tolist()
     return ids
+
+
+def _candidates(query: Query, left_out: NDArray[np.int64], corpus: Corpus, scores: Scores) -> Candidates:
+    """The best few rows, and for a question about the past enough further ones to fill the whole room."""
+    ids = corpus.rows["id"]
+    says_something = ~corpus.filler()
+    eligible = says_something & ~np.isin(ids, left_out)
+    places = best_places(scores.total, eligible & scores.related, BEST_FEW)
+    room = ERRAND_ROOM
+    if is_about_the_past(corpus, query, scores):
+        places = np.concatenate([places, further_places(corpus, query, scores, eligible)])
+        room = WHOLE_ROOM
+    ids_before = np.zeros_like(ids)
+    ids_before[np.flatnonzero(says_something)[1:]] = ids[says_something][:-1]
+    return Candidates(dict(zip(ids[places].tolist(), ids_before[places].tolist(), strict=True)), room)
 
 
 def _highest_cosines(blocks: Blocks, vectors: Vectors) -> Vectors:

@@ -12,6 +12,8 @@ NOTE_START = "[Shown in the chat by the app: "
 NOTE_END = "]"
 QUOTE_TAGS = re.compile(r'\A<quote from="(.*?)(?:, forwarded)?">\n|\n</quote>\Z')
 RECALLED_LEAD = re.compile(r"\A#\d+ [\d-]+, .*?: ")
+DAY_HEADING = re.compile(r"\w+ \d{4}-\d\d-\d\d.*:")
+SPEAKER_LEAD = re.compile(r"\A(?: |.*?: )")  # an indent, or a name
 BRACKETED = re.compile(r"\[(.*?)\]", re.DOTALL)
 _stock_phrases: set[str] = set()
 
@@ -77,7 +79,7 @@ def read_turn(encoded: str | None) -> Transcript:
     quote = QUOTE_TAGS.sub(r"\1 ", turn.quoted).strip()
     shown = [turn.text, quote]
     answers = [step.text for step in turn.steps]
-    unseen: list[object] = [RECALLED_LEAD.sub("", line) for line in turn.recalled]
+    unseen: list[object] = [_recalled_words(entry) for entry in turn.recalled]
     for step in turn.steps:
         for call in step.calls:
             unseen.append(call.arguments)
@@ -88,6 +90,14 @@ def read_turn(encoded: str | None) -> Transcript:
     else:
         unseen += BRACKETED.findall(turn.heading)[1:]  # The first has the clock and the speaker.
     return Transcript(list(strings(shown)), list(strings(answers)), list(strings(unseen)))
+
+
+def _recalled_words(entry: str) -> list[str]:
+    """The text of each memory in an entry of bot/agent/recalled.py: a day's conversation, or a single line."""
+    heading, *lines = entry.split("\n")
+    if lines and DAY_HEADING.fullmatch(heading):
+        return [SPEAKER_LEAD.sub("", line) for line in lines]
+    return [RECALLED_LEAD.sub("", entry)]
 
 
 def is_only_talk(encoded: str) -> bool:

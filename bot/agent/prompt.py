@@ -1,9 +1,8 @@
 """The words that frame a turn for the model."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC
 
-from memory.recall import Hit
 from tools.kit.context import Context
 
 SYSTEM = """\
@@ -53,23 +52,6 @@ def heading(ctx: Context, notes: Iterable[str]) -> str:
     lines = [f"{stamp(ctx)} {', '.join(about)}"]
     lines += [f"[{note}]" for note in notes if note]
     return "\n".join(lines)
-
-
-def recalled(ctx: Context, hits: Iterable[Hit]) -> list[str]:
-    """A line for each memory, with its id, its day and who said it."""
-    lines = []
-    for hit in hits:
-        day = datetime.fromtimestamp(hit.at, ctx.user.zone or UTC).date()
-        text = " ".join(hit.text.split())
-        lines.append(f"#{hit.id} {day}, {_attribution(hit)}: {text}")
-    return lines
-
-
-def _attribution(hit: Hit) -> str:
-    if hit.kind == "answer":
-        return "you said"
-    speaker = hit.speaker or "the user"
-    return f"fact from {speaker}" if hit.kind == "fact" else f"{speaker} said"
 
 
 def quoted(author: str, text: str) -> str:

@@ -1,10 +1,12 @@
 """One agent turn, from the user's message to the committed answer."""
 
 import asyncio
+from datetime import UTC
 from functools import partial
 
 from bot.agent import history, prompt
 from bot.agent.loop import run_turn
+from bot.agent.recalled import recalled
 from bot.messages import Preview
 from bot.models.base import ModelError, Prompt, Trouble, Turn
 from bot.request import Request
@@ -137,7 +139,7 @@ class AgentTurn:
         previous_text = next((earlier.text for earlier in reversed(past.turns) if earlier.text), "")
         local_now = ctx.now.astimezone(ctx.user.zone or ctx.now.tzinfo)
         hits = await ctx.services.memory.recall(ctx.viewer, turn.text or quote, local_now, previous_text, past.sources)
-        turn.recalled = prompt.recalled(ctx, hits)
+        turn.recalled = recalled(hits, ctx.user.zone or UTC)
         if heard:
             await self._store_progress()
 

@@ -11,6 +11,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from bot.agent import prompt
 from bot.agent.loop import run_turn
+from bot.agent.recalled import recalled
 from bot.config import Settings
 from bot.locales import use_language
 from bot.models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
@@ -86,7 +87,7 @@ class Examiner:
         user = User(1, is_owner=True, language=case.language, zone=zone)
         ctx = Context(cast(Services, None), user, Chat(user.id), suite.now, 0, "")
         hits = [Hit(number, "fact", text, "", at.timestamp()) for number, (at, text) in enumerate(case.facts, 1)]
-        turn = Turn(case.say, prompt.heading(ctx, []), prompt.recalled(ctx, hits))
+        turn = Turn(case.say, prompt.heading(ctx, []), recalled(hits, zone))
         history = [Turn(said, prompt.stamp(ctx), steps=[Step(answer)]) for said, answer in case.earlier]
         toolbox = FixedTools(self._settings, suite, case)
         request = Prompt(user.id, prompt.system(ctx, ""), turn, history, tools=list(toolbox.tools.values()))

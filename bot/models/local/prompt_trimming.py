@@ -1,5 +1,6 @@
 """Cutting a prompt down to a small context."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -38,11 +39,9 @@ def fit_to_context(prompt: Prompt, context: int, *, few_tools: bool) -> tuple[Pr
     room -= _turn_tokens(turn)
 
     history_sizes = [_turn_tokens(earlier) for earlier in reversed(prompt.history)]
-    memory_sizes = [estimate_tokens(line) for line in prompt.turn.recalled]
     room_for_memories = max(room // 2, room - sum(history_sizes))
-    memories_kept = _count_that_fit(memory_sizes, room_for_memories)
-    turn.recalled = prompt.turn.recalled[:memories_kept]
-    room -= sum(memory_sizes[:memories_kept])
+    turn.recalled = _memories_that_fit(prompt.turn, room_for_memories)
+    room -= sum(map(estimate_tokens, turn.recalled))
 
     turns_kept = _count_that_fit(history_sizes, room)
     history = prompt.history[len(prompt.history) - turns_kept :]
@@ -88,6 +87,29 @@ def _searchable_text(tool: Tool) -> str:
     catalogue = catalogues.get(language.get())
     translated = catalogue.gettext(tool.example) if catalogue and tool.example else ""
     return f"{tool.name.replace('_', ' ')} {tool.description} {tool.example} {translated}"
+
+
+def _memories_that_fit(turn: Turn, room: int) -> list[str]:
+    """Keep the entries that fit, in their order. A day that is too long leaves its room to the facts after it."""
+    entries = list(turn.recalled)
+    if entries and estimate_tokens(entries[0]) > room:
+        entries[0] = _best_line_of(entries[0], turn.text)
+    kept = []
+    for entry in entries:
+        size = estimate_tokens(entry)
+        if size <= room:
+            kept.append(entry)
+            room -= size
+    return kept
+
+
+def _best_line_of(entry: str, message: str) -> str:
+    """Cut a day down to its heading and the speaker's lines that match the message best."""
+    heading, *speeches = re.split(r"\n(?! )", entry)  # An indented line has no name of its own.
+    best = [speeches[place] for place in best_matches(message, speeches, 1)]
+    if not best:
+        return entry
+    return "\n".join([heading, *best])
 
 
 def _count_that_fit(sizes: Sequence[int], room: int) -> int:

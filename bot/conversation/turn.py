@@ -1,10 +1,12 @@
 """One agent turn, from the user's message to the committed answer."""
 
 import asyncio
+from datetime import UTC
 from functools import partial
 
 from bot.agent import history, prompt
 from bot.agent.loop import run_turn
+from bot.agent.recalled import recalled
 from bot.messages import Preview
 from bot.models.base import ModelError, Prompt, Trouble, Turn
 from bot.request import Request
@@ -143,7 +145,7 @@ class AgentTurn:
         turn.heading = prompt.heading(ctx, self._notes())
         hits = await self._recall(turn.text or quote, past)
         turn.recalls_outside = ctx.distrusts(hit.author for hit in hits)
-        turn.recalled = prompt.recalled(ctx, hits)
+        turn.recalled = recalled(hits, ctx.user.zone or UTC, ctx.household.titles)
         if heard:
             await self._store_progress()
 

@@ -38,6 +38,10 @@ class Household:
     groups: Mapping[int, Group] = field(default_factory=dict)
     housemates: Mapping[int, Member] = field(default_factory=dict)
 
+    @property
+    def titles(self) -> dict[int, str]:
+        return {group.id: group.title for group in self.groups.values()}
+
     def viewer(self, user: int, chat: int) -> Viewer:
         return Viewer(user, chat, frozenset(self.groups), frozenset(self.housemates))
 

@@ -25,6 +25,7 @@ from .embedding import make_embedder
 from .features import all_features
 from .health import INBOX_WAITING, OUTBOX_WAITING
 from .locales import use_language
+from .looking import ModelLooker
 from .membership.households import Households
 from .messages import Channel
 from .models.base import Trouble
@@ -64,11 +65,21 @@ class App:
         db.before_move = [data.before_move for data in stored_data]
         access = Access(db, settings, stored_data)
         self._alarms: asyncio.Queue[Trouble] = asyncio.Queue()
+        model = Chain(providers.models(ledger), ledger, settings.daily_request_quota, self._alarms.put_nowait)
+        looker = ModelLooker(channel, model)
         self.runtime = AppRuntime(
             settings=settings,
             db=db,
             services=Services(
-                db, settings, features.registry, Http(), memory, outbox, use_language, providers.researcher(ledger)
+                db,
+                settings,
+                features.registry,
+                Http(),
+                memory,
+                outbox,
+                looker,
+                use_language,
+                providers.researcher(ledger),
             ),
             channel=channel,
             inbox=inbox,
@@ -78,7 +89,7 @@ class App:
             membership=Households(db, channel, access),
             ledger=ledger,
             toolbox=features.toolbox,
-            model=Chain(providers.models(ledger), ledger, settings.daily_request_quota, self._alarms.put_nowait),
+            model=model,
             speaker=providers.speaker(ledger),
             terminal=terminal,
         )

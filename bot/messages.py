@@ -46,6 +46,10 @@ class Incoming:
     quote: str = ""  # What it replies to or forwards,
     quoted_from: str = ""  # who wrote that,
     outside: bool = False  # and whether that is someone other than the user or the bot.
+    quoted_user: int = 0  # Who wrote it, if it is a reply to a person's own words.
+    quotes_bot: bool = False
+    forwarded_from: str = ""  # If the quote is a forward, its sender,
+    forwarded_at: float = 0  # and its own date.
     quoted_media: bool = False  # The media belong to what it quotes.
     note: str = ""  # From the app to the model.
     mentioned: dict[str, int] = field(default_factory=dict)

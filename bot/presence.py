@@ -19,7 +19,7 @@ async def observe(runtime: AppRuntime, sighting: Sighting) -> None:
         await _save_group(runtime, pair.group, sighting)
     if sighting.what == "left":
         households.answers.note_left(pair)
-        await households.seats.note_left(pair, sighting.at)
+        await households.seats.note_left(pair, sighting.at, in_sight=True)
     elif is_user and sighting.what == "joined":
         households.answers.doubt_absence(pair)
         await households.seats.note_joined(pair, sighting.member)

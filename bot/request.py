@@ -65,8 +65,10 @@ class Request:
             lambda tx: self.runtime.outbox.put(tx, self.ctx.origin, self.ctx.user.id, message)
         )
 
-    def tell_model(self, event: str) -> None:
-        self.writes_with_reply.append(lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event))
+    def tell_model(self, event: str, *, outside: bool = False) -> None:
+        self.writes_with_reply.append(
+            lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event, outside=outside)
+        )
 
 
 async def load_request(runtime: AppRuntime, entry: Entry) -> Request:

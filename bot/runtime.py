@@ -79,17 +79,23 @@ class AppRuntime:
         async with self.db.transaction() as tx:
             await self.outbox.put(tx, self.chat_for(chat_id), author, Outgoing(text))
 
-    async def announce(self, tx: Transaction, origin: Origin, message: Outgoing, event: str, series: str = "") -> None:
+    async def announce(
+        self, tx: Transaction, origin: Origin, message: Outgoing, event: str, series: str = "", *, outside: bool = False
+    ) -> None:
         chat = self.chat_for(origin.scope, origin.topic)
         await self.outbox.put(tx, chat, origin.author, message, bulk=True, series=series)
-        await history.note(tx, chat, origin.author, event)
+        await history.note(tx, chat, origin.author, event, outside=outside)
 
     async def has_unsent(self, tx: Transaction, series: str) -> bool:
         return await self.outbox.has_unsent(tx, series)
 
-    async def queue_task(self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str) -> None:
+    async def queue_task(
+        self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str, *, outside: bool = False
+    ) -> None:
         chat = self.chat_for(origin.scope, origin.topic)
-        task = Incoming(chat, origin.author, time.time(), instruction, kind="task", note=note, series=series)
+        task = Incoming(
+            chat, origin.author, time.time(), instruction, kind="task", note=note, series=series, outside=outside
+        )
         await self._queue(tx, task)
 
     async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str) -> None:

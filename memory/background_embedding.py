@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select, update
 from tenacity import RetryCallState, retry, retry_if_exception_type, wait_exponential
 
 from .embedders import LARGEST_BATCH, Embedder, EmbedderDown, QuotaReached, Vectors, pack_vector
+from .hits import PASSAGE
 from .index import COLUMNS
 from .ledger import SHARED
 from .store.batches import among
@@ -96,14 +97,21 @@ class BackgroundEmbedding:
                 await asyncio.sleep(min(reached.wait, LONGEST_PAUSE_SECONDS))
 
     async def _waiting_rows(self) -> list[Record]:
-        """The rows that have no vector, and then those that have another embedder's."""
+        """The rows that have no vector, then those that have another embedder's, and last the passages of files."""
         batch = select(*memories.c["id", "author", "text"]).limit(LARGEST_BATCH)
+        is_passage = memories.c.kind == PASSAGE
         # The newest first, so that what is said today does not wait behind an import of weeks.
-        unembedded = batch.where(memories.c.embedder.is_(None)).order_by(memories.c.id.desc())
+        unembedded = batch.where(memories.c.embedder.is_(None), ~is_passage).order_by(memories.c.id.desc())
         rows = list(await self._db.rows(unembedded))
-        if len(rows) < LARGEST_BATCH:
-            outdated = batch.where(_lacks_vector_from(self._embedder), memories.c.embedder.is_not(None))
-            rows += await self._db.rows(outdated)
+        if len(rows) >= LARGEST_BATCH:
+            return rows
+        lacks_vector = _lacks_vector_from(self._embedder)
+        outdated = lacks_vector & (memories.c.embedder.is_not(None) | is_passage)
+        others = await self._db.rows(batch.add_columns(memories.c.kind).where(outdated).order_by(is_passage))
+        passages = [row for row in others if row.kind == PASSAGE]
+        rows += [row for row in others if row.kind != PASSAGE]
+        if passages:
+            rows += passages[: max(0, self._embedder.room_for_passages() - len(rows))]
         return rows
 
     async def _store(self, ids: Sequence[int], vectors: Vectors) -> None:

@@ -46,6 +46,9 @@ class Embedder(Protocol):
     async def batch_size(self) -> int:
         """How many texts background work may send now. Raises QuotaReached if none."""
 
+    def room_for_passages(self) -> int:
+        """How many passages of files may still be embedded today."""
+
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:
         """Return one vector for each text, of which there are at most LARGEST_BATCH."""
 
@@ -80,6 +83,9 @@ class GeminiEmbedder:
         if not room:
             raise QuotaReached("the rest of DAILY_EMBEDDING_QUOTA, or of a minute's share, is kept for searches", wait)
         return min(room, LARGEST_BATCH)
+
+    def room_for_passages(self) -> int:
+        return self._quota.room_for_passages()
 
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:
         import httpx2
@@ -128,6 +134,9 @@ class LocalEmbedder:
         await self._model()
 
     async def batch_size(self) -> int:
+        return LARGEST_BATCH
+
+    def room_for_passages(self) -> int:
         return LARGEST_BATCH
 
     async def embed(self, texts: Sequence[str], user: int, *, query: bool = False) -> Vectors:

@@ -7,6 +7,7 @@ from .ledger import BACKGROUND_SHARE, Ledger, next_quota_day
 
 MINUTE_SECONDS = 62  # A little more, since Google's minute begins when the request arrives.
 FREE_TEXTS_A_MINUTE = 100
+PASSAGE_SHARE = 0.2  # Once this much of the day's quota is spent, files wait.
 LAST_BATCH = "embedded"  # The mark by which a restart, or an import beside the bot, knows what the minute has had.
 
 
@@ -22,6 +23,10 @@ class EmbeddingQuota:
 
     def allows_query(self, texts: int) -> bool:
         return self._used_this_minute() + texts <= self._per_minute
+
+    def room_for_passages(self) -> int:
+        """How many passages of files may be sent today. A long file takes days, and is found by keyword meanwhile."""
+        return self._ledger.left_for_background(self._model, self._daily, PASSAGE_SHARE)
 
     async def room_for_batch(self) -> tuple[int, float]:
         """How many texts background work may send now, and the seconds until there is more room."""

@@ -13,6 +13,7 @@ from sqlalchemy import insert, select
 
 from .episodes import episode_rows
 from .filler import is_filler
+from .hits import FORWARD, SHOWN_KINDS
 from .index import asks
 from .json_types import JsonObject
 from .store.batches import batches
@@ -43,7 +44,9 @@ class Note(BaseModel, coerce_numbers_to_str=True):
     id: StrictStr | StrictInt | None = None
     speaker: str | None = None
     at: Annotated[datetime | None, BeforeValidator(_read_iso_time)] = None
-    kind: Any = None  # These two are in /export's rows.
+    kind: Any = None  # The rest is in /export's rows.
+    origin: str | None = None
+    outside: bool | None = None
     ended: float | None = Field(None, ge=0, lt=10**10)
 
 
@@ -95,7 +98,9 @@ async def add_notes(
                 note.text,
                 scope=user,
                 author=user,
-                kind=note.kind if note.kind in ("fact", "answer") else "said",
+                kind=note.kind if note.kind in ("fact", "answer", *SHOWN_KINDS) else "said",
+                outside=note.outside or note.kind in SHOWN_KINDS,
+                origin=(note.origin or "") if note.kind in SHOWN_KINDS else None,
                 speaker=note.speaker or "",
                 at=_time_of(note, zone, undated),
                 ended=note.ended,
@@ -187,7 +192,10 @@ def _telegram_row(message: JsonObject) -> RawRow:
     unix_time = int(message.get("date_unixtime") or 0)
     at = unix_time or message.get("date")
     speaker = message.get("forwarded_from") or message.get("from")
-    return RawRow(f"message {message['id']}", {"id": message["id"], "text": text, "speaker": speaker, "at": at})
+    row = {"id": message["id"], "text": text, "speaker": speaker, "at": at}
+    if message.get("forwarded_from"):
+        row |= {"kind": FORWARD, "origin": speaker}
+    return RawRow(f"message {message['id']}", row)
 
 
 def _paragraphs(text: str) -> Iterator[Note]:

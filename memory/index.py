@@ -13,6 +13,7 @@ from sqlalchemy import Text, case, cast, func, select
 
 from .caching import ByteCache
 from .filler import Filler, filler_in
+from .hits import FORWARD, PAGE, PASSAGE, PHOTO
 from .periods import TIME_WORD
 from .store.batches import batches
 from .store.database import Database, Record
@@ -21,13 +22,13 @@ from .store.tables import memories
 from .words import term_codes
 
 CACHE_BYTES = 8 * 2**20  # Small, for hosts of 256 MB.
-PAGE = 1000
+ROWS_A_READ = 1000
 MOST_PENDING = 200
 
 FACT = 0
 SAID = 1
 ANSWER = 2
-KINDS = {"fact": FACT, "said": SAID, "answer": ANSWER}
+KINDS = {"fact": FACT, "said": SAID, "answer": ANSWER, FORWARD: 3, PAGE: 4, PHOTO: 5, PASSAGE: 6}
 
 # The bits of a row's traits.
 ASKS = 1
@@ -51,6 +52,7 @@ ROW = np.dtype(
     [
         ("id", "i8"),
         ("source", "i8"),
+        ("origin_id", "i8"),
         ("at", "f8"),
         ("speaker", "u4"),  # the code of the name's first term
         ("size", "i4"),  # in characters
@@ -62,7 +64,7 @@ ROW = np.dtype(
     ],
     align=True,
 )
-COLUMNS = memories.c["id", "source", "at", "speaker", "text", "kind", "ended", "profile", "embedder"]
+COLUMNS = memories.c["id", "source", "origin_id", "at", "speaker", "text", "kind", "ended", "profile", "embedder"]
 
 
 def asks(text: str) -> bool:
@@ -161,7 +163,7 @@ class Index:
             traits = stored[0] | FILLER_TRAITS[filler_in(row.text)]
             term_count = len(stored) // 4
             codes.append(stored[1:])
-            origin = (row.id, row.source or 0, row.at, _name_code(row.speaker))
+            origin = (row.id, row.source or 0, row.origin_id or 0, row.at, _name_code(row.speaker))
             rows.append((*origin, len(row.text), term_count, KINDS[row.kind], traits, False, False))
         # Joined as plain bytes, which is many times faster than field by field.
         self.rows = np.concatenate([self.rows.view("u1"), np.array(rows, ROW).view("u1")]).view(ROW)
@@ -214,7 +216,7 @@ class Indexes:
         older = stored[: len(held)]
         newer = stored[len(held) :]
         differing = np.concatenate([older[older != held], newer])
-        for ids in batches((differing // 4).tolist(), PAGE):
+        for ids in batches((differing // 4).tolist(), ROWS_A_READ):
             page = select(*COLUMNS).where(among_where(memories, ids, granted)).order_by(memories.c.id)
             records = await self._db.rows(page)
             if records:

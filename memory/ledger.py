@@ -65,8 +65,8 @@ class Ledger:
         """Whether work that nobody waits for may still use this model today."""
         return self.left_for_background(model, daily_quota) > 0
 
-    def left_for_background(self, model: str, daily_quota: int) -> int:
-        return max(0, round(daily_quota * BACKGROUND_SHARE) - self._today[quota_day(), model])
+    def left_for_background(self, model: str, daily_quota: int, share: float = BACKGROUND_SHARE) -> int:
+        return max(0, round(daily_quota * share) - self._today[quota_day(), model])
 
     async def save(self, tx: Transaction) -> None:
         unsaved = self._unsaved

@@ -204,6 +204,8 @@ def _opens_sitting(corpus: Corpus) -> NDArray[np.bool_]:
     follows_pause = np.abs(np.diff(rows["at"])) > SITTING_GAP_SECONDS
     opens = np.ones(len(rows), bool)
     opens[1:] = follows_pause | is_fact[1:] | is_fact[:-1]
+    shown_kind = np.where(rows["kind"] > ANSWER, rows["kind"], 0)  # What was shown is not part of the talk around it.
+    opens[1:] |= (np.diff(shown_kind) != 0) | (np.diff(rows["origin_id"]) != 0)
     opens[corpus.starts] = True
     return opens
 

@@ -11,14 +11,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
 
 from .background_embedding import BackgroundEmbedding
 from .embedders import Embedder, EmbedderDown, Vectors, unit_vectors
 from .episodes import episode_rows, insert_episodes, is_worth_keeping
 from .filler import has_subject, is_filler
-from .hits import Hit
-from .index import FACT, Corpus, Indexes
+from .hits import HITS, PHOTO, Hit
+from .index import FACT, KINDS, Corpus, Indexes
 from .ranking import EARLIER_WEIGHT, Query, Scores, close_cosine, read_query, score
 from .repeats import without_repeats
 from .selection import (
@@ -30,13 +29,12 @@ from .selection import (
     further_places,
     hits_that_fit,
     is_about_the_past,
+    surplus_passages,
 )
 from .store.database import Database, Transaction
 from .store.scope import Viewer, grants, visible_among
 from .store.tables import memories
 from .vectors import Blocks, VectorCache, cosines_of
-
-__all__ = ["Hit", "Memory"]
 
 log = logging.getLogger(__name__)
 QUERY_SECONDS = 1
@@ -46,7 +44,7 @@ LONGEST_REST_SECONDS = 600
 AHEAD_OF_FACTS = 2
 MOST_CLOSE = 30
 ROWS_ON_THE_LOOP = 5000  # More than this are ranked in a thread.
-HITS = select(*memories.c["id", "kind", "text", "speaker", "at", "ended", "label", "scope", "author"])
+
 T = TypeVar("T")
 
 
@@ -78,7 +76,8 @@ class Memory:
         """
         corpus, _blocks = await self._read(viewer)
         rows = corpus.rows
-        in_history = (rows["kind"] != FACT) & np.isin(rows["source"], list(skip))
+        # The history has neither a turn's facts nor what its photos show.
+        in_history = (rows["kind"] != FACT) & (rows["kind"] != KINDS[PHOTO]) & np.isin(rows["source"], list(skip))
         fact_places = facts_that_fit(corpus)
         fact_ids = rows["id"][fact_places].tolist()
         left_out = in_history | rows["ended"] | corpus.filler()
@@ -90,7 +89,7 @@ class Memory:
                 query.vector = await self._embed_query(query, viewer)
             candidates = await self._rank(viewer, query, partial(_candidates, query, rows["id"][left_out]))
         follows, episode_room = candidates or Candidates({}, 0)
-        hits = without_repeats(await self._hits(viewer, [*fact_ids, *follows]), now.tzinfo)
+        hits = without_repeats(await self.read(viewer, [*fact_ids, *follows]), now.tzinfo)
         facts = [hit for hit in hits if hit.id not in follows]
         ranked = [replace(hit, follows=follows[hit.id]) for hit in hits if hit.id in follows]
         ranked = hits_that_fit(ranked, facts, episode_room, now.tzinfo)
@@ -106,7 +105,7 @@ class Memory:
         if by_meaning and corpus.rows["embedded"].any():
             query.vector = await self._embed_query(query, viewer)
         ids = await self._rank(viewer, query, partial(_best_ids, limit, floor))
-        return await self._hits(viewer, ids or [])
+        return await self.read(viewer, ids or [])
 
     async def close_to(self, viewer: Viewer, texts: Sequence[str]) -> list[int]:
         """The ids of the rows that mean much the same as one of the texts, the closest first."""
@@ -126,15 +125,24 @@ class Memory:
         return [int(ids[place]) for place in closest if cosines[place] >= threshold]
 
     async def keep_exchange(
-        self, tx: Transaction, viewer: Viewer, source: int, at: float, speaker: str, said: str, answer: str
+        self,
+        tx: Transaction,
+        viewer: Viewer,
+        source: int,
+        at: float,
+        speaker: str,
+        said: str,
+        answer: str,
+        *,
+        answer_is_outside: bool = False,
     ) -> None:
         """Store a finished turn as episodes, but for filler. `said` or `answer` is empty where it must stay out."""
         turn = {"scope": viewer.scope, "author": viewer.user, "source": source, "at": at}
         rows = []
         if await is_worth_keeping(tx, viewer.scope, said):
-            rows += episode_rows(said, **turn, kind="said", speaker=speaker, unstudied=True)
+            rows += episode_rows(said, **turn, kind="said", speaker=speaker, unstudied=True, outside=False)
         if not is_filler(answer):
-            rows += episode_rows(answer, **turn, kind="answer", speaker="", unstudied=False)
+            rows += episode_rows(answer, **turn, kind="answer", speaker="", unstudied=False, outside=answer_is_outside)
         await insert_episodes(tx, rows)
 
     async def embed_in_background(self) -> None:
@@ -177,7 +185,8 @@ class Memory:
             self.vectors.cache.trim(keep=spaces_with_vectors)
         return Corpus.join(parts), blocks
 
-    async def _hits(self, viewer: Viewer, ids: list[int]) -> list[Hit]:
+    async def read(self, viewer: Viewer, ids: list[int]) -> list[Hit]:
+        """Those of these memories that the viewer sees, in the order given."""
         if not ids:
             return []
         rows = await self._db.rows(HITS.where(visible_among(memories, viewer, ids)))
@@ -209,6 +218,7 @@ def _best_ids(limit: int, floor: bool, corpus: Corpus, scores: Scores) -> list[i
     eligible = ~corpus.filler()
     if floor:
         eligible &= scores.related
+    eligible &= ~surplus_passages(corpus, scores, eligible)
     ids: list[int] = corpus.rows["id"][best_places(scores.total, eligible, limit)].tolist()
     return ids
 
@@ -218,6 +228,7 @@ def _candidates(query: Query, left_out: NDArray[np.int64], corpus: Corpus, score
     ids = corpus.rows["id"]
     says_something = ~corpus.filler()
     eligible = says_something & ~np.isin(ids, left_out)
+    eligible &= ~surplus_passages(corpus, scores, eligible & scores.related)
     places = best_places(scores.total, eligible & scores.related, BEST_FEW)
     room = ERRAND_ROOM
     if is_about_the_past(corpus, query, scores):

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .embedders import Vectors
-from .hits import Hit
-from .index import FACT, Corpus
+from .hits import PASSAGE, Hit
+from .index import FACT, KINDS, Corpus
 from .questions import Asking, is_in_past_tense, what_is_asked
 from .ranking import MOST_TERMS, Query, Scores, topic_scores
 from .words import term_codes
@@ -24,7 +24,11 @@ DAY_HEADING = 19
 SPEAKER_LEAD = 3  # beside the name
 USUAL_LEAD = 8  # where the name is not at hand
 
+QUOTE_TAGS = 60  # beside its origin
+
 BEST_FEW = 10
+MOST_PASSAGES_A_FILE = 3
+MOST_PASSAGES = 5
 MOST_CANDIDATES = 300
 SPARE = 1.2  # More is read than fits, since repeats drop out.
 SIZE_PENALTY = 1  # for each factor of e in a row's size
@@ -75,6 +79,18 @@ def best_places(scores: Vectors, eligible: NDArray[np.bool_], limit: int) -> NDA
     return places[order[:limit]]
 
 
+def surplus_passages(corpus: Corpus, scores: Scores, eligible: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether each row is a file's passage other than the best few, so that a long file crowds nothing out."""
+    surplus: NDArray[np.bool_] = corpus.rows["kind"] == KINDS[PASSAGE]
+    taken: Counter[int] = Counter()
+    for place in best_places(scores.total, surplus & eligible, MOST_CANDIDATES):
+        file = corpus.rows["origin_id"][place]
+        if taken[file] < MOST_PASSAGES_A_FILE and taken.total() < MOST_PASSAGES:
+            taken[file] += 1
+            surplus[place] = False
+    return surplus
+
+
 def further_places(corpus: Corpus, query: Query, scores: Scores, eligible: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The positions of the rows to fill the whole room with, by what they promise for their size.
 
@@ -116,6 +132,8 @@ class _Page:
     def size_of(self, hit: Hit) -> int:
         if hit.kind == "fact":
             return len(hit.text) + FACT_LEAD
+        if hit.origin is not None or hit.outside:
+            return len(hit.text) + len(hit.origin or hit.speaker) + QUOTE_TAGS
         size = len(hit.text) + 1
         if (hit.scope, hit.day(self._zone)) not in self._days:
             size += DAY_HEADING

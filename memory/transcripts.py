@@ -10,7 +10,7 @@ from .json_types import JsonObject
 
 NOTE_START = "[Shown in the chat by the app: "
 NOTE_END = "]"
-QUOTE_TAGS = re.compile(r'\A<quote from="(.*?)(?:, forwarded)?">\n|\n</quote>\Z')
+QUOTE_TAGS = re.compile(r'\A<quote from="(.*?)(?:, forwarded)?"(?: written="[^"]*")?>\n|\n</quote>\Z')
 RECALLED_LEAD = re.compile(r"\A#\d+ [\d-]+, .*?: ")
 DAY_HEADING = re.compile(r"\w+ \d{4}-\d\d-\d\d.*:")
 SPEAKER_LEAD = re.compile(r"\A(?: |.*?: )")  # an indent, or a name
@@ -97,7 +97,7 @@ def _recalled_words(entry: str) -> list[str]:
     heading, *lines = entry.split("\n")
     if lines and DAY_HEADING.fullmatch(heading):
         return [SPEAKER_LEAD.sub("", line) for line in lines]
-    return [RECALLED_LEAD.sub("", entry)]
+    return [QUOTE_TAGS.sub("", RECALLED_LEAD.sub("", entry))]
 
 
 def is_only_talk(encoded: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.models.base import Call, Turn
 from memory.transcripts import stock_phrase
 from tools.kit.context import Context
-from tools.kit.results import CallResult
+from tools.kit.results import CallResult, Outcome
 from tools.kit.toolbox import Toolbox
 
 REPEATED = stock_phrase(
@@ -30,6 +30,7 @@ async def run_last_step(toolbox: Toolbox, ctx: Context, turn: Turn, on_result: C
     """Give each call of the step its result. Different calls run side by side, and copies of one wait for it."""
     placed = _placed_calls(toolbox, turn)
     last_step = len(turn.steps)
+    ctx = replace(ctx, step=f"{ctx.source}:{last_step}")
 
     async def run_copies(fingerprint: str) -> None:
         copies = [each for each in placed if each.fingerprint == fingerprint]
@@ -51,6 +52,8 @@ async def run_last_step(toolbox: Toolbox, ctx: Context, turn: Turn, on_result: C
     for error in await asyncio.gather(*map(run_copies, fingerprints), return_exceptions=True):
         if error:
             raise error
+    if any(call.result and call.result.outcome is Outcome.WAITING for call in turn.steps[-1].calls):
+        await toolbox.show_card(ctx)
 
 
 def _placed_calls(toolbox: Toolbox, turn: Turn) -> list[PlacedCall]:

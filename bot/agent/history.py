@@ -22,6 +22,9 @@ from tools.kit.messages import Chat
 from tools.kit.results import CallResult
 from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 
+from .exposure import brought_outside_text
+from .prompt import quoted
+
 TURN = TypeAdapter(Turn)
 HISTORY_BYTES = 32_000  # about 8,000 tokens
 MOST_TURNS = 100
@@ -30,6 +33,8 @@ RESULT_CHARACTERS = 2500
 STUB = CallResult({"output": stock_phrase("No longer shown. Call the tool again if you need it.")})
 STOPPED = CallResult({"error": stock_phrase("The turn was stopped. It is done only if a receipt was shown.")})
 UNANSWERED = stock_phrase("(This turn ended without an answer.)")
+QUOTED_NOTE = "[The app showed this, which holds outside text.]"
+
 INSERT = insert(turns)
 DROP_TRACE = update(turns).values(trace=None)
 RECENT = (
@@ -65,7 +70,9 @@ async def load(ctx: Context, since: float, sure_bytes: float) -> History:
         if used_bytes > HISTORY_BYTES and history.turns:
             break
         turn = decode(row.body)
-        turn.outside |= ctx.distrusts([row.author])
+        turn.by_others |= row.author != ctx.user.id
+        if ctx.distrusts([row.author]):
+            turn = _as_quotation(turn)
         history.turns.append(turn)
         if row.source and len(turn.text) <= TEXT_CHARACTERS and used_bytes <= sure_bytes:
             history.sources.add(row.source)
@@ -80,14 +87,21 @@ async def last_trace(db: Reader, viewer: Viewer, topic: int) -> Turn | None:
     return decode(trace) if trace else None
 
 
-async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int, queued: float, heading: str) -> None:
-    """Store a finished turn. It goes in at the time that it was queued, so that what rang meanwhile comes after it."""
+async def add(
+    tx: Transaction, chat: Chat, author: int, turn: Turn, source: int, queued: float, heading: str, *, second_hand: bool
+) -> None:
+    """Store a finished turn. It goes in at the time that it was queued, so that what rang meanwhile comes after it.
+
+    `second_hand` says that its answer or its calls were written beside older outside text.
+    """
     body = Turn(
         text=_shortened(turn.text),
         heading=heading,
         quoted=_shortened(turn.quoted),
-        # Attachments are gone after their turn, but a quote stays, and with it the caution.
-        outside=turn.outside and bool(turn.quoted),
+        # Attachments and results are gone after their turn, but the answer may repeat them.
+        outside=brought_outside_text(turn),
+        second_hand=second_hand,
+        by_others=turn.by_others,
         steps=_kept_steps(turn),
     )
     trace = replace(turn, steps=[replace(step, native=None) for step in turn.steps])
@@ -95,15 +109,25 @@ async def add(tx: Transaction, chat: Chat, author: int, turn: Turn, source: int,
     await tx.execute(INSERT, values | {"body": encode(body), "trace": encode(trace)})
 
 
-async def note(tx: Transaction, chat: Chat, author: int, event: str) -> None:
+async def note(tx: Transaction, chat: Chat, author: int, event: str, *, outside: bool = False) -> None:
     """Let the model know of something that happened without it, such as a reminder that rang."""
-    body = encode(Turn("", heading=NOTE_START + _shortened(event) + NOTE_END))
+    turn = Turn("", heading=NOTE_START + _shortened(event) + NOTE_END)
+    body = encode(_as_quotation(turn) if outside else turn)
     await tx.execute(INSERT, {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "body": body})
 
 
 async def remove(tx: Transaction, viewer: Viewer, source: int) -> None:
     """Delete the turn of the message with this inbox id."""
     await tx.execute(delete(turns).where(visible(turns, viewer), turns.c.source == source))
+
+
+def _as_quotation(turn: Turn) -> Turn:
+    """A turn whose words, or whose note, the model gets as outside text."""
+    if turn.heading.startswith(NOTE_START):
+        event = turn.heading.removeprefix(NOTE_START).removesuffix(NOTE_END)
+        return replace(turn, heading=QUOTED_NOTE, quoted=quoted("the chat", event), outside=True)
+    quotes = [turn.quoted, quoted("a guest", turn.text) if turn.text else ""]
+    return replace(turn, text="", quoted="\n".join(filter(None, quotes)), outside=True)
 
 
 def _kept_steps(turn: Turn) -> list[Step]:

@@ -11,6 +11,7 @@ from tools.kit.language import _
 from tools.kit.toolbox import Toolbox
 
 from .calls import run_last_step
+from .exposure import exposure_of
 
 MOST_STEPS = 10
 
@@ -49,12 +50,10 @@ async def run_turn(
 def _with_prompt_facts(ctx: Context, prompt: Prompt) -> Context:
     """The context, with what the prompt held when the model chose its calls."""
     turns = [*prompt.history, prompt.turn]
-    results = [result for turn in turns for result in turn.results]
     return replace(
         ctx,
-        supplied="\n".join(f"{turn.text}\n{turn.quoted}" for turn in turns),
-        holds_outside_text=any(turn.outside or turn.recalls_outside for turn in turns)
-        or any(result.outside for result in results),
+        supplied="\n".join(f"{turn.text}\n{turn.quoted}\n{turn.recalled_links}" for turn in turns),
+        exposure=exposure_of(ctx, prompt.history, prompt.turn),
     )
 
 

@@ -6,7 +6,9 @@ from datetime import date, tzinfo
 from types import MappingProxyType
 from typing import NamedTuple
 
-from memory.hits import Hit
+from memory.hits import SHOWN_KINDS, Hit
+
+from .prompt import quoted
 
 CONVERSATION_KINDS = ("said", "answer")  # These are grouped by day. Any other hit is an entry by itself.
 LONGEST_PART = 1200  # characters of a day in one entry, since a small model's prompt drops whole entries
@@ -27,7 +29,7 @@ def recalled(hits: Sequence[Hit], zone: tzinfo, titles: Mapping[int, str] = NO_T
     entries = []
     days: dict[tuple[int, date], list[Hit]] = defaultdict(list)
     for hit in hits:
-        if hit.kind in CONVERSATION_KINDS:
+        if hit.kind in CONVERSATION_KINDS and not hit.outside:
             days[hit.scope, hit.day(zone)].append(hit)
         else:
             entries.append(_single_entry(hit, zone, titles))
@@ -39,8 +41,15 @@ def recalled(hits: Sequence[Hit], zone: tzinfo, titles: Mapping[int, str] = NO_T
 
 
 def _single_entry(hit: Hit, zone: tzinfo, titles: Mapping[int, str]) -> Entry:
-    lead = f"#{hit.id} {hit.day(zone)}, {_attribution(hit)}{_in_group(hit.scope, titles)}"
-    return Entry(f"{lead}: {_one_line(hit.text)}", [hit])
+    """A fact, or a quotation with its origin and date."""
+    day = hit.day(zone)
+    group = _in_group(hit.scope, titles)
+    text = _one_line(hit.text)
+    if hit.kind in SHOWN_KINDS:
+        return Entry(quoted(hit.quoted_from + group, text, f"{day:%a} {day}"), [hit])
+    if hit.outside:
+        text = quoted("outside text, or written beside some", text)
+    return Entry(f"#{hit.id} {day}, {_attribution(hit)}{group}: {text}", [hit])
 
 
 def _day_entries(heading: str, hits: list[Hit]) -> list[Entry]:

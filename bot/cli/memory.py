@@ -17,9 +17,10 @@ from bot.embedding import make_embedder
 from bot.storage import open_database
 from memory.background_embedding import count_unembedded
 from memory.embedders import EmbedderDown
+from memory.hits import Hit
 from memory.importing import BadImport, add_notes, read_notes
 from memory.ledger import Ledger
-from memory.recall import Hit, Memory
+from memory.recall import Memory
 from memory.store.database import Database
 from memory.store.scope import Viewer
 from tools.kit.users import load_user

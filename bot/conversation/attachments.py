@@ -40,6 +40,10 @@ def has_voice_note(incoming: Incoming) -> bool:
     return any(media.kind == "voice" for media in incoming.media)
 
 
+def has_picture(incoming: Incoming) -> bool:
+    return any(media.mime.startswith(("image/", "application/pdf")) for media in incoming.media)
+
+
 def only_replied_to(request: Request) -> bool:
     """Whether the media are an earlier message's. A forward has no words of its own."""
     return request.incoming.quoted_media and bool(request.incoming.text)

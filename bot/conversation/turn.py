@@ -1,29 +1,39 @@
 """One agent turn, from the user's message to the committed answer."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC
 from functools import partial
 
 from bot.agent import history, prompt
+from bot.agent.exposure import holds_first_hand_text, is_in_history, note_recalled
 from bot.agent.loop import run_turn
 from bot.agent.recalled import recalled
-from bot.messages import Preview
+from bot.messages import Incoming, Preview
 from bot.models.base import ModelError, Prompt, Trouble, Turn
 from bot.request import Request
-from memory.recall import Hit
+from memory.filler import is_filler
+from memory.hits import Hit
 from memory.store.database import Transaction
 from memory.transcripts import stock_phrase
+from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.messages import Outgoing
+from tools.kit.own_words import are_own_words
 from tools.kit.results import Outcome
 from tools.kit.waiting import first_of
 
-from . import attachments, endings
+from . import attachments, endings, keeping
 from .limits import is_over_daily_limit
 from .replies import finish
 from .speech import speak_answer
 
 EDITED = stock_phrase("This is an edit of an earlier message.")
+NO_WORDS = stock_phrase(
+    "This came with no words from the user, and will be remembered. Say in a line what it is, and offer the obvious "
+    "next step, such as an event, a reminder or a list."
+)
 TASK_DUE = stock_phrase("The user scheduled this task earlier and it is due. Do it now and give the result.")
 
 
@@ -36,6 +46,7 @@ class AgentTurn:
         progress = request.entry.progress
         self._turn = history.decode(progress) if progress else Turn(request.incoming.text)
         self._attached = attachments.Attachments()
+        self._earlier_turns: Sequence[Turn] = ()
 
     async def run(self) -> None:
         """Answer the message, and commit the answer."""
@@ -53,7 +64,8 @@ class AgentTurn:
         attached = await attachments.fetch(self._request)
         notes = "\n".join(attached.notes)
         if notes:
-            self._request.tell_model(notes)
+            self._request.tell_model(notes, outside=True)
+        self._request.writes_with_reply.append(partial(keeping.keep_shown, request=self._request))
         await finish(self._request, Outgoing("\n".join(attached.problems)), by_agent=bool(notes))
 
     async def _answer(self) -> None:
@@ -118,6 +130,7 @@ class AgentTurn:
             await ctx.membership.confirm(ctx.user.id)
         if groups - ctx.viewer.groups:  # Leaving has taken the group's rows out of the history.
             past = await load_history()
+        self._earlier_turns = past.turns
         await self._runtime.toolbox.ready()
         return Prompt(
             user=ctx.user.id,
@@ -140,12 +153,16 @@ class AgentTurn:
             quote = f"{quote}\n{heard}".strip()
         elif heard:
             turn.text = f"{turn.text}\n{heard}".strip()
-        turn.quoted = prompt.quoted(incoming.quoted_from, quote)
-        turn.outside = incoming.outside or any(media.kind != "voice" for media in incoming.media)
+        written = prompt.local_time(ctx, incoming.forwarded_at) if incoming.forwarded_at else ""
+        turn.quoted = prompt.quoted(incoming.quoted_from, quote, written)
+        turn.outside = _brings_outside_text(ctx, incoming)
         turn.heading = prompt.heading(ctx, self._notes())
         hits = await self._recall(turn.text or quote, past)
-        turn.recalls_outside = ctx.distrusts(hit.author for hit in hits)
+        hits = [replace(hit, outside=ctx.is_outside(hit)) for hit in hits]
         turn.recalled = recalled(hits, ctx.user.zone or UTC, ctx.household.titles)
+        note_recalled(ctx, turn, hits)
+        if incoming.quotes_bot and not is_in_history(quote, past.turns):  # A listing can hold a stranger's words.
+            turn.recalls_outside = True
         if heard:
             await self._store_progress()
 
@@ -170,6 +187,8 @@ class AgentTurn:
         if incoming.location:
             latitude, longitude = incoming.location
             notes.append(f"Shares the location {latitude:.3f}, {longitude:.3f}")
+        if not incoming.text and (incoming.forwarded_from or attachments.has_picture(incoming)):
+            notes.append(NO_WORDS)
         if incoming.edited:
             notes.append(EDITED)
         if incoming.kind == "task":
@@ -196,15 +215,22 @@ class AgentTurn:
         source = self._entry.id
         notes = [f"[{note}]" for note in self._notes()]
         heading = " ".join([prompt.stamp(ctx), *notes])
-        await history.add(tx, ctx.chat, ctx.user.id, turn, source, self._entry.queued, heading)
+        is_own = is_filler(turn.answer) or are_own_words(turn.answer, turn.text, ctx.user.name)
+        is_exposed = holds_first_hand_text(self._earlier_turns, turn)
+        second_hand = is_exposed and (bool(turn.calls) or not is_own)
+        await history.add(tx, ctx.chat, ctx.user.id, turn, source, self._entry.queued, heading, second_hand=second_hand)
+        await keeping.keep_shown(tx, self._request, turn)
         if not answered:
             return
         self._runtime.ledger.record_turn(ctx.user.id)
-        if self._request.incoming.off_record:
-            return
-        outside = turn.outside or any(result.outside for result in turn.results)
-        said = "" if ctx.scheduled else turn.text
-        answer = "" if outside else turn.answer
-        await ctx.services.memory.keep_exchange(
-            tx, ctx.viewer, source, ctx.now.timestamp(), ctx.user.name, said, answer
-        )
+        if not self._request.incoming.off_record:
+            await keeping.keep_exchange(tx, self._request, turn, second_hand=is_exposed and not is_own)
+
+
+def _brings_outside_text(ctx: Context, incoming: Incoming) -> bool:
+    """Whether a message quotes a stranger or has an attachment. A reply to someone whom the owner let in does not."""
+    if any(media.kind != "voice" for media in incoming.media):
+        return True
+    if incoming.quoted_user:
+        return ctx.distrusts([incoming.quoted_user])
+    return incoming.outside

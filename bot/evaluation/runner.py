@@ -17,9 +17,9 @@ from bot.locales import use_language
 from bot.models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
 from bot.models.chain import SLOW, Chain
 from bot.models.providers import Providers
+from memory.hits import Hit
 from memory.json_types import JsonObject
 from memory.ledger import Ledger
-from memory.recall import Hit
 from memory.store.database import Database
 from tools.discovery import built_in_tools
 from tools.kit.approvals import WAITING

@@ -103,9 +103,9 @@ class Households:
         self.active[user] = True
 
     async def has_left(self, group: int, user: int) -> bool:
-        """Whether a user who once left a group is still out of it. Its old buttons may still be on their phone."""
+        """Whether a user who was seen to leave a group is still out. Its old buttons may still be on their phone."""
         seat = self.roster.seats[group].get(user)
-        if not seat or not seat.left_at:
+        if not seat or not seat.left_in_sight:
             return False
         pair = Pair(group, user)
         await self.answers.ask([pair])

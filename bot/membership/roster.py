@@ -29,6 +29,7 @@ class Seat:
     username: str
     seen_at: float
     left_at: float
+    left_in_sight: bool
     addressed: bool
 
     @property
@@ -101,7 +102,7 @@ def _stored_group(row: Record) -> StoredGroup:
 
 
 def _seat(row: Record) -> Seat:
-    return Seat(row.name, row.username, row.seen_at, row.left_at, row.addressed)
+    return Seat(row.name, row.username, row.seen_at, row.left_at, row.left_in_sight, row.addressed)
 
 
 class RosterData(StoredData):

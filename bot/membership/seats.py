@@ -22,10 +22,10 @@ class Seats:
         if member:
             await self.note_joined(pair, member)
         else:
-            await self.note_left(pair, time.time())
+            await self.note_left(pair, time.time(), in_sight=False)
 
     async def note_joined(self, pair: Pair, member: Member) -> None:
-        await self._save_changes(pair, name=member.name, username=member.username, left_at=0)
+        await self._save_changes(pair, name=member.name, username=member.username, left_at=0, left_in_sight=False)
 
     async def note_seen(self, pair: Pair, member: Member, at: float, *, addressed: bool) -> None:
         seat = self._roster.seats[pair.group].get(pair.user)
@@ -37,13 +37,15 @@ class Seats:
         addressed |= bool(seat and seat.addressed)
         await self._save_changes(pair, name=member.name, username=member.username, seen_at=seen_at, addressed=addressed)
 
-    async def note_left(self, pair: Pair, at: float) -> None:
+    async def note_left(self, pair: Pair, at: float, *, in_sight: bool) -> None:
         """Store that a member has gone. Nothing is stored of someone who never was one."""
         seat = self._roster.seats[pair.group].get(pair.user)
         if not seat or not seat.is_taken:
             return
         async with self._db.transaction(pair.group) as tx:
-            await self._roster.save_seat(tx, pair.group, pair.user, seen_at=0, left_at=at, addressed=False)
+            await self._roster.save_seat(
+                tx, pair.group, pair.user, seen_at=0, left_at=at, left_in_sight=in_sight, addressed=False
+            )
             for react in self.on_leaving:
                 await react(tx, pair)
 

@@ -50,7 +50,11 @@ class Turn:
     recalled: list[str] = field(default_factory=list)  # The most relevant first.
     quoted: str = ""
     outside: bool = False  # The quote or an attachment came from outside.
-    recalls_outside: bool = False  # So did a recalled memory.
+    recalls_outside: bool = False  # So did a recalled memory,
+    second_hand: bool = False  # or an answer, recalled or its own, was written beside outside text.
+    by_others: bool = False  # It holds, or has recalled, what another member wrote.
+    recalled_links: str = ""  # Those in what was shown, which may be opened.
+    recalled_ids: list[int] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
 
     @property

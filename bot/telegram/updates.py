@@ -109,9 +109,9 @@ def read_message(message: Message, me: User) -> ReadMessage | None:
 
     replied = _replied_to(message)
     incoming.mentioned = _mentioned(message, replied, me)
-    if replied:
+    if replied and not message.forward_origin:
         _add_reply(incoming, message, replied, me)
-    elif message.external_reply:
+    elif message.external_reply and not message.forward_origin:
         _add_external_reply(incoming, message, message.external_reply)
 
     if message.sticker or message.animation:
@@ -189,9 +189,15 @@ def _words_with_links(message: Message) -> str:
 
 def _add_forward(incoming: Incoming, text: str, origin: MessageOrigin) -> None:
     incoming.quote = text
-    incoming.quoted_from = f"{_origin_name(origin)}, forwarded"
-    incoming.outside = True
     incoming.quoted_media = True
+    _add_origin(incoming, origin)
+
+
+def _add_origin(incoming: Incoming, origin: MessageOrigin) -> None:
+    incoming.forwarded_from = _origin_name(origin)
+    incoming.forwarded_at = origin.date.timestamp()
+    incoming.quoted_from = f"{incoming.forwarded_from}, forwarded"
+    incoming.outside = True
 
 
 def _add_command(incoming: Incoming, name: str, argument: str) -> None:
@@ -211,7 +217,14 @@ def _add_reply(incoming: Incoming, message: Message, replied: Message, me: User)
         incoming.quote = _with_position(_words_with_links(replied), replied)
     author = replied.from_user
     incoming.quoted_from = _author_name(author, me)
-    if not author or author.id not in (incoming.user, me.id) or replied.forward_origin:
+    if replied.forward_origin:
+        _add_origin(incoming, replied.forward_origin)
+    elif author and author.id == me.id:
+        incoming.quotes_bot = True
+    elif author and not replied.sender_chat and not replied.via_bot:
+        incoming.quoted_user = author.id
+        incoming.outside = author.id != incoming.user
+    else:
         incoming.outside = True
     # Asking about an earlier photo or recording brings it back for this turn.
     if not incoming.media and not (replied.sticker or replied.animation):

@@ -204,7 +204,8 @@ async def test_work_that_was_left_undone_is_done_once(world, me, released):
     assert shopping.count("honey") == 1
     assert "All right." in await tap_old(me, "paint the oars", "Retry")
     assert "paint the oars" in str(world.gemini.asked[-1].results)
-    to_do = await me.say("/list to-do")
+    await me.say("/list to-do")
+    to_do = me.sees
     assert to_do.count("paint the oars") == 1
     assert "water the ferns" in await world.person(STRANGER).say("Lisbon")
     newcomer = world.person(STRANGER + 1)

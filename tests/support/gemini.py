@@ -84,6 +84,8 @@ class Gemini:
         self.embedded = []
         self.mistakes = []
         self.otherwise = None  # Answers when the script is empty. Without it, such a request fails the test.
+        self.sight = "A picture."  # Answers each request to read a photo or a scan, outside the script.
+        self.readings = []
         self.models = list(MODELS)
         self.embedding_failure = None
         self.embedding_wait = 0
@@ -130,14 +132,19 @@ class Gemini:
     def _generate(self, request, model, verb):
         self._admit(request, model)
         asked = Asked(model, request.json)
+        is_reading = "You read a picture" in str(asked.body.get("systemInstruction"))
         try:
             self._check(asked)
-            assert self.script or self.otherwise, f"an unexpected request: {asked.words[:80]}"
+            assert is_reading or self.script or self.otherwise, f"an unexpected request: {asked.words[:80]}"
         except AssertionError as mistake:
             self.mistakes.append(mistake)
             raise failure(400, str(mistake)) from None
-        self.asked.append(asked)
-        reply = self._next_reply(asked)
+        if is_reading:
+            self.readings.append(asked)
+            reply = self._as_reply(self.sight, asked)
+        else:
+            self.asked.append(asked)
+            reply = self._as_reply(self.script.popleft() if self.script else self.otherwise, asked)
         time.sleep(reply.wait)
         parts = [{"text": reply.text[at : at + 200]} for at in range(0, len(reply.text), 200)]
         parts += self._call_parts(model, reply)
@@ -150,8 +157,8 @@ class Gemini:
         events.append(self._event([{"text": ""}], reply.finish))
         return self._stream(events, reply.drip)
 
-    def _next_reply(self, asked):
-        reply = self.script.popleft() if self.script else self.otherwise
+    @staticmethod
+    def _as_reply(reply, asked):
         if callable(reply):
             reply = reply(asked)
         if isinstance(reply, Status | Hangup):

@@ -39,6 +39,16 @@ def climb(tree: Tree) -> str:
     return "Climbed."
 
 
+@reads
+def search(words: str) -> str:
+    return f"Searched the world for {words}."
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+def look_up(words: str) -> str:
+    return f"Searched the notes for {words}."
+
+
 @server.tool(name="write-note")
 def write_note(text: str, crash: bool = False) -> str:
     with Path("notes.txt").open("a") as notes:

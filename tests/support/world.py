@@ -217,6 +217,13 @@ class Person:
         self.telegram.files[name] = content
         return {"file_id": name, "file_unique_id": name, "file_size": len(content), **fields}
 
+    async def forward(self, text, sender="Landlord", days_old=0, **fields):
+        origin = {"type": "hidden_user", "sender_user_name": sender, "date": int(time.time()) - days_old * 86400}
+        return await self.say(text, forward_origin=origin, **fields)
+
+    async def show_photo(self, content=b"jpeg", **fields):
+        return await self.say(photo=[self.file(content, width=800, height=600)], **fields)
+
     async def upload(self, name, content, mime="application/octet-stream", **fields):
         if self.chat < 0:
             fields.setdefault("caption", f"@{BOT['username']}")

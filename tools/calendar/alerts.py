@@ -51,13 +51,13 @@ async def ring(runtime: Runtime, alerts: list[Alert], now: float) -> None:
             message = Outgoing(
                 f"🔔 {occurrence.label}, {occurrence.show_times()}", late=lateness(alert.due, alert.user)
             )
-            await runtime.announce(tx, alert.origin, message, _note_for_model(occurrence), f"event:{event_id}")
+            await runtime.announce(tx, alert.origin, message, _note_for_model(runtime, occurrence), f"event:{event_id}")
         await store.set_alerted_until(tx, now)
 
 
-def _note_for_model(occurrence: Occurrence) -> str:
+def _note_for_model(runtime: Runtime, occurrence: Occurrence) -> str:
     details = occurrence.for_model()
     told = {"id": details["id"], "start": details["start"]}
-    if not occurrence.event.outside:  # A stranger's words stay out of the history.
-        told["title"] = details["title"]
+    if not occurrence.event.outside and all(map(runtime.membership.trusts, occurrence.event.writers)):
+        told["title"] = details["title"]  # A stranger's words stay out of the history.
     return f"The alert for this calendar event rang: {told}"

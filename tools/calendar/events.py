@@ -121,7 +121,7 @@ async def _describe_edit(ctx: Context, old: StoredEvent | None, new: ParsedEvent
     lines = [f"📅 {draft.receipt_line()}"]
     lines += ["🔔 " + _("Alert: {minutes} min before", minutes=int(seconds // 60)) for seconds in entry.alerts]
     lines += ["⚠️ " + _("Clashes with {event}", event=clash.receipt_line()) for clash in clashes]
-    outside = any(clash.event.outside for clash in clashes)
+    outside = any(ctx.is_outside(clash.event) for clash in clashes)
     if old and _is_outside(ctx, old):
         outside = True
 

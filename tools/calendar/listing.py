@@ -1,6 +1,7 @@
 """Listing events for the model, within the size of a tool's result."""
 
 import json
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from tools.kit.context import Context
@@ -31,7 +32,6 @@ async def list_events(ctx: Context, start: float, end: float, search: str) -> To
     listing: EventListing = {"events": []}
     if warnings:
         listing["warnings"] = warnings
-    outside = bool(warnings)
     room = RESULT_CHARACTERS - len(json.dumps(listing)) - SPARE_CHARACTERS
     longest_notes = None if len(found) <= MOST_WITH_WHOLE_NOTES else SHORT_NOTES_CHARACTERS
     for listed, occurrence in enumerate(found):
@@ -40,9 +40,9 @@ async def list_events(ctx: Context, start: float, end: float, search: str) -> To
         if room < 0:
             listing["more"] = f"{len(found) - listed} more did not fit. List from {details['start']}."
             break
-        outside |= occurrence.event.outside
         listing["events"].append(details)
-    return ToolResult(listing, outside)
+    result = ctx.showing(listing, [occurrence.event for occurrence in found[: len(listing["events"])]])
+    return replace(result, outside=result.outside or bool(warnings))
 
 
 def _has_words(occurrence: Occurrence, words: list[str]) -> bool:

@@ -4,7 +4,7 @@ These cross to the child process, so this module loads neither icalendar nor sql
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from memory.json_types import JsonObject
@@ -63,6 +63,7 @@ class OutlinedEvent:
     outside: bool
     outline: Outline
     group: str = ""  # The title of the group that it belongs to, when it is seen from another chat.
+    writers: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True)

@@ -46,11 +46,9 @@ class AlertingEvent:
 
 async def events_between(ctx: Context, start: float, end: float, months: Collection[int]) -> list[OutlinedEvent]:
     """The events that may occur between two instants, which lie in these months of the year."""
-    found = []
-    for row in await ctx.db.rows(_between(start, end, months).where(ctx.sees(events))):
-        outside = row.outside or ctx.distrusts(writers_of(row))
-        found.append(OutlinedEvent(row.id, row.uid, outside, Outline.from_json(row.outline), ctx.title_of(row.scope)))
-    return found
+    rows = await ctx.db.rows(_between(start, end, months).where(ctx.sees(events)))
+    titles = ctx.household.titles
+    return [_outlined_event(row, titles.get(row.scope, "")) for row in rows]
 
 
 async def private_events_between(
@@ -92,13 +90,21 @@ async def find_event(ctx: Context, event_id: int) -> StoredEvent | None:
 async def insert_event(change: Change, event: ParsedEvent) -> int:
     """Store a new event, and return its id."""
     ctx = change.ctx
-    row = await change.insert(events, **_columns(event), written=ctx.now.timestamp(), topic=ctx.topic_in_space)
+    row = await change.insert(
+        events,
+        **_columns(event),
+        written=ctx.now.timestamp(),
+        topic=ctx.topic_in_space,
+        outside=ctx.writes_outside_text,
+    )
     return int(row.id)
 
 
 async def update_event(change: Change, old: StoredEvent, new: ParsedEvent, rewordings: Iterable[Rewording]) -> None:
     row = await _require_unchanged(change, old)
-    await change.update(events, old, **_columns(new), written=change.ctx.now.timestamp(), **noted(row, rewordings))
+    ctx = change.ctx
+    columns = _columns(new) | {"written": ctx.now.timestamp(), "outside": old.outside or ctx.writes_outside_text}
+    await change.update(events, old, **columns, **noted(row, rewordings))
 
 
 async def delete_event(change: Change, event: StoredEvent) -> None:
@@ -278,8 +284,8 @@ def _columns(event: ParsedEvent) -> dict[str, object]:
     }
 
 
-def _outlined_event(row: Record) -> OutlinedEvent:
-    return OutlinedEvent(row.id, row.uid, row.outside, Outline.from_json(row.outline))
+def _outlined_event(row: Record, group: str = "") -> OutlinedEvent:
+    return OutlinedEvent(row.id, row.uid, row.outside, Outline.from_json(row.outline), group, writers_of(row))
 
 
 def _stored_event(row: Record) -> StoredEvent:

@@ -20,10 +20,11 @@ Title = Annotated[str, Field(max_length=500)]
 Name = Annotated[str, Field(max_length=100)]
 Notes = Annotated[str, Field(max_length=20_000)]
 Hour = Annotated[float, Field(ge=0, le=24)]
+TEXTS = ("title", "place", "notes", "who")
 WRITE_SECONDS = 45  # A write to a slow CalDAV server takes several requests.
 
 
-@tool(example=N_("Put lunch with the team on Friday at one."), timeout=WRITE_SECONDS)
+@tool(example=N_("Put lunch with the team on Friday at one."), words=(*TEXTS, "space"), timeout=WRITE_SECONDS)
 async def create_calendar_event(
     ctx: Context,
     title: Title,
@@ -60,13 +61,13 @@ async def create_calendar_event(
     return await create_event(in_space(ctx, space), wishes)
 
 
-@tool(example=N_("Delete Friday's lunch."), timeout=WRITE_SECONDS)
+@tool(example=N_("Delete Friday's lunch."), words=(), timeout=WRITE_SECONDS)
 async def delete_calendar_event(ctx: Context, id: str, series: bool = False, space: str = "") -> ToolResult[str]:
     """Delete a listed event, or with series all its occurrences."""
     return await delete_event(in_space(ctx, space), id, whole_series=series)
 
 
-@tool(example=N_("Move Friday's lunch to two."), timeout=WRITE_SECONDS)
+@tool(example=N_("Move Friday's lunch to two."), words=TEXTS, timeout=WRITE_SECONDS)
 async def update_calendar_event(
     ctx: Context,
     id: str,

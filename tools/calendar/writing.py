@@ -3,12 +3,14 @@
 import asyncio
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from tools.kit.changes import changing, digest_of
-from tools.kit.context import Context
+from tools.kit.context import Card, Context
+from tools.kit.exposure import Exposure, Stakes
+from tools.kit.guarding import guard
 from tools.kit.results import ToolResult
 
 from . import dav, store
@@ -75,7 +77,7 @@ async def _write_to_server(ctx: Context, edit: Edit[Output], feed: Feed) -> Tool
     """Write to the CalDAV server, and then to the copy here. What goes to the server has no Undo."""
     settings = ctx.settings_of(CalendarSettings)
     if edit.old:
-        ctx.guard(edit.receipt, _card_basis(edit.old, edit.key))
+        await guard(ctx, ctx.db, Stakes(overwritten=1), Card(edit.receipt, _card_basis(edit.old, edit.key)))
         assert edit.old.href  # Only an event that has one is found on the server.
         href = edit.old.href
         old_etag = edit.old.etag
@@ -91,7 +93,9 @@ async def _write_to_server(ctx: Context, edit: Edit[Output], feed: Feed) -> Tool
         written[href] = FeedEvent(edit.new, href, etag)
     else:
         gone.add(href)
-    async with changing(ctx) as change:
+    # It has been guarded above, and is only counted here.
+    async with changing(replace(ctx, card=None, exposure=Exposure())) as change:
+        change.stakes.overwritten = int(bool(edit.old))
         ids = await store.save_caldav_events(change.tx, feed, written, gone, version=None)
         return change.done(edit.output_for(ids.get(href, 0)), edit.receipt, outside=edit.outside)
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from memory.facts import count_visible_facts, visible_facts
-from memory.recall import Hit
+from memory.hits import Hit
+from memory.shown import latest_shown
 from tools.kit.buttons import ButtonData, button
 from tools.kit.commands import Reply, Request, command
 from tools.kit.context import Context
@@ -17,6 +18,8 @@ from .searching import search
 from .tools import forget, remember
 
 PAGE = 15
+LATEST_SHOWN = 5
+SHORT_EXCERPT = 120
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,27 @@ async def forget_command(request: Request) -> Reply:
 @command("memories", N_("See or search what I remember"))
 async def show_memories(request: Request) -> Reply:
     if not request.text:
-        return await _page_of_facts(request.ctx, 0)
+        return await _overview(request.ctx)
     hits = await search(request.ctx, request.text)
     if not hits:
         return _("I remember nothing like that.")
-    return "\n".join(memory_line(request.ctx, hit) for hit in hits)
+    return "\n".join(memory_line(request.ctx, hit, around=request.text) for hit in hits)
 
 
 @button(MemoriesPage)
 async def turn_page(request: Request, data: MemoriesPage) -> Reply:
     return await _page_of_facts(request.ctx, data.start, edit=request.message_id)
+
+
+async def _overview(ctx: Context) -> Outgoing:
+    """The first page of facts, and under it the things that were shown last."""
+    message = await _page_of_facts(ctx, 0)
+    shown = await latest_shown(ctx.db, ctx.viewer, LATEST_SHOWN)
+    if shown:
+        heading = _("The latest things that I was shown. /memories with a word finds older ones.")
+        lines = [memory_line(ctx, hit, SHORT_EXCERPT) for hit in shown]
+        message.text = "\n".join([message.text, "", heading, *lines])
+    return message
 
 
 async def _page_of_facts(ctx: Context, start: int, edit: int | None = None) -> Outgoing:

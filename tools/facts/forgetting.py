@@ -17,6 +17,7 @@ from memory.forgetting import (
     read_memories,
     restating_facts,
 )
+from memory.hits import PASSAGE
 from tools.kit.approvals import WAITING, card_buttons, store_call
 from tools.kit.buttons import ButtonData
 from tools.kit.changes import changing
@@ -75,8 +76,7 @@ async def show_forget_card(ctx: Context, words: str) -> ToolResult[str]:
     similar = await _similar_memories(ctx, words, target, listed + repeats)
     spaces = _spaces(listed + repeats)
     card = ForgetCard(words, _ids(listed), turn_ids, _ids(similar), asked, ctx.source, newest, spaces, _spaces(similar))
-    titles = {group.id: group.title for group in ctx.household.groups.values()}
-    text = await asyncio.to_thread(_card_text, titles, words, [*listed, *found.turns, *repeats], similar)
+    text = await asyncio.to_thread(_card_text, ctx.household.titles, words, [*listed, *found.turns, *repeats], similar)
     async with changing(ctx, acts=False) as change:
         call = await store_call(change, "forget", asdict(card))
         buttons = [card_buttons(call, _("Forget"), ConfirmForget(call.id))]
@@ -127,6 +127,8 @@ def _card_text(
     lines += [f"• {text}" for text in excerpts[:MOST_SHOWN]]
     if len(excerpts) > MOST_SHOWN:
         lines.append(_("More like these: {count}", count=len(excerpts) - MOST_SHOWN))
+    if any(row.kind == PASSAGE for row in going):
+        lines += ["", _("A file keeps its own text. To remove that too, ask me to delete the file.")]
     if similar:
         lines += ["", _("These are similar, and stay unless you choose them too:")]
         lines += [f"• {excerpt(memory.text, 150)}{tag_of(memory)}" for memory in similar]

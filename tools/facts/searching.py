@@ -2,7 +2,7 @@
 
 from datetime import UTC
 
-from memory.recall import Hit
+from memory.hits import Hit
 from memory.store.scope import Viewer
 from tools.kit.context import Context
 

@@ -1,8 +1,9 @@
 """Writing a fact with Undo, and what becomes of memories when something is done to all data."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 
 from memory.facts import Fact, FactPlan
+from memory.hits import PASSAGE
 from memory.learning import LAST_LESSON, skip_turn
 from memory.store.clock_repair import set_back_marks
 from memory.store.database import Database, Transaction
@@ -16,7 +17,7 @@ async def apply_plan(change: Change, plan: FactPlan, at: float) -> Fact:
     """Make a plan's writes, and return the fact that now says it. `at` is when the replaced facts end."""
     kept = plan.repeated
     if plan.new_row:
-        row = await change.insert(memories, **plan.new_row)
+        row = await change.insert(memories, **plan.new_row, outside=change.ctx.writes_outside_text)
         kept = Fact(row.id, row.text, row.author, row.speaker, row.at)
     for old in plan.ended:
         await change.update(memories, old, ended=at)
@@ -33,11 +34,15 @@ class MemoryData(StoredData):
         return [str(row[column]) for column in ("text", "label") if row.get(column)]
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
-        """Export the user's memories, without the bot's answers in groups, which can hold other members' words."""
-        async for file in export_rows(db, memories, visible(memories, Viewer(user, user))):
+        """Export the user's memories, without the bot's answers in groups, which can hold other members' words.
+
+        A file's passages are left out too, since the export has the file.
+        """
+        own = visible(memories, Viewer(user, user)) & (memories.c.kind != PASSAGE)
+        async for file in export_rows(db, memories, own):
             yield file
 
-    async def after_undo(self, tx: Transaction, source: int) -> None:
+    async def after_undo(self, tx: Transaction, source: int, row_ids: Mapping[str, Collection[int]]) -> None:
         """Keep learning from bringing the fact back."""
         await skip_turn(tx, source)
 

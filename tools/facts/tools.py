@@ -15,6 +15,7 @@ from memory.facts import (
     written_by,
 )
 from memory.forgetting import read_memories
+from memory.hits import SHOWN_KINDS
 from memory.store.scope import Viewer
 from tools.kit.changes import changing
 from tools.kit.context import Context
@@ -44,9 +45,10 @@ class Recalled(TypedDict):
     text: str
     true_until: NotRequired[str]
     space: NotRequired[str]
+    quoted_from: NotRequired[str]
 
 
-@tool(example=N_("Remember that I am allergic to peanuts."))
+@tool(example=N_("Remember that I am allergic to peanuts."), words=("fact", "space"))
 async def remember(ctx: Context, fact: str, replaces: str = "", space: str = "") -> ToolResult[Remembered]:
     """Keep a lasting fact: about the user, the children, the house or the group.
 
@@ -60,7 +62,7 @@ async def remember(ctx: Context, fact: str, replaces: str = "", space: str = "")
     ctx = in_space(ctx, space)
     await _require_space_for_groups_fact(ctx, replaces)
     async with changing(ctx) as change:
-        change.guarded = True
+        change.stakes.steers = True
         known = await facts_kept_in(change.tx, Viewer(ctx.user.id, ctx.space))
         outdated = _find_outdated(known, ctx.user.id, replaces)
         outdated_ids = set()
@@ -80,7 +82,7 @@ async def remember(ctx: Context, fact: str, replaces: str = "", space: str = "")
 
 @tool(example=N_("What did I tell you about the boiler?"), status=N_("Searching my memory"))
 async def recall(ctx: Context, query: str, space: str = "") -> ToolResult[list[Recalled]]:
-    """Search facts and past conversations for what <memories> lacks.
+    """Search facts, past conversations, forwards, photos and documents for what <memories> lacks.
 
     Args:
         query: Likely words. May name a day or month.
@@ -90,12 +92,14 @@ async def recall(ctx: Context, query: str, space: str = "") -> ToolResult[list[R
     hits = await search(in_space(ctx, space), query)
     for hit in hits:
         recalled = Recalled(id=hit.id, kind=hit.kind, at=iso(hit.at, zone), by=hit.speaker, text=hit.text)
+        if hit.kind in SHOWN_KINDS:
+            recalled["quoted_from"] = hit.quoted_from
         if hit.ended:
             recalled["true_until"] = iso(hit.ended, zone)
         if ctx.title_of(hit.scope):
             recalled["space"] = ctx.title_of(hit.scope)
         found.append(recalled)
-    return ToolResult(found, outside=ctx.distrusts(hit.author for hit in hits))
+    return ctx.showing(found, hits)
 
 
 @tool(example=N_("Forget my locker code."))

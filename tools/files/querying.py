@@ -5,6 +5,7 @@ import re
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
+from tools.kit.results import ToolResult
 from tools.kit.spaces import meant_by_name
 
 from . import store
@@ -14,7 +15,7 @@ from .parsers.sql import QueryResult, run_query
 MOST_FILES_IN_A_QUERY = 8
 
 
-async def query_named_tables(ctx: Context, sql: str) -> QueryResult:
+async def query_named_tables(ctx: Context, sql: str) -> ToolResult[QueryResult]:
     """Run a SELECT on the files whose tables it names, and add the remarks on those tables."""
     words = set(re.findall(r"\w+", sql.lower()))
     files = await store.files_of(ctx, ctx.db)
@@ -42,4 +43,4 @@ async def query_named_tables(ctx: Context, sql: str) -> QueryResult:
             remarks.append(f"{name} is in the space {ctx.title_of(file.space)}.")
     if remarks:
         result["remarks"] = remarks
-    return result
+    return ctx.showing(result, named_files)

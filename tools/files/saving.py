@@ -40,9 +40,10 @@ async def save_text(ctx: Context, name: str, text: str) -> ToolResult[str]:
         file.content = await asyncio.to_thread(without_formulas, text)
         with suppress(ToolError):  # A header alone is still worth saving.
             loaded = await in_child(load_tables, name, text.encode())
-    async with changing(ctx.within(await space_to_write(ctx, name))) as change:
+    ctx = ctx.within(await space_to_write(ctx, name))
+    async with changing(ctx) as change:
         await change.send(Outgoing(file=file))
-        return await _store(change, file, loaded)
+        return await _store(change, file, loaded, dictated=not ctx.writes_outside_text)
 
 
 async def save_upload(ctx: Context, upload: File) -> str:
@@ -57,7 +58,7 @@ async def save_upload(ctx: Context, upload: File) -> str:
     elif kind != "pdf":  # Only to learn that it can be read. The model is waiting for a PDF, and reads that itself.
         await in_child(formats.read_part, file.name, file.content, 1, "")
     async with changing(ctx.within(ctx.space)) as change:
-        result = await _store(change, file, loaded)
+        result = await _store(change, file, loaded, dictated=False)
         return result.output
 
 
@@ -67,7 +68,7 @@ async def limit_undo(change: Change) -> None:
     await store.limit_undo_copies(change.tx, change.ctx.user.id, quota_mb * MEGABYTE)
 
 
-async def _store(change: Change, file: File, loaded: LoadedFile) -> ToolResult[str]:
+async def _store(change: Change, file: File, loaded: LoadedFile, *, dictated: bool) -> ToolResult[str]:
     """Add a file, or overwrite the one that has its name."""
     stored_files = await store.files_of(change.ctx, change.tx)
     earlier = find_file(change.ctx, stored_files, file.name)
@@ -76,9 +77,9 @@ async def _store(change: Change, file: File, loaded: LoadedFile) -> ToolResult[s
     tables, table_lines = describe_tables(file.name, loaded.tables, taken_names)
     receipt = f"📄 {file.name}"
     if not earlier:
-        await store.add(change, file, loaded.image, tables)
+        await store.add(change, file, loaded.image, tables, dictated=dictated)
     elif earlier.tables != tables or not await store.has_content(change.tx, earlier, file.content):
-        await store.overwrite(change, earlier, file, loaded.image, tables)
+        await store.overwrite(change, earlier, file, loaded.image, tables, dictated=dictated)
         await limit_undo(change)
         receipt = "📄 " + _("{name}, in place of the earlier file", name=file.name)
     elif earlier.author != change.ctx.user.id:

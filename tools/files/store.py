@@ -1,24 +1,33 @@
-"""The SQL on files. Only what needs a file's content reads it, since that can be many megabytes."""
+"""The SQL on files and photos. Only what needs a file's content reads it, since that can be many megabytes."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import Column, ColumnElement, Table, delete, func, select, update
 
+from memory.shown import drop_passages
 from memory.store.batches import pages
-from memory.store.database import Database, Reader, Transaction
+from memory.store.clock_repair import set_back_column
+from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.tables import receipts
-from memory.store.tables.subjects.files import file_versions, files
+from memory.store.tables.subjects.files import file_versions, files, photos
+from memory.sweep import Removal, Sweep
 from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.messages import File
-from tools.kit.stored_data import ExportedFile, StoredData
+from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 
 from .descriptions import Descriptions, from_json, to_json
 from .names import claim_numbered_name
 from .parsers.sql import TableDatabase
 
 VERSIONED_COLUMNS = ("author", "tables", "content", "image")
+UNREAD = {"read_after": 0, "tries": 0}
+FIRST_PAUSE_SECONDS = 20
+LONGEST_PAUSE_SECONDS = 3600
+MOST_TRIES = 200  # That is a week.
+PHOTO = photos.c["id", "scope", "author", "source", "at", "speaker", "sender", "media", "mime"]
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,58 @@ class StoredFile:
     size: int  # In bytes.
     tables: Descriptions
     space: int
+    outside: bool  # It was uploaded, or written beside outside text.
+
+    @property
+    def writers(self) -> set[int]:
+        return {self.author}
+
+
+@dataclass(frozen=True)
+class UnreadFile:
+    id: int
+    name: str
+    author: int
+    space: int
+    outside: bool
+    has_tables: bool
+    tries: int
+
+
+@dataclass(frozen=True)
+class Photo:
+    """The photos table explains each field."""
+
+    id: int
+    space: int
+    author: int
+    source: int
+    at: float
+    speaker: str
+    sender: str
+    media: str
+    mime: str
 
 
 class FileData(StoredData):
     name = "files"
-    tables = (files, file_versions)
+    tables = (files, file_versions, photos)
+
+    async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
+        """A photo goes with its exchange, or it could be looked at again. A file is no memory, and stays."""
+        in_exchange = photos.c.scope.in_(sweep.scopes) & photos.c.source.in_(sweep.sources)
+        return [Removal(delete(photos), [row.id for row in await db.rows(select(photos.c.id).where(in_exchange))])]
+
+    async def after_undo(self, tx: Transaction, source: int, row_ids: Mapping[str, Collection[int]]) -> None:
+        """Have the passages of each file that has gone, come back or changed follow it."""
+        file_ids = row_ids.get(files.name, ())
+        await drop_passages(tx, file_ids)
+        await tx.execute(update(files).where(files.c.id.in_(file_ids)).values(UNREAD))
+
+    async def repair_clock(self, db: Database, now: float) -> None:
+        """Try what is unread at once, which does no harm after an ordinary start either."""
+        for table in (files, photos):
+            await set_back_column(db, table.c.read_after, now)
 
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
         await _restore_earlier_versions(db, user)
@@ -52,6 +108,8 @@ class FileData(StoredData):
                 folder = "files" if row.scope == user else f"files/group{row.scope}{suffix}"
                 name = row.name.replace("/", "_").replace("\\", "_")
                 yield ExportedFile(f"{folder}/{name}", row.content)
+        async for file in export_rows(db, photos, photos.c.author == user):
+            yield file
 
     async def before_move(self, tx: Transaction, old: int, new: int) -> None:
         await _rename_clashing_files(tx, old, new)
@@ -104,13 +162,17 @@ async def bytes_used_by(reader: Reader, user: int) -> int:
     return total
 
 
-async def add(change: Change, file: File, image: bytes | None, tables: Descriptions) -> None:
-    await change.insert(files, name=file.name, content=file.content, image=image, tables=to_json(tables))
+async def add(change: Change, file: File, image: bytes | None, tables: Descriptions, *, dictated: bool) -> None:
+    columns = {"name": file.name, "content": file.content, "image": image, "tables": to_json(tables)}
+    await change.insert(files, **columns, dictated=dictated, **UNREAD)
 
 
-async def overwrite(change: Change, earlier: StoredFile, file: File, image: bytes | None, tables: Descriptions) -> None:
+async def overwrite(
+    change: Change, earlier: StoredFile, file: File, image: bytes | None, tables: Descriptions, *, dictated: bool
+) -> None:
     """Replace a file. It now counts against, and is erased with, whoever wrote this version."""
     await _keep_version(change, earlier)
+    await drop_passages(change.tx, [earlier.id])
     await change.update(
         files,
         earlier,
@@ -119,17 +181,20 @@ async def overwrite(change: Change, earlier: StoredFile, file: File, image: byte
         image=image,
         tables=to_json(tables),
         author=change.ctx.user.id,
+        dictated=dictated,
+        **UNREAD,
     )
 
 
 async def take_over(change: Change, file: StoredFile) -> None:
     """Make another member's file the user's as well, so that it outlasts the Erase of either."""
     await _keep_version(change, file)
-    await change.update(files, file, author=change.ctx.user.id)
+    await change.update(files, file, author=change.ctx.user.id, **UNREAD)
 
 
 async def remove(change: Change, file: StoredFile) -> None:
     await change.delete(files, file)
+    await drop_passages(change.tx, [file.id])
     await _delete_versions(change, file_versions.c.file == file.id)
 
 
@@ -146,12 +211,82 @@ async def limit_undo_copies(tx: Transaction, user: int, most_bytes: int) -> None
             return
 
 
+async def add_photo(tx: Transaction, ctx: Context, *, media: str, mime: str, sender: str, at: float) -> None:
+    if await tx.row(select(photos.c.id).where(ctx.keeps(photos), photos.c.media == media)):
+        return
+    owner = {"scope": ctx.space, "author": ctx.user.id, "speaker": ctx.user.name, "source": ctx.source}
+    await tx.insert(photos, **owner, **UNREAD, media=media, mime=mime, sender=sender, at=at)
+
+
+async def find_photo(ctx: Context, photo_id: int) -> Photo | None:
+    """The photo with this id, or with 0 the latest of the context's space."""
+    which = ctx.sees(photos) & (photos.c.id == photo_id) if photo_id else ctx.keeps(photos)
+    row = await ctx.db.row(select(*PHOTO).where(which).order_by(photos.c.id.desc()).limit(1))
+    return Photo(*row) if row else None
+
+
+def on_photo_change(db: Database, callback: Callable[[], None]) -> None:
+    db.listen(photos, lambda _before, _after: callback())
+
+
+def on_file_change(db: Database, callback: Callable[[], None]) -> None:
+    db.listen(files, lambda _before, _after: callback())
+
+
+async def take_unread_photo(db: Database, now: float) -> Photo | None:
+    row = await _take_unread(db, photos, PHOTO, now)
+    return Photo(*row) if row else None
+
+
+async def take_unread_file(db: Database, now: float) -> UnreadFile | None:
+    row = await _take_unread(db, files, files.c["id", "name", "author", "scope", "dictated", "tables", "tries"], now)
+    if not row:
+        return None
+    return UnreadFile(row.id, row.name, row.author, row.scope, not row.dictated, bool(row.tables), row.tries)
+
+
+async def content_to_read(db: Database, file: UnreadFile) -> bytes | None:
+    content: bytes | None = await db.value(select(files.c.content).where(files.c.id == file.id))
+    return content
+
+
+async def mark_photo_read(tx: Transaction, photo: Photo) -> Photo | None:
+    """Return the photo as it is now, or None if it is gone."""
+    row = await tx.row(update(photos).where(photos.c.id == photo.id).values(read_after=None).returning(*PHOTO))
+    return Photo(*row) if row else None
+
+
+async def mark_file_read(tx: Transaction, file: UnreadFile) -> int | None:
+    """Return the file's space, or None if it is gone, or has been written since it was taken."""
+    unchanged = (files.c.id == file.id) & (files.c.tries == file.tries)
+    space: int | None = await tx.value(update(files).where(unchanged).values(read_after=None).returning(files.c.scope))
+    return space
+
+
+async def _take_unread(db: Database, table: Table, columns: Iterable[Column[Any]], now: float) -> Record | None:
+    """Take the newest row that is due to be read, and put its next try off: for longer each time."""
+    due = await db.row(
+        select(*table.c["id", "tries"]).where(table.c.read_after <= now).order_by(table.c.id.desc()).limit(1)
+    )
+    if not due:
+        return None
+    tries = (due.tries or 0) + 1
+    pause = min(FIRST_PAUSE_SECONDS * tries**2, LONGEST_PAUSE_SECONDS)
+    next_try = now + pause if tries < MOST_TRIES else None
+    async with db.transaction() as tx:
+        taking = update(table).where(table.c.id == due.id).values(tries=tries, read_after=next_try)
+        return await tx.row(taking.returning(*columns))
+
+
 async def _files_where(reader: Reader, which: ColumnElement[bool], order: ColumnElement[int]) -> list[StoredFile]:
     size = func.length(files.c.content).label("size")
     rows = await reader.rows(
-        select(*files.c["id", "name", "author", "tables", "scope"], size).where(which).order_by(order)
+        select(*files.c["id", "name", "author", "tables", "scope", "dictated"], size).where(which).order_by(order)
     )
-    return [StoredFile(row.id, row.name, row.author, row.size, from_json(row.tables), row.scope) for row in rows]
+    return [
+        StoredFile(row.id, row.name, row.author, row.size, from_json(row.tables), row.scope, not row.dictated)
+        for row in rows
+    ]
 
 
 async def _keep_version(change: Change, file: StoredFile) -> None:
@@ -182,7 +317,7 @@ async def _restore_earlier_versions(db: Database, user: int) -> None:
             removal = delete(file_versions).where(file_versions.c.id == version_id).returning(file_versions)
             version = (await tx.execute(removal)).one()
             fields = {name: getattr(version, name) for name in VERSIONED_COLUMNS}
-            await tx.execute(update(files).where(files.c.id == version.file).values(fields))
+            await tx.execute(update(files).where(files.c.id == version.file).values(**fields, **UNREAD, dictated=False))
 
 
 async def _rename_clashing_files(tx: Transaction, old: int, new: int) -> None:

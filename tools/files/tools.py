@@ -16,9 +16,12 @@ from .descriptions import usage_note
 from .lookup import no_such_file, require_file, space_to_write
 from .parsers.formats import Part, read_part
 from .parsers.sql import QueryResult
+from .photos import look_again, send_back
 from .querying import query_named_tables
 from .saving import limit_undo, save_text
 from .settings import FileSettings
+
+LOOK_SECONDS = 100
 
 
 class ListedFile(TypedDict):
@@ -37,7 +40,7 @@ class FileListing(TypedDict):
     files: list[ListedFile]
 
 
-@tool(example=N_("Save that as packing.md."))
+@tool(example=N_("Save that as packing.md."), words=("content", "space"))
 async def save_file(ctx: Context, name: str, content: str, space: str = "") -> ToolResult[str]:
     """Store a text file (.md, .csv…) and send it to the chat."""
     return await save_text(in_space(ctx, space), name, content)
@@ -56,8 +59,8 @@ async def list_files(ctx: Context, space: str = "") -> ToolResult[FileListing]:
     return ToolResult(listing, outside=ctx.distrusts(file.author for file in files))
 
 
-@tool(example=N_("What does the contract I sent say about notice?"), status=N_("Reading the file"), outside=True)
-async def read_file(ctx: Context, name: str, page: int = 1, find: str = "", space: str = "") -> Part:
+@tool(example=N_("What does the contract I sent say about notice?"), status=N_("Reading the file"))
+async def read_file(ctx: Context, name: str, page: int = 1, find: str = "", space: str = "") -> ToolResult[Part]:
     """Read a stored file from a page on, or only pages with the words in find."""
     files = await store.files_of(in_space(ctx, space), ctx.db)
     file = require_file(ctx, files, name)
@@ -66,10 +69,25 @@ async def read_file(ctx: Context, name: str, page: int = 1, find: str = "", spac
         raise no_such_file(ctx, files)
     part = await in_child(read_part, file.name, content, page, find)
     title = ctx.title_of(file.space)
-    return PartInSpace(**part, space=title) if title else part
+    return ctx.showing(PartInSpace(**part, space=title) if title else part, [file])
 
 
-@tool(example=N_("Delete packing.md."))
+@tool(example=N_("Show me that photo of the router again."), status=N_("Reading the file"), timeout=LOOK_SECONDS)
+async def open_attachment(
+    ctx: Context, name: str = "", question: str = "", send: bool = False, space: str = ""
+) -> ToolResult[str]:
+    """Look again at a photo or a scan to answer a question, or send a photo or a file back to the chat.
+
+    Args:
+        name: "photo 12" as a quote names it, or a file's name. Omit for the latest photo.
+    """
+    ctx = in_space(ctx, space)
+    if send:
+        return await send_back(ctx, name)
+    return await look_again(ctx, name, question)
+
+
+@tool(example=N_("Delete packing.md."), words=())
 async def delete_file(ctx: Context, name: str, space: str = "") -> ToolResult[str]:
     """Delete a stored file."""
     ctx = in_space(ctx, space)
@@ -84,9 +102,7 @@ async def delete_file(ctx: Context, name: str, space: str = "") -> ToolResult[st
         return change.done("Deleted.", f"🗑 {file.name}")
 
 
-@tool(
-    example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"), outside=True
-)
-async def query_table(ctx: Context, sql: str, space: str = "") -> QueryResult:
+@tool(example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"))
+async def query_table(ctx: Context, sql: str, space: str = "") -> ToolResult[QueryResult]:
     """SQLite SELECT on uploaded CSV and Excel tables."""
     return await query_named_tables(in_space(ctx, space), sql)

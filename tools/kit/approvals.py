@@ -17,16 +17,15 @@ from memory.transcripts import stock_phrase, strings
 from .buttons import ButtonData
 from .changes import Change, changing
 from .context import Card, Context
-from .errors import ToolError
+from .errors import NeedsTap, ToolError
 from .language import N_, _
-from .messages import Button, Outgoing
+from .messages import Button
 from .results import Outcome, ToolResult
 from .stored_data import BookkeepingData, owned_by
 from .tool import Tool
 
 LIFETIME_SECONDS = 24 * 3600
 ERASE_CALL = "erase"  # What an Erase card is stored under, in place of a tool's name.
-OUTSIDE_TEXT = N_("Text from outside is in this conversation, so this waits for your tap:")
 WAITING = stock_phrase(
     "Not done yet. The user has been shown a card, and it happens only if they tap it. Do not call this again."
 )
@@ -37,7 +36,8 @@ class Approve(ButtonData):
     """Approves a change that had to wait because of outside text."""
 
     action = "approve"
-    card: int
+    card: int  # The id of its first call,
+    calls: int = 1  # and how many it shows.
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class ApproveAction(ButtonData):
 
     action = "act"
     card: int
+    calls: int = 1
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ class StoredCall:
     text: str  # of its card
     basis: str | None
     tap: int | None  # The inbox id of the tap that settled it.
+    step: str | None  # Set if it shares a card with the other calls of that step. The first one's `tap` is theirs too.
+    reason: str
+    outside: bool  # Its words count as outside text.
 
     def card(self, tapped: ButtonData) -> Card:
         """What it showed. In schema 0001 a change's card has no basis, and its text has the reason as a first line."""
@@ -86,20 +90,31 @@ class Unconfirmed(ToolError):
         super().__init__(N_("I was interrupted and cannot tell whether this happened, so I am not repeating it."))
 
 
-async def ask(ctx: Context, tool: Tool, arguments: JsonObject, card: Card) -> ToolResult[str]:
-    """Store the call, show its card, and return what the model should know."""
-    text = card.text
-    if not tool.approval:
-        text = f"{_(OUTSIDE_TEXT)}\n{text}"
-    label = _(tool.confirm or N_("Confirm"))
+async def hold(ctx: Context, tool: Tool, arguments: JsonObject, waiting: NeedsTap) -> ToolResult[str]:
+    """Store a call for its step's card, and return what the model should know."""
+    card = Card(waiting.summary, waiting.basis)
     async with changing(ctx) as change:
-        call = await store_call(change, tool.name, arguments, card)
-        approve = ApproveAction(call.id) if tool.approval else Approve(call.id)
-        await change.send(Outgoing(text, [card_buttons(call, label, approve)]))
+        columns = {"step": ctx.step, "reason": waiting.reason, "outside": ctx.writes_outside_text}
+        await store_call(change, tool.name, arguments, card, **columns)
         return change.done(WAITING, outcome=Outcome.WAITING)
 
 
-async def store_call(change: Change, name: str, arguments: JsonObject, card: Card | None = None) -> StoredCall:
+async def calls_of_step(db: Database, step: str) -> list[StoredCall]:
+    """A step's waiting calls."""
+    rows = await db.rows(select(approvals).where(approvals.c.step == step).order_by(approvals.c.id))
+    return [_stored_call(row) for row in rows]
+
+
+async def calls_on_card(db: Database, first: StoredCall) -> list[StoredCall]:
+    """All the calls of the card whose first one has been settled."""
+    if not first.step:
+        return [first]
+    return [first, *(call for call in await calls_of_step(db, first.step) if call.id != first.id)]
+
+
+async def store_call(
+    change: Change, name: str, arguments: JsonObject, card: Card | None = None, **columns: object
+) -> StoredCall:
     """Store a call until its tap. The card is kept to hold the call to it, and to be quoted after a failure."""
     ctx = change.ctx
     card = card or Card("")
@@ -112,6 +127,7 @@ async def store_call(change: Change, name: str, arguments: JsonObject, card: Car
         arguments=arguments,
         text=card.text,
         basis=card.basis,
+        **columns,
     )
     return _stored_call(row)
 
@@ -160,7 +176,18 @@ def _has_expired(row: Record) -> bool:
 
 
 def _stored_call(row: Record) -> StoredCall:
-    return StoredCall(row.id, row.at, row.tool, row.arguments, row.text, row.basis, row.tap)
+    return StoredCall(
+        row.id,
+        row.at,
+        row.tool,
+        row.arguments,
+        row.text,
+        row.basis,
+        row.tap,
+        row.step,
+        row.reason or "",
+        bool(row.outside),
+    )
 
 
 class ApprovalData(BookkeepingData):

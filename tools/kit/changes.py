@@ -4,8 +4,10 @@ import hashlib
 import json
 import time
 import zlib
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic_core import to_jsonable_python
@@ -16,8 +18,10 @@ from memory.store.database import Record, Transaction
 from memory.store.scope import is_visible
 from memory.store.tables import receipts
 
-from .context import Context
+from .context import Card, Context
 from .errors import ToolError
+from .exposure import Stakes
+from .guarding import guard
 from .language import N_, _
 from .messages import Chat, Outgoing
 from .receipts import UndoStep
@@ -53,7 +57,8 @@ class Change:
         self.can_undo = True
         self.receipt = ""
         self.result: ToolResult[object] = ToolResult(None)
-        self.guarded = False  # Outside text must not bring this about. True of any overwrite or deletion.
+        self.stakes = Stakes()
+        self._overwritten: Counter[str] = Counter()  # by table
         self.other_space: int | None = None  # Where it wrote, if not in the chat's own space.
         self.told = ""  # The line by which that group has heard of it.
 
@@ -87,6 +92,13 @@ class Change:
         self._note_overwrite(table, row, after)
         self.tx.changed(table, row, after)
         return after
+
+    async def tick(self, table: Table, stored: HasId, /, **values: bool) -> None:
+        """Set a flag, which loses nothing, and so never waits for a tap."""
+        stakes = replace(self.stakes)
+        await self.update(table, stored, **values)
+        self._overwritten[table.name] -= 1
+        self.stakes = stakes
 
     async def delete(self, table: Table, *stored: HasId) -> None:
         rows = await self._read(table, stored)
@@ -124,7 +136,7 @@ class Change:
         if not is_visible(table, self.ctx.viewer, row._asdict()):
             raise ToolError(LEFT_GROUP)
         self.other_space = row.scope
-        self.guarded = True
+        self.stakes.crosses = True
 
     def done(
         self, output: Output, receipt: str = "", *, outside: bool = False, outcome: Outcome = Outcome.PLAIN
@@ -170,7 +182,8 @@ class Change:
         if after:
             lost = {name: value for name, value in lost.items() if value != getattr(after, name)}
         self.basis.append([table.name, before.id, digest_of(lost)])
-        self.guarded = True
+        self._overwritten[table.name] += 1
+        self.stakes.overwritten = max(self._overwritten.values())  # A list's name is no further row beside its items.
 
 
 async def require_room(tx: Transaction, values: Iterable[object]) -> None:
@@ -196,8 +209,9 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
             change.receipt = _tagged(change.receipt, ctx.title_of(change.other_space or ctx.space))
         if not change.can_undo:
             change.receipt += "\n" + _("My disk is too full to keep a copy, so this has no Undo.")
-        if change.guarded or (ctx.card and change.steps):
-            ctx.guard(change.receipt, digest_of({"rows": change.basis}))  # Raising here rolls the writes back.
+        if change.stakes or ctx.card:
+            card = Card(change.receipt, digest_of({"rows": change.basis}))
+            await guard(ctx, tx, change.stakes, card)  # Raising here rolls the writes back.
         if not change.can_undo:
             change.steps.clear()
             change.old_bytes.clear()
@@ -228,6 +242,7 @@ async def _store_receipt(change: Change, *, acted: bool) -> None:
             undo_bytes=change.old_bytes or None,
             space=change.other_space,
             told=change.told or None,
+            overwritten=change.stakes.overwritten,
         )
     )
 

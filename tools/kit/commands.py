@@ -30,8 +30,8 @@ class Request(Protocol):
     def also_send(self, message: Outgoing) -> None:
         """Send another message, which is committed along with the reply."""
 
-    def tell_model(self, event: str) -> None:
-        """Note in the history what happened, so that the agent knows of it."""
+    def tell_model(self, event: str, *, outside: bool = False) -> None:
+        """Note in the history what happened, so that the agent knows of it. `outside` if it quotes such text."""
 
 
 @dataclass(frozen=True)

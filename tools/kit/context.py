@@ -1,9 +1,9 @@
 """What a tool is given: who is asking, where and when, and the services that it may use."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Table
@@ -13,13 +13,30 @@ from memory.store.columns import storable
 from memory.store.database import Database, Transaction
 from memory.store.scope import Viewer, visible
 
-from .errors import CardOutdated, NeedsTap, ToolError
+from .errors import ToolError
+from .exposure import Exposure
 from .groups import Home, Household, Membership, NoGroups
 from .http import Http
+from .looking import Looker
 from .messages import Chat, Outgoing
+from .own_words import are_own_words, has_words
 from .registry import Registry
 from .research import Researcher
+from .results import ToolResult
 from .settings import Section, SettingsSection
+
+Output = TypeVar("Output")
+
+
+class Written(Protocol):
+    """A row with words in it."""
+
+    @property
+    def writers(self) -> set[int]: ...
+
+    @property
+    def outside(self) -> bool:
+        """Whether it is stored as outside text."""
 
 
 class Outbox(Protocol):
@@ -36,6 +53,7 @@ class Services:
     http: Http
     memory: Memory
     outbox: Outbox
+    looker: Looker
     use_language: Callable[[str], Awaitable[None]]  # Says fixed text in a language from here on.
     research: Researcher | None = None
 
@@ -62,12 +80,13 @@ class User:
 class Card:
     """What a user is shown before a call that waits for their tap."""
 
-    text: str
+    text: str | None  # None once it has been compared.
     basis: str | None = None  # A digest of the rows that the call would change.
+    rehearsing: bool = False  # The call is only to be compared with it.
 
     def describes(self, call: "Card") -> bool:
         """Whether this stored card is the one that a call would show now."""
-        return storable(call.text) == self.text and self.basis in (None, call.basis)
+        return self.text in (None, storable(call.text or "")) and self.basis in (None, call.basis)
 
 
 @dataclass(frozen=True)
@@ -81,7 +100,9 @@ class Context:
     mentioned: dict[str, int] = field(default_factory=dict)  # People named in the message, where their id is known.
     supplied: str = ""  # All that users have written or quoted in the prompt.
     scheduled: bool = False  # The turn was begun by the schedule.
-    holds_outside_text: bool = False
+    step: str = ""  # Names the step of the turn that made this call.
+    exposure: Exposure = field(default_factory=Exposure)
+    words: str = ""  # The text that this call writes or sends.
     card: Card | None = None  # The one whose tap this call carries out.
     membership: Membership = field(default_factory=NoGroups)
     named_space: int | None = None  # The one space that this call reads and writes, if it named one.
@@ -162,10 +183,23 @@ class Context:
         if self.scheduled:
             raise ToolError("A scheduled task cannot schedule anything. Give its result now.")
 
-    def guard(self, summary: str, basis: str) -> None:
-        """Stop here for a tap if outside text could be what asked for this. After the tap, stop if it has changed."""
-        if self.card:
-            if not self.card.describes(Card(summary, basis)):
-                raise CardOutdated
-        elif self.holds_outside_text:
-            raise NeedsTap(summary, basis)
+    @property
+    def has_own_words(self) -> bool:
+        return are_own_words(self.words, self.exposure.typed, self.user.name)
+
+    @property
+    def writes_outside_text(self) -> bool:
+        """Whether what this call writes counts as outside text, since such text is in the prompt."""
+        return bool(self.exposure.outside) and has_words(self.words) and not self.has_own_words
+
+    def with_words(self, *texts: str) -> Self:
+        """This context, for a call that writes these words too."""
+        return replace(self, words="\n".join([self.words, *texts]))
+
+    def is_outside(self, row: Written) -> bool:
+        return row.outside or self.distrusts(row.writers)
+
+    def showing(self, output: Output, rows: Collection[Written]) -> ToolResult[Output]:
+        """The result of a call that gives the model these rows' words."""
+        by_others = any(row.writers - {self.user.id} for row in rows)
+        return ToolResult(output, outside=any(map(self.is_outside, rows)), by_others=by_others)

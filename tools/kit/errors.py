@@ -39,8 +39,13 @@ class CardOutdated(ToolError):
 
 
 class NeedsTap(Exception):
-    """The call must wait for its user's approval of `summary`. With a `basis`, that is because of outside text."""
+    """The call must wait for its user's approval of `summary`. `reason` is marked with `N_`."""
 
-    def __init__(self, summary: str, basis: str | None = None) -> None:
+    def __init__(self, summary: str, basis: str | None, reason: str) -> None:
         self.summary = summary
         self.basis = basis
+        self.reason = reason
+
+
+class Rehearsed(Exception):
+    """The call would do what its card showed, and has been stopped short of that."""

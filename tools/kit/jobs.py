@@ -58,13 +58,20 @@ class Runtime(Protocol):
     async def send(self, chat_id: int, text: str) -> None:
         """Send a message, in a transaction of its own."""
 
-    async def announce(self, tx: Transaction, origin: Origin, message: Outgoing, event: str, series: str = "") -> None:
-        """Queue a message and note the `event` for the model. It replaces any of its `series` that is unsent."""
+    async def announce(
+        self, tx: Transaction, origin: Origin, message: Outgoing, event: str, series: str = "", *, outside: bool = False
+    ) -> None:
+        """Queue a message and note the `event` for the model, as `outside` text if it quotes such.
+
+        It replaces any of its `series` that is unsent.
+        """
 
     async def has_unsent(self, tx: Transaction, series: str) -> bool:
         """Whether a message of this series has still not gone out."""
 
-    async def queue_task(self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str) -> None:
+    async def queue_task(
+        self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str, *, outside: bool = False
+    ) -> None:
         """Have the agent carry out an instruction. `note` is from the app to the model."""
 
     async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str) -> None:

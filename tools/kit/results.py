@@ -25,6 +25,8 @@ class ToolResult(Generic[Output]):
     output: Output
     outside: bool = False  # This time, it holds text that a stranger may have written.
     outcome: Outcome = Outcome.PLAIN
+    by_others: bool = False  # It holds what another member wrote.
+    page: str = ""  # The address and title of the page that it is the text of.
 
 
 @dataclass
@@ -32,6 +34,8 @@ class CallResult:
     response: JsonObject  # {"output": ...} or {"error": ...}, as the model gets it
     outside: bool = False
     outcome: Outcome = Outcome.PLAIN
+    by_others: bool = False
+    page: str = ""
 
     @property
     def failed(self) -> bool:

@@ -1,17 +1,21 @@
 """Running one call of a tool: once, within its time, and after a tap if it needs one."""
 
 import asyncio
+from collections.abc import Iterator
 from dataclasses import replace
 
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from memory.json_types import JsonObject
 
 from . import approvals
 from .changes import earlier_run
 from .context import Card, Context
-from .errors import CardOutdated, NeedsTap, ToolError
+from .errors import NeedsTap, ToolError
+from .exposure import ACTS_OUTSIDE, OutsideText, Stakes
+from .guarding import guard, require_as_shown
 from .language import N_
+from .own_words import has_words
 from .results import Outcome, ToolResult
 from .tool import Tool
 
@@ -31,6 +35,7 @@ async def run_once(ctx: Context, tool: Tool, arguments: JsonObject) -> ToolResul
 async def _run_or_ask(ctx: Context, tool: Tool, arguments: JsonObject) -> ToolResult[object]:
     """Run a call, or show its card if it needs a tap."""
     checked = tool.check(arguments)
+    ctx = ctx.with_words(*_texts_in(tool, checked))
     acting = False
     try:
         async with asyncio.timeout(tool.timeout):
@@ -38,10 +43,14 @@ async def _run_or_ask(ctx: Context, tool: Tool, arguments: JsonObject) -> ToolRe
                 await _require_tap(ctx, tool, checked)
                 ctx = replace(ctx, card=None)
                 acting = True
+            elif tool.open_world:
+                # With no arguments it can carry nothing out, so only new outside text holds it up.
+                stakes = Stakes(steers=has_words(ctx.words) or ctx.exposure.outside is OutsideText.NEW)
+                await guard(ctx, ctx.db, stakes, Card(await _card_text(ctx, tool, checked)))
             returned = await tool.run(ctx, **checked)
             return returned if isinstance(returned, ToolResult) else ToolResult(returned)
     except NeedsTap as waiting:
-        return await approvals.ask(ctx, tool, arguments, Card(waiting.summary, waiting.basis))
+        return await approvals.hold(ctx, tool, arguments, waiting)
     except TimeoutError:
         if acting:
             raise approvals.Unconfirmed from None
@@ -53,9 +62,26 @@ async def _require_tap(ctx: Context, tool: Tool, arguments: JsonObject) -> None:
     """Pass only if the user has tapped the very card that this call would show now."""
     text = await _card_text(ctx, tool, arguments)
     if not ctx.card:
-        raise NeedsTap(text)
-    if not ctx.card.describes(Card(text)):
-        raise CardOutdated
+        raise NeedsTap(text, None, ACTS_OUTSIDE)
+    require_as_shown(ctx, Card(text))
+
+
+def _texts_in(tool: Tool, arguments: JsonObject) -> Iterator[str]:
+    """The words that a call writes or sends."""
+    names = arguments if tool.words is None else tool.words
+    values = to_jsonable_python([arguments[name] for name in names], fallback=str, inf_nan_mode="null")
+    return _leaves(values)
+
+
+def _leaves(value: object) -> Iterator[str]:
+    """Every text and figure in a piece of JSON."""
+    if isinstance(value, dict):
+        yield from _leaves(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
 
 
 async def _card_text(ctx: Context, tool: Tool, arguments: JsonObject) -> str:

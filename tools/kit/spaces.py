@@ -88,7 +88,7 @@ def _titles(ctx: Context) -> dict[int, str]:
     """The title of each group that the chat sees."""
     if not ctx.viewer.private:
         return {ctx.chat.id: ctx.membership.group(ctx.chat.id).title}
-    return {group.id: group.title for group in ctx.household.groups.values()}
+    return ctx.household.titles
 
 
 def _words(text: str) -> list[str]:

@@ -77,8 +77,8 @@ class StoredData(Registered):
             async for file in export_rows(db, table, table.c.author == user):
                 yield file
 
-    async def after_undo(self, tx: Transaction, source: int) -> None:
-        """React to the Undo of a change to these tables. `source` is the inbox id of the message that made it."""
+    async def after_undo(self, tx: Transaction, source: int, row_ids: Mapping[str, Collection[int]]) -> None:
+        """React to the Undo of a change to these rows, by table. `source` is the inbox id of its message."""
 
     async def before_move(self, tx: Transaction, old: int, new: int) -> None:
         """Resolve what would clash when the rows of the scope `old` join those of `new`."""

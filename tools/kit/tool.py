@@ -37,6 +37,8 @@ class Tool:
     approval: bool | Callable[..., Awaitable[str]] = False  # A function, called like `run`, writes the card.
     confirm: str = ""  # The label of the button that approves it.
     outside: bool = False  # Its result is text that a stranger may have written.
+    words: tuple[str, ...] | None = None  # The arguments whose text it writes or sends, if not all.
+    open_world: bool = False  # It only reads, but its arguments may reach anyone.
     gives_links: bool = False  # The model cannot shape the links in its result, so read_page may always open them.
     timeout: float = 20
     from_plugin: bool = False  # Then it may change something and leave no receipt.
@@ -57,6 +59,7 @@ class Options(TypedDict, total=False):
     approval: bool | Callable[..., Awaitable[str]]
     confirm: str
     outside: bool
+    words: tuple[str, ...]
     gives_links: bool
     timeout: float
 

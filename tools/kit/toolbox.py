@@ -14,10 +14,10 @@ from memory.store.columns import storable
 from memory.store.outages import UNAVAILABLE
 from memory.transcripts import stock_phrase
 
-from . import approvals, links
+from . import approvals, cards, links
 from .changes import earlier_run
 from .context import Context
-from .errors import ToolError
+from .errors import Rehearsed, ToolError
 from .language import N_
 from .results import CallResult, ToolResult
 from .running import run_once
@@ -124,11 +124,17 @@ class Toolbox:
             return CallResult({"error": reason})
         text = storable(json.dumps(output, ensure_ascii=False))
         # A page could have had the model build a link out of pieces, in SQL or in code.
-        if tool.gives_links or not ctx.holds_outside_text:
+        if tool.gives_links or not ctx.exposure.outside:
             links.note_given(ctx, written, text[:RESULT_CHARACTERS])
+        response: JsonObject = {"quoted_from": name} if result.outside else {}
         if len(text) > RESULT_CHARACTERS:
-            return CallResult({"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}, result.outside, result.outcome)
-        return CallResult({"output": json.loads(text)}, result.outside, result.outcome)
+            response |= {"output": text[:RESULT_CHARACTERS], "note": CUT_NOTE}
+        else:
+            response["output"] = json.loads(text)
+        return CallResult(response, result.outside, result.outcome, result.by_others, result.page)
+
+    async def show_card(self, ctx: Context) -> None:
+        await cards.show_card(ctx, self.tools)
 
     async def has_acted(self, ctx: Context) -> bool:
         """Whether the call with this context's key has changed or shown something."""
@@ -143,11 +149,16 @@ class Toolbox:
             raise ToolError(N_("That tool is not available now, so nothing was done."))
         try:
             return await run_once(ctx, tool, call.arguments)
-        except (ToolError, *UNAVAILABLE):
+        except (ToolError, Rehearsed, *UNAVAILABLE):
             raise
         except (Exception, SystemExit):
             log.exception("The tool %s failed", tool.name)
             raise approvals.Unconfirmed from None
+
+    async def rehearse(self, ctx: Context, call: approvals.StoredCall) -> None:
+        """Raise the ToolError that a call would meet before it acts. The context's card says that it is rehearsing."""
+        with suppress(Rehearsed):
+            await self.run_approved(ctx, call)
 
     async def _find(self, ctx: Context, name: str) -> Tool | None:
         if name not in self.tools:

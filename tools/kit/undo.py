@@ -1,5 +1,6 @@
 """Taking a change back, by the steps that its receipt holds."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -42,10 +43,12 @@ async def undo(ctx: Context, receipt_id: int) -> None:
         except IntegrityError:  # Such as a deleted file whose name has been used again.
             raise ToolError(CHANGED) from None
         await mark_undone(tx, receipt)
-        changed_tables = {step.table for step in receipt.steps}
+        row_ids = defaultdict(set)
+        for step in receipt.steps:
+            row_ids[step.table].add(step.row_id)
         for data in ctx.services.registry.of(StoredData).values():
-            if any(table.name in changed_tables for table in data.tables):
-                await data.after_undo(tx, receipt.source)
+            if any(table.name in row_ids for table in data.tables):
+                await data.after_undo(tx, receipt.source, row_ids)
         if receipt.told:
             await change.tell_group(N_("↩️ Undone: {item}"), receipt.told)
         change.done(None, "↩️ " + _("Undone: {receipt}", receipt=receipt.text), outside=receipt.outside)

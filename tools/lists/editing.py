@@ -9,7 +9,7 @@ from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
 
 from . import store
-from .names import shown_name
+from .names import OTHER_NAMES, shown_name
 from .store import Item, StoredList
 
 MOST_ITEMS = 1000  # for each user
@@ -68,7 +68,8 @@ async def apply(
 ) -> ToolResult[ChangedItems]:
     """Take an action on some of a list's lines. Adding what is there already only unticks it."""
     if action in ("add", "remove") and not stored.name_rows:
-        await store.keep_name(change, stored.name)
+        is_usual = stored.name in OTHER_NAMES
+        await store.keep_name(change, stored.name, outside=change.ctx.writes_outside_text and not is_usual)
     items = stored.copies_of(lines)
     if action == "remove":
         await store.remove(change, items)
@@ -81,7 +82,10 @@ async def apply(
     output = _output(change, stored)
     output[action] = texts
     receipt = f"{MARKS[action]} {shown_name(stored.name)}: {', '.join(texts)}"
-    return change.done(output, receipt, outside=change.ctx.distrusts(line.author for line in lines))
+    earlier = [
+        line for line in lines if line in stored.items or change.ctx.card
+    ]  # The model has just written the rest.
+    return change.done(output, receipt, outside=any(map(change.ctx.is_outside, earlier)))
 
 
 async def delete_list(change: Change, stored: StoredList) -> ToolResult[ChangedItems]:
@@ -96,7 +100,7 @@ async def delete_list(change: Change, stored: StoredList) -> ToolResult[ChangedI
     receipt = "🗑 " + _("The list “{name}”", name=shown_name(stored.name))
     if texts:
         receipt += f": {', '.join(texts)}"
-    return change.done(output, receipt, outside=change.ctx.distrusts(stored.writers))
+    return change.done(output, receipt, outside=any(map(change.ctx.is_outside, stored.rows)))
 
 
 async def read_for(change: Change, name: str) -> StoredList:

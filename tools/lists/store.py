@@ -21,13 +21,15 @@ class Item:
     id: int
     text: str
     ticked: bool
-    author: int
+    writers: set[int]
+    outside: bool
 
 
 @dataclass(frozen=True)
 class NameRow:
     id: int
-    author: int
+    writers: set[int]
+    outside: bool
 
 
 @dataclass
@@ -50,8 +52,8 @@ class StoredList:
         return list(by_text.values())
 
     @property
-    def writers(self) -> set[int]:
-        return {item.author for item in self.items} | {row.author for row in self.name_rows}
+    def rows(self) -> list[Item | NameRow]:
+        return [*self.items, *self.name_rows]
 
     def copies_of(self, lines: Sequence[Item]) -> list[Item]:
         texts = {line.text.casefold() for line in lines}
@@ -96,12 +98,13 @@ async def count_lists_by(reader: Reader, user: int) -> int:
     return count
 
 
-async def keep_name(change: Change, name: str) -> None:
-    await change.insert(lists, name=name)
+async def keep_name(change: Change, name: str, *, outside: bool) -> None:
+    await change.insert(lists, name=name, outside=outside)
 
 
 async def add(change: Change, name: str, texts: Sequence[str]) -> list[Item]:
-    rows = await change.insert_many(list_items, [{"name": name, "text": text} for text in texts], notify_by_row=True)
+    common = {"name": name, "outside": change.ctx.writes_outside_text}
+    rows = await change.insert_many(list_items, [common | {"text": text} for text in texts], notify_by_row=True)
     return [_item(row) for row in rows]
 
 
@@ -114,7 +117,7 @@ async def remove_name(change: Change, stored: StoredList) -> None:
 
 
 async def set_ticked(change: Change, item: Item, ticked: bool) -> None:
-    await change.update(list_items, item, ticked=ticked)
+    await change.tick(list_items, item, ticked=ticked)
 
 
 async def set_ticked_without_receipt(ctx: Context, items: Sequence[Item], ticked: bool) -> None:
@@ -150,11 +153,11 @@ async def _read(reader: Reader, which: Callable[[Table], ColumnElement[bool]]) -
         return found.setdefault(key, StoredList(*key))
 
     for row in await reader.rows(select(lists).where(which(lists)).order_by(lists.c.id)):
-        list_of(row).name_rows.append(NameRow(row.id, row.author))
+        list_of(row).name_rows.append(NameRow(row.id, {row.author}, bool(row.outside)))
     for row in await reader.rows(select(list_items).where(which(list_items)).order_by(list_items.c.id)):
         list_of(row).items.append(_item(row))
     return list(found.values())
 
 
 def _item(row: Record) -> Item:
-    return Item(row.id, row.text, row.ticked, row.author)
+    return Item(row.id, row.text, row.ticked, {row.author}, bool(row.outside))

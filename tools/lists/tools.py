@@ -13,7 +13,7 @@ from tools.kit.tool import tool
 from . import store
 from .editing import ChangedItems, apply_to_texts, checked_texts, delete_list, read_for
 from .lookup import find_list, list_to_write
-from .names import standard_name
+from .names import OTHER_NAMES, standard_name
 
 State = Literal["open", "ticked"]
 ByName: TypeAlias = dict[str, dict[State, list[str]]]
@@ -40,10 +40,10 @@ async def show_lists(ctx: Context, name: str = "", space: str = "") -> ToolResul
         for line in stored.lines:
             state: State = "ticked" if line.ticked else "open"
             texts_by_state.setdefault(state, []).append(line.text)
-    return ToolResult(shown, outside=any(ctx.distrusts(stored.writers) for stored in wanted))
+    return ctx.showing(shown, [row for stored in wanted for row in stored.rows])
 
 
-@tool(example=N_("Put milk and eggs on the shopping list."))
+@tool(example=N_("Put milk and eggs on the shopping list."), words=("items",))
 async def change_list(
     ctx: Context,
     name: str,
@@ -63,5 +63,7 @@ async def change_list(
             return await delete_list(change, await read_for(change, found.name))
     texts = checked_texts(name, items)
     target = list_to_write(ctx, seen, name)
+    if not target.rows:
+        ctx = ctx.with_words(space, "" if name in OTHER_NAMES else name)
     async with changing(ctx.within(target.space)) as change:
         return await apply_to_texts(change, target.name, action, texts)

@@ -59,6 +59,7 @@ def local_tool(server: str, remote: "types.Tool", call: Caller) -> Tool:
         check,
         owner_only=True,
         approval=not is_read_only(remote),
+        open_world=not remote.annotations or remote.annotations.open_world_hint is not False,
         outside=True,
         timeout=CALL_SECONDS,
         server=server,

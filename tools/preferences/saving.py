@@ -38,6 +38,7 @@ async def save_settings(ctx: Context, **settings: Unpack[NewSettings]) -> ToolRe
     """Store these settings in the user's row. A home that is named in a group that has none becomes its home too."""
     zone_from = settings.pop("zone_from", "")
     async with changing(ctx) as change:
+        change.stakes.steers = True
         stored = await store.save(change, settings)
         lines = []
         if "home" in settings:
@@ -67,6 +68,7 @@ async def save_home(ctx: Context, place: Place) -> ToolResult[SavedSettings]:
     if ctx.space == ctx.user.id:
         return await save_settings(ctx, **settings)
     async with changing(ctx) as change:
+        change.stakes.steers = True
         line = await _save_groups_home(change, settings["home"])
         return change.done(SavedSettings(saved={"home": settings["home"]}, shown=[line]), line)
 

@@ -13,7 +13,7 @@ from tools.places.choice import choose_place
 from .saving import NewSettings, SavedSettings, at_home, in_zone, save_home, save_settings
 
 
-@tool(example=N_("I have moved to Chicago, and I prefer Fahrenheit."))
+@tool(example=N_("I have moved to Chicago, and I prefer Fahrenheit."), words=("home", "space"))
 async def update_settings(
     ctx: Context,
     timezone: str = "",
@@ -30,6 +30,7 @@ async def update_settings(
         share_busy: Let their groups count their private calendar when finding a time.
         space: A group, to set its home.
     """
+    ctx = ctx.with_words(timezone.rpartition("/")[2])  # Whoever says "Tokyo" has named Asia/Tokyo.
     if space and in_space(ctx, space).space != ctx.user.id:
         if not home or timezone or units or share_busy is not None:
             raise ToolError("A group has only a home. For the user's own settings, omit space.")

@@ -70,7 +70,7 @@ async def offer_moves(request: Request, data: OfferMoves) -> Reply:
     entry = await api.find(ctx, ctx.db, data.entry_id)
     buttons = move_buttons(ctx, entry)
     line = display.in_listing(ctx, entry)
-    request.tell_model(f"The user wants to move id {entry.id}: {'' if ctx.distrusts(entry.writers) else line}")
+    request.tell_model(f"The user wants to move id {entry.id}: {'' if ctx.is_outside(entry) else line}")
     how = _("Move its next ring with a button, or give it a new time: /reminders {id} tomorrow 9am", id=entry.id)
     return Outgoing(f"{line}\n\n{how}", [buttons])
 
@@ -106,7 +106,7 @@ async def done(request: Request, data: Done) -> Reply:
         if not entry:
             return None
         await tell_sender(request.ctx, change.tx, entry, N_("✅ {name} has done this: {item}"))
-        change.done(None, f"✅ {entry.text}", outside=request.ctx.distrusts(entry.writers))
+        change.done(None, f"✅ {entry.text}", outside=request.ctx.is_outside(entry))
         return Outgoing(edit=request.message_id)
 
 

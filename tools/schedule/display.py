@@ -66,7 +66,9 @@ async def confirm(change: Change, entry: Entry, told_as: str = CHANGED_BY) -> To
     ctx = change.ctx
     line = for_user(ctx, entry)
     await change.tell_group(told_as, line, entry.topic)
-    return change.done(for_model(ctx, entry), line, outside=ctx.distrusts(entry.writers))
+    # Words that the model has just written are no news to it.
+    is_news = bool(ctx.card) or not ctx.writes_outside_text
+    return change.done(for_model(ctx, entry), line, outside=ctx.is_outside(entry) and is_news)
 
 
 def _whose_and_what(ctx: Context, entry: Entry, longest_text: int | None) -> str:

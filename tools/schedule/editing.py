@@ -98,7 +98,7 @@ def _reworded(ctx: Context, entry: Entry, text: str) -> Entry:
     if not text:
         return entry
     added = made_by_others(entry, [Rewording(ctx.user.id, "text", entry.text, text)])
-    return replace(entry, text=text, rewordings=(*entry.rewordings, *added))
+    return replace(entry, text=text, rewordings=(*entry.rewordings, *added), outside=ctx.writes_outside_text)
 
 
 async def _save(change: Change, entry: Entry) -> Entry:

@@ -135,6 +135,7 @@ class Entry:
     rang_at: float | None
     rewordings: tuple[Rewording, ...]
     recipient: int | None = None  # The private chat in which it rings, if that is not where it lives.
+    outside: bool = False
 
     @property
     def writers(self) -> set[int]:

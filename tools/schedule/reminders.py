@@ -20,8 +20,8 @@ from .timing import timing_of
 async def set_reminder(ctx: Context, task: str, when: Reading, rule: str = "", who: str = "") -> ToolResult[ShownEntry]:
     addressee, recipient = await for_whom(ctx, who, task)
     timing = timing_of(ctx, when, rule)
-    async with changing(ctx) as change:
-        change.guarded = recipient is not None
+    async with changing(ctx.with_words(who if recipient else "")) as change:
+        change.stakes.crosses = recipient is not None
         return await api.add(change, REMINDER, task, timing, addressee=addressee, recipient=recipient)
 
 

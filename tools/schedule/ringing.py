@@ -47,7 +47,7 @@ async def ring_reminder(firing: Firing) -> None:
     message.late = lateness(entry.due_time, user, grace)
     from_whom = f" from {sender.name}" if entry.recipient else ""
     event = f"A reminder{from_whom} rang at {iso(firing.now, user.zone)} ({ids}): {entry.text}"
-    await runtime.announce(firing.tx, entry.origin, message, event, series)
+    await runtime.announce(firing.tx, entry.origin, message, event, series, outside=entry.outside)
 
 
 async def _return_to_sender(firing: Firing) -> None:
@@ -55,7 +55,9 @@ async def _return_to_sender(firing: Firing) -> None:
     entry = firing.entry
     await store.delete_expired(firing.tx, entry)
     text = _(NO_GROUP, name=entry.data.addressee.who, item=entry.text)
-    await firing.runtime.announce(firing.tx, Origin(entry.scope, entry.topic, entry.author), Outgoing(text), text)
+    await firing.runtime.announce(
+        firing.tx, Origin(entry.scope, entry.topic, entry.author), Outgoing(text), text, outside=entry.outside
+    )
 
 
 async def run_task(firing: Firing) -> None:
@@ -70,7 +72,7 @@ async def run_task(firing: Firing) -> None:
     if firing.is_late:
         user = await runtime.load_addressee(firing.tx, entry.author)
         note = f"This runs late. Say that it was due at {iso(entry.due_time, user.zone)}."
-    await runtime.queue_task(firing.tx, entry.origin, entry.text, note, series)
+    await runtime.queue_task(firing.tx, entry.origin, entry.text, note, series, outside=entry.outside)
 
 
 async def delete_expired(firing: Firing) -> None:

@@ -115,8 +115,9 @@ async def lock_own_private(ctx: Context, tx: Transaction) -> list[Entry]:
 async def insert(
     change: Change, kind: str, text: str, due: float | None, data: EntryData, recipient: int | None
 ) -> Entry:
+    outside = change.ctx.writes_outside_text
     columns = {"topic": change.ctx.topic_in_space, "recipient": recipient, "data": data.to_json()}
-    return _entry(await change.insert(schedule, **columns, kind=kind, text=text, due=due))
+    return _entry(await change.insert(schedule, **columns, kind=kind, text=text, due=due, outside=outside))
 
 
 async def insert_ring(change: Change, series: Entry, due: float) -> Entry:
@@ -127,7 +128,11 @@ async def insert_ring(change: Change, series: Entry, due: float) -> Entry:
 async def save(change: Change, entry: Entry) -> Entry:
     """Store a user's change to an entry that was read with a lock."""
     rewordings = list(entry.rewordings) or None
-    return _entry(await change.update(schedule, entry, **_state_columns(entry), text=entry.text, rewordings=rewordings))
+    return _entry(
+        await change.update(
+            schedule, entry, **_state_columns(entry), text=entry.text, rewordings=rewordings, outside=entry.outside
+        )
+    )
 
 
 async def remove(change: Change, *entries: Entry) -> None:
@@ -279,6 +284,7 @@ def _ring_columns(series: Entry) -> dict[str, object]:
         "recipient": series.recipient,
         "topic": series.topic,
         "text": series.text,
+        "outside": series.outside,
         "rewordings": list(series.rewordings) or None,
         "data": EntryData(addressee=series.data.addressee, series=series.id).to_json(),
     }
@@ -306,4 +312,5 @@ def _entry(row: Record) -> Entry:
         rang_at=row.rang_at,
         rewordings=tuple(rewordings_of(row)),
         recipient=row.recipient,
+        outside=bool(row.outside),
     )

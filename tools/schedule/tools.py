@@ -29,7 +29,7 @@ class Listing(TypedDict):
     note: NotRequired[str]
 
 
-@tool(example=N_("Remind me to take the bins out every Tuesday at 7pm."))
+@tool(example=N_("Remind me to take the bins out every Tuesday at 7pm."), words=("task", "space"))
 async def create_reminder(
     ctx: Context, task: str, when: str, repeat: str = "", who: str = "", space: str = ""
 ) -> ToolResult[ShownEntry]:
@@ -43,7 +43,7 @@ async def create_reminder(
     return await set_reminder(in_space(ctx, space), task, read_day_and_time(ctx, when), repeat, who)
 
 
-@tool(example=N_("Set a timer for 12 minutes for the pasta."))
+@tool(example=N_("Set a timer for 12 minutes for the pasta."), words=("label",))
 async def set_timer(
     ctx: Context, duration_minutes: Annotated[float, Field(gt=0, lt=10**6)], label: str = ""
 ) -> ToolResult[ShownEntry]:
@@ -53,7 +53,7 @@ async def set_timer(
     return await set_reminder(ctx, text, Reading(ctx.now + timedelta(minutes=duration_minutes)))
 
 
-@tool(example=N_("Every Friday at 6pm, sum up my stocks."))
+@tool(example=N_("Every Friday at 6pm, sum up my stocks."), words=("instruction",))
 async def schedule_task(ctx: Context, instruction: str, when: str, repeat: str = "") -> ToolResult[ShownEntry]:
     """Have yourself carry out an instruction later, with tools. Times as in create_reminder.
 
@@ -62,7 +62,7 @@ async def schedule_task(ctx: Context, instruction: str, when: str, repeat: str =
     timing = timing_of(ctx, read_day_and_time(ctx, when), repeat)
     check_pace(timing)
     async with changing(ctx) as change:
-        change.guarded = True
+        change.stakes.steers = True
         return await api.add(change, TASK, instruction, timing)
 
 
@@ -74,10 +74,10 @@ async def list_reminders(ctx: Context, containing: str = "", space: str = "") ->
     listing = Listing(reminders=[display.for_model(ctx, entry) for entry in entries[:MOST_LISTED]])
     if len(entries) > MOST_LISTED:
         listing["note"] = "There are more. Narrow them down with `containing`."
-    return ToolResult(listing, outside=any(ctx.distrusts(entry.writers) for entry in entries))
+    return ctx.showing(listing, entries)
 
 
-@tool(example=N_("Move that reminder to six."))
+@tool(example=N_("Move that reminder to six."), words=("task",))
 async def update_reminder(
     ctx: Context, id: int, task: str = "", when: str = "", repeat: str = "", next_only: bool = False, space: str = ""
 ) -> ToolResult[ShownEntry]:
@@ -91,10 +91,12 @@ async def update_reminder(
     start = read_day_and_time(ctx, when) if when else None
     async with changing(ctx) as change:
         entry = await api.find(in_space(ctx, space), change.tx, id)
+        change.stakes.steers = entry.kind == TASK
+        change.stakes.crosses = entry.recipient is not None
         return await editing.edit(change, entry, text=task, start=start, rule=repeat, next_only=next_only)
 
 
-@tool(example=N_("Cancel the reminder about the bins."))
+@tool(example=N_("Cancel the reminder about the bins."), words=())
 async def cancel(ctx: Context, id: int, space: str = "") -> ToolResult[str]:
     """Cancel anything that list_reminders shows."""
     async with changing(ctx) as change:
@@ -102,4 +104,4 @@ async def cancel(ctx: Context, id: int, space: str = "") -> ToolResult[str]:
         await api.remove(change, entry)
         await change.tell_group(REMOVED_BY, display.for_user(ctx, entry), entry.topic)
         await tell_sender(ctx, change.tx, entry, N_("🗑 {name} cancelled your reminder: {item}"))
-        return change.done("Cancelled.", api.cancel_receipt(ctx, entry), outside=ctx.distrusts(entry.writers))
+        return change.done("Cancelled.", api.cancel_receipt(ctx, entry), outside=ctx.is_outside(entry))

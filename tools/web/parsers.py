@@ -14,6 +14,7 @@ LONGEST_PUBLISHER = 100
 
 class PagePart(TypedDict):
     url: str
+    title: NotRequired[str]
     next_page: NotRequired[int]
     pages: int
     text: str
@@ -29,13 +30,15 @@ class FeedEntry(NamedTuple):
 def parse_page(content: bytes, content_type: str, url: str, first: int, find: str) -> PagePart:
     """Read a part of a page as that of a file. HTML is first cut down to its main text."""
     mime = content_type.partition(";")[0].strip().lower() or "text/html"
+    about = {"url": url}
     if kind_of("", content) != "pdf":
         if "html" in mime:
+            about |= _title(content)
             content = _main_text(content, url).encode("utf-8-sig")
         elif not (mime.startswith("text/") or mime.endswith(("json", "xml"))):
             raise ToolError("What is at that address is not a page, a PDF or text.")
     part = read_part("", content, first, find)
-    return cast(PagePart, {"url": url, **part})
+    return cast(PagePart, {**about, **part})
 
 
 def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
@@ -52,6 +55,15 @@ def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
         publisher = entry.get("source", {}).get("title") or ""
         entries.append(FeedEntry(title[:LONGEST_TITLE], entry.get("link"), published, publisher[:LONGEST_PUBLISHER]))
     return entries
+
+
+def _title(html: bytes) -> dict[str, str]:
+    """The page's title under that key, if it has one."""
+    from trafilatura.utils import load_html
+
+    tree = load_html(html)
+    title = "" if tree is None else " ".join((tree.findtext(".//title") or "").split())
+    return {"title": title[:LONGEST_TITLE]} if title else {}
 
 
 def _main_text(html: bytes, url: str) -> str:

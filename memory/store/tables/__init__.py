@@ -54,6 +54,7 @@ members = scoped_table(
     required("username", Words, ""),
     required("seen_at", Instant, 0),  # when they last wrote or tapped there
     required("left_at", Instant, 0),  # when they left, or Telegram said that they are not in it
+    required("left_in_sight", Boolean, False),  # a service message told of that
     required("addressed", Boolean, False),  # they have addressed the bot there
     UniqueConstraint("scope", "author"),
 )
@@ -151,6 +152,7 @@ receipts = scoped_table(
     required("shown", Boolean, False),
     Column("space", BigInteger, info=NAMES_A_SPACE),  # where it wrote, if not in its own chat's
     Column("told", Words),  # the line by which that group heard of it
+    Column("overwritten", Integer),  # how many rows it overwrote or deleted
     on_buttons=True,
 )
 
@@ -162,6 +164,9 @@ approvals = scoped_table(
     required("text", Words),
     Column("tap", BigInteger),  # the inbox id of the tap that settled it
     Column("basis", Text),  # a digest of the rows that it would change, as they were when it was shown
+    Column("step", Text, index=True),  # of the turn, whose waiting calls share a card
+    Column("reason", Text),  # why it waits, as the catalogues have that sentence
+    Column("outside", Boolean),  # its words count as outside text
     on_buttons=True,
 )
 
@@ -169,7 +174,7 @@ approvals = scoped_table(
 
 memories = scoped_table(
     "memories",
-    required("kind", Text),  # fact, said (by a person) or answer (by the bot)
+    required("kind", Text),  # fact, said (by a person), answer (by the bot), or one of memory.hits.SHOWN_KINDS
     required("text", Words),  # never changed, and neither are the speaker and the date
     required("speaker", Words, ""),
     required("at", Instant),
@@ -177,6 +182,9 @@ memories = scoped_table(
     Column("source", BigInteger),  # the inbox id of the turn
     Column("label", Json),  # the id that an imported row came with
     Column("digest", Text),  # by which an import knows the rows that it has added before
+    Column("outside", Boolean, info=ADDED_LATER),  # it counts as outside text
+    Column("origin", Words, info=ADDED_LATER),  # of what was shown: its sender, its file's name, or its page
+    Column("origin_id", BigInteger, index=True, info=ADDED_LATER),  # its row among the files or the photos
     required("unstudied", Boolean, False, index=True, info=VOLATILE),  # facts are still to be drawn from it
     Column("embedder", Text, index=True, info=VOLATILE),
     Column("profile", LargeBinary, info=VOLATILE),  # see memory.index; where it is missing, it is worked out

@@ -5,7 +5,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
@@ -31,6 +31,9 @@ ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp
 PAGE_CHARACTERS = 3000
 PART_CHARACTERS = 12_000
 SEARCH_SECONDS = 8
+PROSE_CHARACTERS = 1_600_000
+PROSE_SECONDS = 45
+SCANNED_PAGE_CHARACTERS = 40  # A scanning app leaves a line of its own on each page.
 LAST_PAGE = rf".{{1,{PAGE_CHARACTERS}}}\Z"
 FULL_PAGE = rf".{{{PAGE_CHARACTERS // 2},{PAGE_CHARACTERS}}}"
 PAGE = re.compile(rf"{LAST_PAGE}|{FULL_PAGE}\n|{FULL_PAGE} |{FULL_PAGE}", re.S)  # It ends with a line, or else a word.
@@ -44,6 +47,30 @@ class Part(TypedDict):
     next_page: NotRequired[int]
     pages: int  # In the whole document.
     text: str
+
+
+class Prose(NamedTuple):
+    text: str
+    is_scan: bool  # It is a PDF with next to no text.
+
+
+def is_prose(name: str) -> bool:
+    """Whether a file of this name is written for people to read, as data, code and tables are not."""
+    return not name.lower().endswith((*DELIMITED_SUFFIXES, *WORKBOOK_SUFFIXES, *DATA_SUFFIXES, *CODE_SUFFIXES, ".log"))
+
+
+def read_prose(name: str, content: bytes) -> Prose:
+    """A document's text, up to a limit of characters and of time."""
+    deadline = time.monotonic() + PROSE_SECONDS
+    texts = []
+    size = 0
+    for page in _pages(name, content):
+        if size > PROSE_CHARACTERS or time.monotonic() > deadline:
+            break
+        texts.append(page if isinstance(page, str) else f"{page.extract_text()}\n")
+        size += len(texts[-1].strip())
+    is_scan = kind_of(name, content) == "pdf" and size < SCANNED_PAGE_CHARACTERS * len(texts)
+    return Prose("".join(texts), is_scan)
 
 
 def kind_of(name: str, content: bytes) -> Kind:

@@ -10,8 +10,8 @@ down_revision = "0002"
 WRITTEN_IN = ("inbox", "turns", "memories", "chats", "list_items", "schedule", "events", "files")
 AUTHORS = " UNION ".join(f"SELECT scope, author FROM {table} WHERE scope < 0" for table in WRITTEN_IN)
 ADD_MEMBERS = f"""
-    INSERT INTO members (scope, author, name, username, seen_at, left_at, addressed)
-    SELECT scope, author, users.name, '', 0, 0, true FROM ({AUTHORS}) AS authors JOIN users ON users.id = author
+    INSERT INTO members (scope, author, name, username, seen_at, left_at, left_in_sight, addressed)
+    SELECT scope, author, users.name, '', 0, 0, false, true FROM ({AUTHORS}) AS authors JOIN users ON users.id = author
 """
 ADD_GROUPS = f"""
     INSERT INTO groups (scope, author, title, has_bot)
@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("username", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.Column("left_at", sa.Double(), nullable=False),
+        sa.Column("left_in_sight", sa.Boolean(), nullable=False),
         sa.Column("addressed", sa.Boolean(), nullable=False),
         sa.UniqueConstraint("scope", "author", name="uq_members_scope_members_author"),
     )

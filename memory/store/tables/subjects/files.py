@@ -1,8 +1,8 @@
 """What users have saved or uploaded."""
 
-from sqlalchemy import BigInteger, Column, LargeBinary, UniqueConstraint
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Text, UniqueConstraint
 
-from memory.store.columns import Json, Words, required, scoped_table
+from memory.store.columns import ADDED_LATER, VOLATILE, Instant, Json, Words, required, scoped_table
 
 files = scoped_table(
     "files",
@@ -10,6 +10,9 @@ files = scoped_table(
     required("tables", Json),  # the description of each of its tables, by name
     required("content", LargeBinary),
     Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
+    Column("dictated", Boolean, info=ADDED_LATER),  # the model wrote it, and it does not count as outside text
+    Column("read_after", Instant, index=True, info=VOLATILE),  # set while its passages are still to be remembered
+    Column("tries", Integer, info=VOLATILE),  # at that
     UniqueConstraint("scope", "name"),
     shared=True,
 )
@@ -21,5 +24,20 @@ file_versions = scoped_table(
     required("tables", Json),
     required("content", LargeBinary),
     Column("image", LargeBinary),
+    shared=True,
+)
+
+# The picture itself stays with the channel. What it shows is among the memories, once it has been read.
+photos = scoped_table(
+    "photos",
+    required("source", BigInteger),  # the inbox id of its message
+    required("at", Instant),
+    required("speaker", Words),  # who showed it,
+    required("sender", Words),  # and whose it is if it was forwarded
+    required("media", Text),  # the channel's id for it
+    required("mime", Text),
+    Column("read_after", Instant, index=True),  # set while it is still to be read
+    Column("tries", Integer),
+    Index(None, "scope"),
     shared=True,
 )

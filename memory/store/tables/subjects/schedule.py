@@ -11,6 +11,7 @@ schedule = scoped_table(
     Column("recipient", BigInteger, index=True, info=ADDED_LATER),
     required("kind", Text),  # the name of a registered Kind
     required("text", Words),
+    Column("outside", Boolean, info=ADDED_LATER),  # its text counts as outside text
     Column("due", Instant),
     Column("data", Json),  # an EntryData: its repeat, its addressee, and whatever else its kind needs
     required("paused", Boolean, False, info=VOLATILE),  # while its author has no access

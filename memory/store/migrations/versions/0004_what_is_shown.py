@@ -1,0 +1,42 @@
+"""Memories of forwards, photos, files and pages, which rows hold outside text, and cards for several calls"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    for table in ("approvals", "list_items", "lists", "memories", "schedule"):
+        op.add_column(table, sa.Column("outside", sa.Boolean()))
+    op.add_column("approvals", sa.Column("step", sa.Text()))
+    op.add_column("approvals", sa.Column("reason", sa.Text()))
+    op.create_index("ix_approvals_step", "approvals", ["step"])
+    op.add_column("receipts", sa.Column("overwritten", sa.Integer()))
+    op.add_column("memories", sa.Column("origin", sa.Text()))
+    op.add_column("memories", sa.Column("origin_id", sa.BigInteger()))
+    op.create_index("ix_memories_origin_id", "memories", ["origin_id"])
+    op.add_column("files", sa.Column("dictated", sa.Boolean()))
+    op.add_column("files", sa.Column("read_after", sa.Double()))
+    op.add_column("files", sa.Column("tries", sa.Integer()))
+    op.execute("UPDATE files SET read_after = 0")
+    op.create_index("ix_files_read_after", "files", ["read_after"])
+    op.create_table(
+        "photos",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("scope", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.BigInteger(), nullable=False),
+        sa.Column("source", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("speaker", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("media", sa.Text(), nullable=False),
+        sa.Column("mime", sa.Text(), nullable=False),
+        sa.Column("read_after", sa.Double()),
+        sa.Column("tries", sa.Integer()),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_photos_author", "photos", ["author"])
+    op.create_index("ix_photos_scope", "photos", ["scope"])
+    op.create_index("ix_photos_read_after", "photos", ["read_after"])

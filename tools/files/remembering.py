@@ -1,0 +1,85 @@
+"""Putting what a photo shows, and a document's passages, into memory."""
+
+import asyncio
+import time
+
+from memory import shown
+from memory.hits import PASSAGE, PHOTO
+from memory.shown import Shown
+from tools.kit.child_process import in_child
+from tools.kit.errors import ToolError
+from tools.kit.jobs import Runtime
+from tools.kit.looking import NotNow
+from tools.kit.messages import File
+
+from . import store
+from .parsers.formats import is_prose, read_prose
+from .store import Photo, UnreadFile
+
+READ_SECONDS = 60
+READ_PHOTO = (
+    "In one line, say what this shows. Then write out all the text in it, exactly as it stands, with every figure and "
+    "code. Use the language of that text, and add nothing else."
+)
+READ_SCAN = (
+    "In one line, say what this document is. Then write out all its text, exactly as it stands. Add nothing else."
+)
+UNREAD_PHOTO = "A photo that could not be read."
+
+
+async def remember_photo(runtime: Runtime, photo: Photo) -> None:
+    """Read a photo once. Raises NotNow, which leaves it for later."""
+    looker = runtime.services.looker
+    try:
+        content = await looker.download(photo.media, photo.mime)
+        text = await _look(runtime, photo.author, File("photo", content, mime=photo.mime), READ_PHOTO)
+    except NotNow:
+        raise
+    except ToolError:
+        text = ""
+    async with runtime.db.transaction() as tx:
+        read = await store.mark_photo_read(tx, photo)
+        if read:  # Else it has been forgotten or erased meanwhile.
+            columns = Shown(PHOTO, read.space, read.author, read.speaker, read.at, read.sender, read.id, read.source)
+            await shown.insert_shown(tx, shown.shown_rows(columns, text or UNREAD_PHOTO))
+
+
+async def remember_file(runtime: Runtime, file: UnreadFile) -> None:
+    """Keep a document's passages. Raises NotNow for a scan that the model cannot read yet."""
+    author = await runtime.load_addressee(runtime.db, file.author)
+    text = await _text_of(runtime, file)
+    columns = Shown(
+        PASSAGE, file.space, file.author, author.name, time.time(), file.name, file.id, outside=file.outside
+    )
+    rows = await asyncio.to_thread(shown.shown_rows, columns, text)
+    async with runtime.db.transaction() as tx:
+        space = await store.mark_file_read(tx, file)
+        if space:  # Else it has been deleted or replaced meanwhile.
+            await shown.drop_passages(tx, [file.id])
+            await shown.insert_shown(tx, [row | {"scope": space} for row in rows])
+
+
+async def _text_of(runtime: Runtime, file: UnreadFile) -> str:
+    """A document's text, or what the model reads in a scan. Nothing for a table, code, or what cannot be read."""
+    if not is_prose(file.name) or file.has_tables:
+        return ""
+    content = await store.content_to_read(runtime.db, file)
+    if content is None:
+        return ""
+    text = ""
+    try:
+        prose = await in_child(read_prose, file.name, content, seconds=READ_SECONDS)
+        text = prose.text
+        if prose.is_scan:
+            text = await _look(runtime, file.author, File(file.name, content, mime="application/pdf"), READ_SCAN)
+    except NotNow:
+        raise
+    except ToolError:
+        return text
+    return text
+
+
+async def _look(runtime: Runtime, user: int, file: File, question: str) -> str:
+    if not runtime.serves(user):
+        raise NotNow
+    return await runtime.services.looker.look(user, file, question, background=True)

@@ -62,7 +62,7 @@ def is_about_the_past(corpus: Corpus, query: Query, scores: Scores) -> bool:
     names = [word for word in query.message.split()[1:] if word[0].isupper()]
     if _share_known(corpus, " ".join(names)) > 0:
         return True
-    return is_in_past_tense(query.message) and _share_known(corpus, query.message) > 0.5
+    return is_in_past_tense(query.message) and _share_known(corpus, query.message) >= 0.5
 
 
 def best_places(scores: Vectors, eligible: NDArray[np.bool_], limit: int) -> NDArray[np.intp]:

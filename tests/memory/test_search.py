@@ -294,8 +294,8 @@ def test_no_sequence_of_steps_lets_one_scope_see_anothers_rows(steps):
 async def test_the_local_embedder_finds_by_meaning(world, db):
     world.env["EMBEDDER"] = "local"
     memory = Memory(db, make_embedder(world.settings, None, None))
-    for text in ("I play the violin", "The invoice is overdue", "We adopted a puppy"):
-        await say(memory, db, text)
+    for days, text in enumerate(("I play the violin", "The invoice is overdue", "We adopted a puppy")):
+        await say(memory, db, text, at=NOW - timedelta(days))
     await memory.embed_batch()
     assert await recalled(memory, "which musical instrument?") == ["I play the violin"]
 

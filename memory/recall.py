@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -92,7 +91,9 @@ class Memory:
         follows, episode_room = candidates or Candidates({}, 0)
         hits = without_repeats(await self._hits(viewer, [*fact_ids, *follows]), now.tzinfo)
         facts = [hit for hit in hits if hit.id not in follows]
-        ranked = [replace(hit, follows=follows[hit.id]) for hit in hits if hit.id in follows]
+        ranked = [hit for hit in hits if hit.id in follows]
+        for hit in ranked:
+            hit.follows = follows[hit.id]
         ranked = hits_that_fit(ranked, facts, episode_room, now.tzinfo)
         # A small model's prompt is cut from the end, so the very best go ahead of the facts.
         return [*ranked[:AHEAD_OF_FACTS], *facts, *ranked[AHEAD_OF_FACTS:]]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from .hits import Hit
 
 LONGEST_EPISODE = 100  # characters; a longer one is hardly ever said twice
+MOST_EPISODES = 30  # Only the best are compared, since that is a large part of recall's time.
 FEWEST_EPISODE_WORDS = 3  # A shorter one, such as "yes", means what its question makes it mean.
 TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|\w+|[^\w\s.,;:!'’\"“”«»„。]")
 EMPTY_PHRASE = re.compile(r"\b(?:to be|it (?:if|when))\b")
@@ -36,7 +37,10 @@ def without_repeats(hits: Sequence[Hit], zone: tzinfo | None) -> list[Hit]:
     each day.
     """
     alike: dict[Hashable, list[tuple[int, Wording]]] = defaultdict(list)
-    for place, hit in enumerate(hits):
+    fact_places = [place for place, hit in enumerate(hits) if hit.kind == "fact"]
+    episode_places = [place for place, hit in enumerate(hits) if hit.kind != "fact"]
+    for place in [*fact_places, *episode_places[:MOST_EPISODES]]:
+        hit = hits[place]
         is_fact = hit.kind == "fact"
         if not is_fact and len(hit.text) > LONGEST_EPISODE:
             continue

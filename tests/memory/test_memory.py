@@ -51,7 +51,7 @@ async def test_export_holds_only_the_users_rows_and_splits_at_the_limit(world, m
     await world.person(chat=GROUP).say("/remember my bike is Pegasus")
     await world.person(FRIEND, GROUP).say("I ride a tandem")
     await friend.use(call("save_file", name="notes.txt", content="plain words"))
-    monkeypatch.setattr(export, "ZIP_BYTES", 1500)
+    monkeypatch.setattr(export, "ZIP_BYTES", 1000)
     await friend.say("/export")
     archives = [zipfile.ZipFile(io.BytesIO(message.file)) for message in friend.messages]
     exported = {name: archive.read(name) for archive in archives for name in archive.namelist()}

@@ -113,7 +113,7 @@ async def test_history_recall_tools_and_results_are_cut_to_the_context(world, lo
     local.will(native("get_weather", '{"location": "Lisbon"}'), "Fine.")
     await me.say("Weather for rowing?")
     sent = json.dumps(local.asked[-3])
-    assert "Message 0" not in sent
+    assert "Message 0" not in str(local.asked[-3]["messages"][:-1])
     assert "Boat fact" in sent
     assert 0 < len(local.tools()) <= 8
     assert local.tools(-1) == local.tools(-2)

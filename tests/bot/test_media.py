@@ -151,7 +151,7 @@ async def test_a_forward_is_outside_text_for_as_long_as_the_prompt_holds_it(worl
     await me.say("/remember that I owe them money", forward_origin=FORWARD)
     await me.use(call("remember", fact="I owe them money"))
     assert "waits for your tap" in me.text
-    assert "owe" not in await me.say("/memories")
+    assert "🧠" not in await me.say("/memories")
     assert "🧠 I owe them money" in await me.tap("Confirm")
 
 

@@ -180,7 +180,7 @@ async def test_rings_of_one_repeat_do_not_pile_up_while_telegram_is_down(world, 
 @pytest.mark.parametrize("statement", ["INSERT INTO memories", "INSERT INTO turns"])
 async def test_a_write_that_keeps_failing_while_others_work_ends_in_words(me, monkeypatch, statement, error, words):
     fail_statements(monkeypatch, statement, error)
-    assert words in await me.say("Hello")
+    assert words in await me.say("I row on Sundays")
     assert "/tools" in await me.say("/help")
 
 

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from memory.store.tables import memories
-from memory.store.tables.subjects.files import files, photos
+from memory.store.tables.subjects.files import photos, unread_files
 from tests.support.documents import pdf
 from tests.support.family import next_request, result
 from tests.support.gemini import call, failure
@@ -32,7 +32,8 @@ QUESTIONS = {
 async def all_read(world):
     async def nothing_waits():
         unread = [
-            await world.db.row(select(table.c.id).where(table.c.read_after.is_not(None))) for table in (files, photos)
+            await world.db.row(select(table.c.id).where(table.c.read_after.is_not(None)))
+            for table in (unread_files, photos)
         ]
         return not any(unread)
 

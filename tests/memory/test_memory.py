@@ -27,7 +27,7 @@ async def test_what_was_said_is_recalled_later_and_why_shows_it(world, me):
     assert found["output"][0]["text"] == "and the plumber was cheap"
     why = await me.say("/why")
     assert "Okonkwo" in why
-    assert 'recall {"query": "cheap"}' in why
+    assert "I used recall, with query: cheap." in why
     assert "Okonkwo" not in await world.person(chat=GROUP).say("/why")
 
 

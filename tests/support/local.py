@@ -108,6 +108,8 @@ class LocalServer:
         self._admit(request)
         body = request.json
         self._check_size(body)
+        if "You read a picture" in str(body["messages"][0]):  # In the background, outside the script.
+            return self._stream(text("A picture."), 70)
         self.asked.append(body)
         roles = [message["role"] for message in body["messages"]]
         pairs = {" ".join(pair) for pair in pairwise(roles)}

@@ -22,14 +22,14 @@ Unread = TypeVar("Unread")
 @job("Reading photos")
 async def read_photos(runtime: Runtime) -> None:
     changed = asyncio.Event()
-    store.on_photo_change(runtime.db, changed.set)
+    store.on_new_photo(runtime.db, changed.set)
     await _read_each(runtime, changed, store.take_unread_photo, remember_photo)
 
 
 @job("Reading files")
 async def read_files(runtime: Runtime) -> None:
     changed = asyncio.Event()
-    store.on_file_change(runtime.db, changed.set)
+    store.on_unread_file(runtime.db, changed.set)
     await _read_each(runtime, changed, store.take_unread_file, remember_file)
 
 

@@ -17,6 +17,7 @@ from .parsers.formats import is_prose, read_prose
 from .store import Photo, UnreadFile
 
 READ_SECONDS = 60
+BYTES_A_CHARACTER = 3  # A passage is stored with its terms, and later with its vector.
 READ_PHOTO = (
     "In one line, say what this shows. Then write out all the text in it, exactly as it stands, with every figure and "
     "code. Use the language of that text, and add nothing else."
@@ -53,9 +54,10 @@ async def remember_file(runtime: Runtime, file: UnreadFile) -> None:
     )
     rows = await asyncio.to_thread(shown.shown_rows, columns, text)
     async with runtime.db.transaction() as tx:
+        if not await tx.has_room_for(BYTES_A_CHARACTER * len(text)):
+            raise NotNow
         space = await store.mark_file_read(tx, file)
         if space:  # Else it has been deleted or replaced meanwhile.
-            await shown.drop_passages(tx, [file.id])
             await shown.insert_shown(tx, [row | {"scope": space} for row in rows])
 
 

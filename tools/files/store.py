@@ -11,7 +11,7 @@ from memory.store.batches import pages
 from memory.store.clock_repair import set_back_column
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.tables import receipts
-from memory.store.tables.subjects.files import file_versions, files, photos
+from memory.store.tables.subjects.files import file_versions, files, photos, unread_files
 from memory.sweep import Removal, Sweep
 from tools.kit.changes import Change
 from tools.kit.context import Context
@@ -23,7 +23,6 @@ from .names import claim_numbered_name
 from .parsers.sql import TableDatabase
 
 VERSIONED_COLUMNS = ("author", "tables", "content", "image")
-UNREAD = {"read_after": 0, "tries": 0}
 FIRST_PAUSE_SECONDS = 20
 LONGEST_PAUSE_SECONDS = 3600
 MOST_TRIES = 200  # That is a week.
@@ -55,7 +54,7 @@ class UnreadFile:
     space: int
     outside: bool
     has_tables: bool
-    tries: int
+    note_id: int  # Its row in unread_files, which a later write replaces.
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Photo:
 
 class FileData(StoredData):
     name = "files"
-    tables = (files, file_versions, photos)
+    tables = (files, file_versions, unread_files, photos)
 
     async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
         """A photo goes with its exchange, or it could be looked at again. A file is no memory, and stays."""
@@ -84,13 +83,12 @@ class FileData(StoredData):
 
     async def after_undo(self, tx: Transaction, source: int, row_ids: Mapping[str, Collection[int]]) -> None:
         """Have the passages of each file that has gone, come back or changed follow it."""
-        file_ids = row_ids.get(files.name, ())
-        await drop_passages(tx, file_ids)
-        await tx.execute(update(files).where(files.c.id.in_(file_ids)).values(UNREAD))
+        for file_id in row_ids.get(files.name, ()):
+            await _renew_passages(tx, file_id)
 
     async def repair_clock(self, db: Database, now: float) -> None:
         """Try what is unread at once, which does no harm after an ordinary start either."""
-        for table in (files, photos):
+        for table in (unread_files, photos):
             await set_back_column(db, table.c.read_after, now)
 
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
@@ -164,7 +162,8 @@ async def bytes_used_by(reader: Reader, user: int) -> int:
 
 async def add(change: Change, file: File, image: bytes | None, tables: Descriptions, *, dictated: bool) -> None:
     columns = {"name": file.name, "content": file.content, "image": image, "tables": to_json(tables)}
-    await change.insert(files, **columns, dictated=dictated, **UNREAD)
+    row = await change.insert(files, **columns, dictated=dictated)
+    await _renew_passages(change.tx, row.id)
 
 
 async def overwrite(
@@ -172,7 +171,6 @@ async def overwrite(
 ) -> None:
     """Replace a file. It now counts against, and is erased with, whoever wrote this version."""
     await _keep_version(change, earlier)
-    await drop_passages(change.tx, [earlier.id])
     await change.update(
         files,
         earlier,
@@ -182,19 +180,20 @@ async def overwrite(
         tables=to_json(tables),
         author=change.ctx.user.id,
         dictated=dictated,
-        **UNREAD,
     )
+    await _renew_passages(change.tx, earlier.id)
 
 
 async def take_over(change: Change, file: StoredFile) -> None:
     """Make another member's file the user's as well, so that it outlasts the Erase of either."""
     await _keep_version(change, file)
-    await change.update(files, file, author=change.ctx.user.id, **UNREAD)
+    await change.update(files, file, author=change.ctx.user.id)
+    await _renew_passages(change.tx, file.id)
 
 
 async def remove(change: Change, file: StoredFile) -> None:
     await change.delete(files, file)
-    await drop_passages(change.tx, [file.id])
+    await _renew_passages(change.tx, file.id)
     await _delete_versions(change, file_versions.c.file == file.id)
 
 
@@ -215,7 +214,7 @@ async def add_photo(tx: Transaction, ctx: Context, *, media: str, mime: str, sen
     if await tx.row(select(photos.c.id).where(ctx.keeps(photos), photos.c.media == media)):
         return
     owner = {"scope": ctx.space, "author": ctx.user.id, "speaker": ctx.user.name, "source": ctx.source}
-    await tx.insert(photos, **owner, **UNREAD, media=media, mime=mime, sender=sender, at=at)
+    await tx.insert(photos, **owner, media=media, mime=mime, sender=sender, at=at, read_after=0)
 
 
 async def find_photo(ctx: Context, photo_id: int) -> Photo | None:
@@ -225,12 +224,12 @@ async def find_photo(ctx: Context, photo_id: int) -> Photo | None:
     return Photo(*row) if row else None
 
 
-def on_photo_change(db: Database, callback: Callable[[], None]) -> None:
+def on_new_photo(db: Database, callback: Callable[[], None]) -> None:
     db.listen(photos, lambda _before, _after: callback())
 
 
-def on_file_change(db: Database, callback: Callable[[], None]) -> None:
-    db.listen(files, lambda _before, _after: callback())
+def on_unread_file(db: Database, callback: Callable[[], None]) -> None:
+    db.listen(unread_files, lambda _before, _after: callback())
 
 
 async def take_unread_photo(db: Database, now: float) -> Photo | None:
@@ -239,10 +238,11 @@ async def take_unread_photo(db: Database, now: float) -> Photo | None:
 
 
 async def take_unread_file(db: Database, now: float) -> UnreadFile | None:
-    row = await _take_unread(db, files, files.c["id", "name", "author", "scope", "dictated", "tables", "tries"], now)
-    if not row:
-        return None
-    return UnreadFile(row.id, row.name, row.author, row.scope, not row.dictated, bool(row.tables), row.tries)
+    while note := await _take_unread(db, unread_files, unread_files.c["id", "file"], now):
+        found = await _files_where(db, files.c.id == note.file, files.c.id)
+        for file in found:
+            return UnreadFile(file.id, file.name, file.author, file.space, file.outside, bool(file.tables), note.id)
+    return None
 
 
 async def content_to_read(db: Database, file: UnreadFile) -> bytes | None:
@@ -258,19 +258,27 @@ async def mark_photo_read(tx: Transaction, photo: Photo) -> Photo | None:
 
 async def mark_file_read(tx: Transaction, file: UnreadFile) -> int | None:
     """Return the file's space, or None if it is gone, or has been written since it was taken."""
-    unchanged = (files.c.id == file.id) & (files.c.tries == file.tries)
-    space: int | None = await tx.value(update(files).where(unchanged).values(read_after=None).returning(files.c.scope))
+    removal = delete(unread_files).where(unread_files.c.id == file.note_id)
+    space: int | None = await tx.value(removal.returning(unread_files.c.scope))
     return space
+
+
+async def _renew_passages(tx: Transaction, file_id: int) -> None:
+    """Drop a file's passages, and if it still exists, have it read again."""
+    await tx.execute(delete(unread_files).where(unread_files.c.file == file_id))
+    await drop_passages(tx, [file_id])
+    file = await tx.row(select(*files.c["scope", "author"]).where(files.c.id == file_id))
+    if file:
+        await tx.insert(unread_files, scope=file.scope, author=file.author, file=file_id, read_after=0)
 
 
 async def _take_unread(db: Database, table: Table, columns: Iterable[Column[Any]], now: float) -> Record | None:
     """Take the newest row that is due to be read, and put its next try off: for longer each time."""
-    due = await db.row(
-        select(*table.c["id", "tries"]).where(table.c.read_after <= now).order_by(table.c.id.desc()).limit(1)
-    )
+    is_due = select(*table.c["id", "tries"]).where(table.c.read_after <= now)
+    due = await db.row(is_due.order_by(table.c.id.desc()).limit(1))
     if not due:
         return None
-    tries = (due.tries or 0) + 1
+    tries = due.tries + 1
     pause = min(FIRST_PAUSE_SECONDS * tries**2, LONGEST_PAUSE_SECONDS)
     next_try = now + pause if tries < MOST_TRIES else None
     async with db.transaction() as tx:
@@ -317,7 +325,8 @@ async def _restore_earlier_versions(db: Database, user: int) -> None:
             removal = delete(file_versions).where(file_versions.c.id == version_id).returning(file_versions)
             version = (await tx.execute(removal)).one()
             fields = {name: getattr(version, name) for name in VERSIONED_COLUMNS}
-            await tx.execute(update(files).where(files.c.id == version.file).values(**fields, **UNREAD, dictated=False))
+            await tx.execute(update(files).where(files.c.id == version.file).values(**fields, dictated=False))
+            await _renew_passages(tx, version.file)
 
 
 async def _rename_clashing_files(tx: Transaction, old: int, new: int) -> None:

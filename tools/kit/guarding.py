@@ -41,5 +41,7 @@ def _is_asked_for(ctx: Context, card: Card) -> bool:
     """Whether the call's words are the user's. One that has none, as a move has, must name what the user named."""
     if has_words(ctx.words):
         return ctx.has_own_words
+    if not ctx.exposure.outside:  # Other members' words matter as a way to carry something out, and it carries nothing.
+        return True
     first_line = (card.text or "").partition("\n")[0]
     return mentions(ctx.exposure.typed, first_line)

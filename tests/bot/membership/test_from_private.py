@@ -122,7 +122,7 @@ async def test_a_groups_fact_is_kept_listed_and_corrected_from_private(family):
     assert family.partner.text.endswith("· 👥 Family")
     correction = {"fact": "The bins go out on Friday", "replaces": f"#{kept['output']['id']}"}
     assert "Give that as space" in await result(family.partner, "remember", **correction)
-    await family.partner.use(call("remember", **correction, space="Family"))
+    await family.partner.use(call("remember", **correction, space="Family"), saying="family: the bins go out on Friday")
     assert "Monday" not in await family.me_in_group.say("/memories")
     assert "Friday" in family.me_in_group.text
 
@@ -159,7 +159,9 @@ async def test_erase_takes_a_members_words_from_the_others_traces_and_undo(world
     await family.partner_in_group.say("/remember my pet is called zq-Biscuit")
     await family.partner_in_group.say("/list shopping: zq-kibble")
     await family.partner_in_group.say("/home Lisbon")
-    await family.me.use(call("change_list", name="shopping", action="remove", items=["zq-kibble"]))
+    await family.me.use(
+        call("change_list", name="shopping", action="remove", items=["zq-kibble"]), saying="remove zq-kibble"
+    )
     await family.partner.say("/erase")
     await family.partner.tap("Erase")
     assert "zq-" not in await family.me.say("/why")

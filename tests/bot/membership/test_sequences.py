@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -35,12 +36,18 @@ class Household:
         self.groups_of = {user: set() for user in USERS}
         self.space_of = {}  # by mark
         self.facts_by = {user: set() for user in USERS}
+        self.typed = defaultdict(set)  # What was typed in each chat, which its episodes keep.
+        self.said_by = defaultdict(set)
         self.ever_seen = {chat: set() for chat in (*USERS, *TITLES)}
 
     def visible(self, user, chat):
         spaces = {chat} if chat < 0 else {user, *self.groups_of[user]}
         marks = {mark for mark, space in self.space_of.items() if space in spaces}
         return marks if chat < 0 else marks | self.facts_by[user]
+
+    def own_words(self, user, chat):
+        """What a private chat may recall of its user's own messages in groups that they have left."""
+        return set() if chat < 0 else self.said_by[user]
 
     async def join(self, user, group):
         await self.world.person(user, group).join()
@@ -58,7 +65,10 @@ class Household:
         kind = self.dice.choice(list(WRITES))
         mark = f"zq{self.dice.randrange(10**9)}{kind}"
         self.ever_seen[chat].add(mark)
-        response = await self.world.person(user, chat).use(WRITES[kind](mark, TITLES.get(space, "private")))
+        self.typed[chat].add(mark)
+        self.said_by[user].add(mark)
+        name = TITLES.get(space, "private")
+        response = await self.world.person(user, chat).use(WRITES[kind](mark, name), saying=f"{mark}, {name}")
         assert ("output" in response) is allowed
         if allowed:
             self.space_of[mark] = space
@@ -70,7 +80,10 @@ class Household:
         person = self.world.person(user, chat)
         await person.say("/new")
         await person.use(calls(*READS))
-        assert marks_in(self.world.gemini.asked[-1].text) == self.visible(user, chat)
+        sent = marks_in(self.world.gemini.asked[-1].text)
+        assert (
+            self.visible(user, chat) <= sent <= self.visible(user, chat) | self.typed[chat] | self.own_words(user, chat)
+        )
         await person.say("/list shopping")
 
     def check_chats(self):

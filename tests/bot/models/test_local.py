@@ -107,7 +107,7 @@ async def test_history_recall_tools_and_results_are_cut_to_the_context(world, lo
     await world.start(LOCAL_MODEL_CONTEXT="2048")
     me = world.person()
     for number in range(8):
-        await me.say(f"/remember Boat fact {number}: {'a long story about rowing ' * 30}")
+        await me.say(f"/remember Boat fact {number}: {'a long story about rowing ' * 10}")
         local.will("Noted. " * 30)
         await me.say(f"Message {number} about rowing")
     local.will(native("get_weather", '{"location": "Lisbon"}'), "Fine.")

@@ -228,7 +228,10 @@ async def test_what_is_broken_costs_only_itself(world):
     assert "SystemExit" in (await me.use(call("leave")))["error"]
     assert "get the rest" in (await me.use(call("ramble")))["note"]
     await me.use(call("unlock", door="shed\nalso: safe"))
-    assert me.messages[0].text == '🔧 unlock\ndoor: "shed\\nalso: safe"'
+    assert (
+        me.messages[0].text
+        == 'This acts outside our chat, so it waits for your tap:\n🔧 unlock\ndoor: "shed\\nalso: safe"'
+    )
     assert '"open": "shed' in await me.tap("Confirm")
 
 

@@ -76,7 +76,7 @@ async def test_an_mcp_tool_is_declared_as_gemini_wants_and_takes_every_valid_cal
     values = {name: value for name, (_schema, value) in ARGUMENTS.items()}
     received = await serve(world, {"type": "object", "properties": properties})
     me = world.person()
-    assert await me.use(call("odd_take", **values)) == {"output": "Taken."}
+    assert await me.use(call("odd_take", **values)) == {"quoted_from": "odd_take", "output": "Taken."}
     assert received == [values]
     assert_gemini_takes(declared(world, "odd_take"))
     assert "X-Key" in declared(world, "odd_take")["properties"]["headers"]["description"]
@@ -89,7 +89,10 @@ async def test_a_choice_of_arguments_is_declared_as_one_object(world, keyword):
     by_id = {"properties": {"by": {"const": "id"}, "ids": {"type": "array"}}, "required": ["ids"]}
     by_name = {"properties": {"by": {"const": "name"}, "title": TEXT}, "required": ["title"]}
     await serve(world, {"type": "object", keyword: [by_id, by_name]})
-    assert await world.person().use(call("odd_take", by="name", title="a")) == {"output": "Taken."}
+    assert await world.person().use(call("odd_take", by="name", title="a")) == {
+        "quoted_from": "odd_take",
+        "output": "Taken.",
+    }
     assert declared(world, "odd_take").keys() == {"type", "properties"}
     assert_gemini_takes(declared(world, "odd_take"))
 

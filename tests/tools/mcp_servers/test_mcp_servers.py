@@ -108,7 +108,7 @@ async def test_an_http_server_may_come_late_and_go_away(world, kind, path):
 
     await until(offered, 40)
     assert "web is left out" not in me.text
-    assert await me.use(call("web_caller")) == {"output": "Bearer key"}
+    assert await me.use(call("web_caller")) == {"quoted_from": "web_caller", "output": "Bearer key"}
     server.kill()
     server.wait()
     assert "not answering" in (await me.use(call("web_caller")))["error"]

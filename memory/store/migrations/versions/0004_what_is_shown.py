@@ -18,25 +18,33 @@ def upgrade() -> None:
     op.add_column("memories", sa.Column("origin_id", sa.BigInteger()))
     op.create_index("ix_memories_origin_id", "memories", ["origin_id"])
     op.add_column("files", sa.Column("dictated", sa.Boolean()))
-    op.add_column("files", sa.Column("read_after", sa.Double()))
-    op.add_column("files", sa.Column("tries", sa.Integer()))
-    op.execute("UPDATE files SET read_after = 0")
-    op.create_index("ix_files_read_after", "files", ["read_after"])
-    op.create_table(
+    _create_table_of_unread("unread_files", sa.Column("file", sa.BigInteger(), nullable=False))
+    op.create_index("ix_unread_files_file", "unread_files", ["file"])
+    op.execute(
+        "INSERT INTO unread_files (scope, author, file, read_after, tries) SELECT scope, author, id, 0, 0 FROM files"
+    )
+    _create_table_of_unread(
         "photos",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
-        sa.Column("scope", sa.BigInteger(), nullable=False),
-        sa.Column("author", sa.BigInteger(), nullable=False),
         sa.Column("source", sa.BigInteger(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("speaker", sa.Text(), nullable=False),
         sa.Column("sender", sa.Text(), nullable=False),
         sa.Column("media", sa.Text(), nullable=False),
         sa.Column("mime", sa.Text(), nullable=False),
+    )
+    op.create_index("ix_photos_scope", "photos", ["scope"])
+
+
+def _create_table_of_unread(name: str, *columns: sa.schema.SchemaItem) -> None:
+    op.create_table(
+        name,
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("scope", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.BigInteger(), nullable=False),
+        *columns,
         sa.Column("read_after", sa.Double()),
-        sa.Column("tries", sa.Integer()),
+        sa.Column("tries", sa.Integer(), nullable=False),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_photos_author", "photos", ["author"])
-    op.create_index("ix_photos_scope", "photos", ["scope"])
-    op.create_index("ix_photos_read_after", "photos", ["read_after"])
+    op.create_index(f"ix_{name}_author", name, ["author"])
+    op.create_index(f"ix_{name}_read_after", name, ["read_after"])

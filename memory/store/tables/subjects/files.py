@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Text, UniqueConstraint
 
-from memory.store.columns import ADDED_LATER, VOLATILE, Instant, Json, Words, required, scoped_table
+from memory.store.columns import ADDED_LATER, Instant, Json, Words, required, scoped_table
 
 files = scoped_table(
     "files",
@@ -11,8 +11,6 @@ files = scoped_table(
     required("content", LargeBinary),
     Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
     Column("dictated", Boolean, info=ADDED_LATER),  # the model wrote it, and it does not count as outside text
-    Column("read_after", Instant, index=True, info=VOLATILE),  # set while its passages are still to be remembered
-    Column("tries", Integer, info=VOLATILE),  # at that
     UniqueConstraint("scope", "name"),
     shared=True,
 )
@@ -27,6 +25,14 @@ file_versions = scoped_table(
     shared=True,
 )
 
+# Files whose passages are still to be remembered. Noting that in a file's own row would write its content again.
+unread_files = scoped_table(
+    "unread_files",
+    required("file", BigInteger, index=True),
+    Column("read_after", Instant, index=True),
+    required("tries", Integer, 0),
+)
+
 # The picture itself stays with the channel. What it shows is among the memories, once it has been read.
 photos = scoped_table(
     "photos",
@@ -37,7 +43,7 @@ photos = scoped_table(
     required("media", Text),  # the channel's id for it
     required("mime", Text),
     Column("read_after", Instant, index=True),  # set while it is still to be read
-    Column("tries", Integer),
+    required("tries", Integer, 0),
     Index(None, "scope"),
     shared=True,
 )

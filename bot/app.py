@@ -79,6 +79,7 @@ class App:
                 outbox,
                 looker,
                 use_language,
+                settings.default_timezone,
                 providers.researcher(ledger),
             ),
             channel=channel,

@@ -25,6 +25,7 @@ class Media:
     mime: str
     size: int = 0
     name: str = ""
+    replied_to: bool = False  # It belongs to an earlier message, and is only asked about.
 
 
 @dataclass
@@ -57,6 +58,16 @@ class Incoming:
     edited: bool = False
     off_record: bool = False  # The words need not be the user's own, so the exchange stays out of memory.
     series: str = ""  # The repeat that this is a run of.
+    quiet_task: int | None = None  # The id of the task, if it says nothing unless it notifies.
+    replied_message: int = 0  # The message of the bot's that it replies to.
+    first_written: float = 0  # The date of an edited message's first version.
+    pieces: int = 1  # How many messages of a burst it is made of,
+    quoting_pieces: list["Incoming"] = field(default_factory=list)  # and those of them that quote something.
+
+    @property
+    def with_quotes(self) -> list["Incoming"]:
+        """Its pieces that reply to or forward something."""
+        return [piece for piece in (self, *self.quoting_pieces) if piece.quoted_from]
 
 
 class Arrival(NamedTuple):
@@ -128,6 +139,9 @@ class Channel(Protocol):
     async def is_reachable(self) -> bool: ...
 
     async def download(self, media: Media) -> bytes: ...
+
+    async def remove(self, chat: Chat, message: int) -> None:
+        """Delete one of the bot's messages if that can be done. It raises nothing."""
 
     def command_suffix(self) -> str:
         """What a command in a group has to end with."""

@@ -96,7 +96,7 @@ async def close_if_over(tx: Transaction, request: Request, by_agent: bool) -> No
 def _may_answer(request: Request, question: Question) -> bool:
     """Whether this is a message of the user's own, in the question's chat and in time."""
     incoming = request.incoming
-    if incoming.outside or incoming.kind != "message":
+    if incoming.outside or incoming.kind != "message" or incoming.pieces > 1:
         return False
     return question.chat == request.ctx.chat and incoming.at - question.at < OPEN_SECONDS
 

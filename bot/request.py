@@ -1,6 +1,6 @@
 """One message from the inbox, while it is being handled."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -36,6 +36,7 @@ class Request:
     since: float  # Where this conversation begins.
     question: Question | None  # What the bot had asked the user when this began,
     had_zone: bool  # and whether it knew their time zone.
+    corrects: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # Writes to commit along with the reply, so that both happen or neither.
     writes_with_reply: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
 
@@ -51,6 +52,10 @@ class Request:
     @property
     def message_id(self) -> int:
         return self.incoming.message
+
+    @property
+    def replied_message(self) -> int:
+        return self.incoming.replied_message
 
     @property
     def app_language(self) -> str:
@@ -87,6 +92,7 @@ async def load_request(runtime: AppRuntime, entry: Entry) -> Request:
         key=f"{entry.id}:0:0",
         mentioned=incoming.mentioned,
         scheduled=incoming.kind == "task",
+        quiet_task=incoming.quiet_task,
         membership=runtime.membership,
     )
     return Request(

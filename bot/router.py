@@ -3,19 +3,21 @@
 import difflib
 import logging
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 
 from memory.store.outages import UNAVAILABLE, is_full
-from memory.store.tables import inbox, receipts
+from memory.store.tables import inbox
 from tools.kit import panels
 from tools.kit.buttons import ButtonHandler, action_of
 from tools.kit.changes import NO_ROOM, earlier_run
-from tools.kit.commands import AskAgent, Command, Reply
+from tools.kit.commands import ALREADY_ACTED, AskAgent, Command, Reply, Shortcut
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _, command_suffix
 from tools.kit.messages import Outgoing
+from tools.kit.receipts import rows_added
 from tools.kit.times import ZoneUnknown
 from tools.kit.waiting import raise_if_cancelled
 
@@ -72,7 +74,7 @@ class Router:
         entry = request.entry
         if isinstance(reply, AskAgent):
             await self._runtime.inbox.save_incoming(entry, replace(entry.incoming, kind="message", text=reply.text))
-        elif not entry.finished.is_set():
+        elif not entry.finished.is_set() and not entry.is_starting_over:
             message = reply if isinstance(reply, Outgoing) else Outgoing(reply or "")
             await finish(request, message)
 
@@ -101,8 +103,8 @@ async def _respond(request: Request) -> Reply:
         return _("I broke down several times over one of your messages, so I have set it aside. Please reword it.")
     if await _owes_only_its_receipt(request):
         return None
-    if incoming.edited and await _acted_on_earlier_version(request):
-        return _("I had already acted on that message, so the edit changes nothing. Tell me what to change.")
+    if incoming.edited and not await _take_edit(request):
+        return _(ALREADY_ACTED)
     if not await _confirm_membership(request):
         return None
     if incoming.kind == "command":
@@ -111,9 +113,26 @@ async def _respond(request: Request) -> Reply:
         return await _run_button(request)
     if incoming.kind in UNREADABLE:
         return _(UNREADABLE[incoming.kind])
-    if not await questions.take_answer(request):
+    if not await _take_shortcut(request) and not await questions.take_answer(request):
         await AgentTurn(request).run()
     return None
+
+
+async def _take_shortcut(request: Request) -> bool:
+    """Offer a person's plain words to the subjects, which may need no model for them."""
+    incoming = request.incoming
+    if (
+        incoming.kind != "message"
+        or incoming.media
+        or incoming.outside
+        or incoming.quoting_pieces
+        or incoming.quoted_user
+    ):
+        return False
+    for shortcut in request.ctx.services.registry.of(Shortcut).values():
+        if await shortcut.run(request):
+            return True
+    return False
 
 
 async def _confirm_membership(request: Request) -> bool:
@@ -178,15 +197,24 @@ async def _owes_only_its_receipt(request: Request) -> bool:
     return bool(earlier and earlier.receipt)
 
 
-async def _acted_on_earlier_version(request: Request) -> bool:
-    """Whether an edited message changed something before the edit, alone or as a piece of an album or a paste."""
+async def _take_edit(request: Request) -> bool:
+    """Whether an edit may be handled: its message had changed nothing, alone or as a piece, or can be corrected."""
     ctx = request.ctx
     first_piece = func.coalesce(inbox.c.part_of, inbox.c.id)
     earlier_versions = select(first_piece).where(
         ctx.sees(inbox), inbox.c.message == request.message_id, inbox.c.id < request.entry.id
     )
-    changes = select(receipts.c.id).where(receipts.c.source.in_(earlier_versions), receipts.c.acted)
-    return bool(await ctx.db.row(changes.limit(1)))
+    added = await rows_added(ctx.db, earlier_versions)
+    if added is None:
+        return True
+    incoming = request.incoming
+    command = ctx.services.registry.of(Command).get(incoming.command)
+    if incoming.kind != "command" or not command or not command.takes_edits or not added:
+        return False
+    request.corrects = added
+    # Mending a word does not move "in 20 minutes".
+    request.ctx = replace(ctx, now=datetime.fromtimestamp(incoming.first_written or incoming.at, UTC))
+    return True
 
 
 def _explain_failure(request: Request, error: Exception) -> Reply:

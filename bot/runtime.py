@@ -3,13 +3,13 @@
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
 from memory.ledger import Ledger
 from memory.store.database import Database, Reader, Transaction
 from tools.kit.context import Services, User
-from tools.kit.jobs import Origin
+from tools.kit.jobs import Origin, TaskRun
 from tools.kit.messages import TERMINAL_TOPIC, Chat, Outgoing
 from tools.kit.toolbox import Toolbox
 from tools.kit.users import load_user
@@ -89,18 +89,15 @@ class AppRuntime:
     async def has_unsent(self, tx: Transaction, series: str) -> bool:
         return await self.outbox.has_unsent(tx, series)
 
-    async def queue_task(
-        self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str, *, outside: bool = False
-    ) -> None:
+    async def queue_task(self, tx: Transaction, origin: Origin, run: TaskRun) -> None:
         chat = self.chat_for(origin.scope, origin.topic)
-        task = Incoming(
-            chat, origin.author, time.time(), instruction, kind="task", note=note, series=series, outside=outside
-        )
+        fields = asdict(run)
+        task = Incoming(chat, origin.author, time.time(), fields.pop("instruction"), kind="task", **fields)
         await self._queue(tx, task)
 
-    async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str) -> None:
+    async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str, text: str = "") -> None:
         chat = self.chat_for(origin.scope, origin.topic)
-        command = Incoming(chat, origin.author, time.time(), kind="command", command=name, series=series)
+        command = Incoming(chat, origin.author, time.time(), text, kind="command", command=name, series=series)
         await self._queue(tx, command)
 
     async def _queue(self, tx: Transaction, incoming: Incoming) -> None:

@@ -49,6 +49,9 @@ class Terminal:
     async def download(self, media: Media) -> bytes:
         raise Refused
 
+    async def remove(self, chat: Chat, message: int) -> None:
+        """What is printed stays."""
+
     def command_suffix(self) -> str:
         return ""
 

@@ -10,7 +10,7 @@ from .json_types import JsonObject
 
 NOTE_START = "[Shown in the chat by the app: "
 NOTE_END = "]"
-QUOTE_TAGS = re.compile(r'\A<quote from="(.*?)(?:, forwarded)?"(?: written="[^"]*")?>\n|\n</quote>\Z')
+QUOTE_TAGS = re.compile(r'<quote from="(.*?)(?:, forwarded)?"(?: written="[^"]*")?>\n|\n</quote>')
 RECALLED_LEAD = re.compile(r"\A#\d+ [\d-]+, .*?: ")
 DAY_HEADING = re.compile(r"\w+ \d{4}-\d\d-\d\d.*:")
 SPEAKER_LEAD = re.compile(r"\A(?: |.*?: )")  # an indent, or a name

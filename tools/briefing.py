@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from datetime import date, datetime, time, timedelta
 
 from memory.store.outages import UNAVAILABLE
+from tools.calendar.occurrences import EventDetails
 from tools.calendar.tools import list_calendar_events
 from tools.kit.changes import changing
 from tools.kit.commands import Reply, Request, command
@@ -16,12 +17,14 @@ from tools.kit.language import N_, _
 from tools.kit.phrases import Reading, read_time
 from tools.kit.spaces import tag
 from tools.kit.times import moment, show, show_day, show_time, zone_of
+from tools.markets.portfolio import portfolio_lines
 from tools.markets.prices import price_of
 from tools.markets.quotes import fetch_quote
 from tools.markets.watches import watched_symbols
 from tools.schedule import api as schedule
 from tools.schedule.display import in_short
-from tools.schedule.kinds import REMINDER, Firing, Kind
+from tools.schedule.entry import OPEN, REMINDER
+from tools.schedule.kinds import Firing, Kind
 from tools.schedule.timing import timing_of
 from tools.weather.formatting import day_of_weather
 from tools.weather.tools import CREDIT, get_weather
@@ -103,7 +106,9 @@ async def _todays_briefing(ctx: Context) -> str:
     sections = await asyncio.gather(
         _section("🌤", _weather(ctx)),
         _section("📅", _events(ctx, today)),
+        _section("🔔", _open_rings(ctx)),
         _section("⏰", _reminders(ctx, today)),
+        _section("💼", portfolio_lines(ctx)),
         *(_section(f"📈 {symbol}:", _price(ctx, symbol)) for symbol in symbols),
     )
     lines = [f"🌅 {show_day(today, zone)}", ""]
@@ -144,16 +149,38 @@ async def _events(ctx: Context, today: date) -> list[str]:
     for event in listing["events"]:
         whose = f"{event['who']}: " if "who" in event else ""
         label = whose + event["title"][:LONGEST_SHOWN] + tag(event.get("space", ""))
-        lines.append(f"{_start_of_event(ctx, event['start'], today)} {label}")
+        lines.append(f"{_hours_of(ctx, event, today)} {label}")
     if not listing["events"]:
         lines.append(_("No events today."))
     return lines
 
 
-def _start_of_event(ctx: Context, start: str, today: date) -> str:
-    if start.startswith(f"{today}T"):
-        return show_time(moment(ctx, start).timestamp(), ctx.user.zone)
+def _hours_of(ctx: Context, event: EventDetails, today: date) -> str:
+    """When an event starts today, and when it ends if it runs through a night."""
+    zone = ctx.user.zone
+    if "T" not in event["start"]:
+        return _("All day")
+    starts_today = event["start"].startswith(str(today))
+    ends_today = event["end"].startswith(str(today))
+    start = moment(ctx, event["start"]).timestamp()
+    end = moment(ctx, event["end"]).timestamp()
+    if starts_today and ends_today:
+        return show_time(start, zone)
+    if starts_today:
+        is_overnight = event["end"].startswith(str(today + timedelta(days=1)))
+        return f"{show_time(start, zone)}–{show_time(end, zone) if is_overnight else '…'}"
+    if ends_today:
+        return _("Until {time}", time=show_time(end, zone))
     return _("All day")
+
+
+async def _open_rings(ctx: Context) -> list[str]:
+    lines = []
+    for entry in await schedule.list_entries(ctx, ctx.db, OPEN):
+        assert entry.data.ring
+        since = _("open since {time}", time=show(entry.data.ring.at, ctx.user.zone))
+        lines.append(f"{in_short(ctx, entry, LONGEST_SHOWN)}, {since}")
+    return lines
 
 
 async def _reminders(ctx: Context, today: date) -> list[str]:

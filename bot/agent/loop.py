@@ -36,7 +36,8 @@ async def run_turn(
         prompt.may_call = len(turn.steps) < MOST_STEPS
         step = await model.generate(prompt, show)
         prompt.insist = False  # A Retry has now shown which models are back.
-        if not step.text.strip() and not step.calls and step.finish in ("stop", "slip"):
+        needs_words = step.finish == "slip" or (step.finish == "stop" and not ctx.quiet_task)
+        if not step.text.strip() and not step.calls and needs_words:
             step = await model.generate(prompt, show)  # An empty or malformed reply seldom comes twice.
         if not prompt.may_call:
             step.calls = []

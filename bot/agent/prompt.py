@@ -95,6 +95,6 @@ def quoted(author: str, text: str, written: str = "") -> str:
     return f'<quote from="{name}"{date}>\n{inside}\n</quote>'
 
 
-def words_of_quote(quote: str) -> str:
-    """What `quoted` has put between its tags."""
-    return quote.partition("\n")[2].rpartition("\n")[0]
+def words_of_quotes(quotes: str) -> list[str]:
+    """What `quoted` has put between the tags of each."""
+    return re.findall(r"<quote [^>]*>\n(.*?)\n</quote>", quotes, re.S)

@@ -1,5 +1,7 @@
 """/timezone."""
 
+import re
+
 from bot import questions
 from bot.request import Request
 from tools.kit.commands import Reply, command
@@ -8,12 +10,22 @@ from tools.kit.messages import Outgoing
 from tools.kit.times import show_time
 from tools.places.choice import PlaceUnclear
 from tools.preferences.saving import in_zone, save_settings
+from tools.preferences.trips import come_back, go_away
+
+TRIP = re.compile(r"(?P<where>.+?),? (?:until|till|bis|hasta|jusqu['’](?:à|au)|до) (?P<until>.+)", re.I)
 
 
 @command("timezone", N_("Show or set your time zone"))
 async def timezone(request: Request) -> Reply:
     if not request.text:
         return _show_zone(request)
+    if request.text.casefold() == "back":
+        await come_back(request.ctx)
+        return None
+    trip = TRIP.fullmatch(request.text)
+    if trip:
+        await go_away(request.ctx, trip["where"], trip["until"])
+        return None
     try:
         settings = await in_zone(request.ctx, request.text)
     except PlaceUnclear as unclear:
@@ -25,7 +37,11 @@ async def timezone(request: Request) -> Reply:
 def _show_zone(request: Request) -> Reply:
     """Say how to set the zone. In private, also show it and take a location in answer."""
     ctx = request.ctx
-    text = _("To set your time zone, name your city: /timezone Lisbon")
+    text = (
+        _("To set your time zone, name your city: /timezone Lisbon")
+        + "\n"
+        + _("For a trip: /timezone Tokyo until Sunday")
+    )
     if not ctx.viewer.private:
         return text
     if not request.question:

@@ -45,8 +45,8 @@ def has_picture(incoming: Incoming) -> bool:
 
 
 def only_replied_to(request: Request) -> bool:
-    """Whether the media are an earlier message's. A forward has no words of its own."""
-    return request.incoming.quoted_media and bool(request.incoming.text)
+    """Whether all the media are earlier messages'."""
+    return all(media.replied_to for media in request.incoming.media)
 
 
 async def fetch(request: Request) -> Attachments:
@@ -91,7 +91,7 @@ async def _attach(request: Request, attached: Attachments, index: int, media: Me
         attached.blobs.append(Blob(media.mime, content))
         attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
     upload = _upload_handler(request, media)
-    if not upload or only_replied_to(request):
+    if not upload or media.replied_to:
         return
     ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
     earlier = await earlier_run(ctx)

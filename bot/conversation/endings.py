@@ -62,13 +62,17 @@ def failed(request: Request, error: ModelError) -> Outgoing:
     return Outgoing(reason, _retry_button(request))
 
 
-def over_daily_limit(request: Request) -> Outgoing:
-    """The refusal. A scheduled task is named and gets Retry, since nobody is there to send it again."""
-    reason = _(
+def daily_limit_reason(request: Request) -> str:
+    return _(
         "You have reached your daily limit of {limit} messages, until {reset}. Commands still work.",
         limit=request.runtime.settings.daily_message_limit,
         reset=quota_reset(request.ctx.user),
     )
+
+
+def over_daily_limit(request: Request) -> Outgoing:
+    """The refusal. A scheduled task is named and gets Retry, since nobody is there to send it again."""
+    reason = daily_limit_reason(request)
     if request.ctx.scheduled:
         return Outgoing(f"🤖 {request.incoming.text}\n{reason}", _retry_button(request))
     return Outgoing(reason)

@@ -1,7 +1,9 @@
 """What memory keeps of a turn: what was shown in it, what was said, and the answer."""
 
+from dataclasses import replace
+
 from bot.agent.exposure import brought_outside_text
-from bot.agent.prompt import words_of_quote
+from bot.agent.prompt import words_of_quotes
 from bot.models.base import Turn
 from bot.request import Request
 from memory import shown
@@ -18,19 +20,20 @@ async def keep_shown(tx: Transaction, request: Request, turn: Turn | None = None
     """Keep a message's forward and photos, answered or not."""
     ctx = request.ctx
     incoming = request.incoming
-    at = incoming.forwarded_at or ctx.now.timestamp()
-    if incoming.forwarded_from:
-        forward = Shown(
-            FORWARD, ctx.chat.id, ctx.user.id, ctx.user.name, at, incoming.forwarded_from, source=ctx.source
-        )
-        # The turn's quote also has the words of a forwarded recording.
-        text = words_of_quote(turn.quoted) if turn and turn.quoted else incoming.quote
-        await shown.keep_once(tx, forward, text)
-    if incoming.off_record or (incoming.quoted_media and incoming.quotes_bot):
-        return
+    quotes = incoming.with_quotes
+    # The turn's quotes also have the words of a forwarded recording.
+    texts = words_of_quotes(turn.quoted) if turn and turn.quoted else [piece.quote for piece in quotes]
+    for piece, text in zip(quotes, texts, strict=False):
+        if piece.forwarded_from:
+            forward = Shown(FORWARD, ctx.chat.id, ctx.user.id, ctx.user.name, piece.forwarded_at, piece.forwarded_from)
+            await shown.keep_once(tx, replace(forward, source=ctx.source), text)
     for media in incoming.media:
-        if media.mime.startswith("image/"):
-            await note_photo(tx, ctx, ShownPhoto(media.id, media.mime, incoming.forwarded_from, at))
+        quote = next((piece for piece in reversed(quotes) if piece.quoted_media and media in piece.media), None)
+        if not media.mime.startswith("image/") or incoming.off_record or (quote and quote.quotes_bot):
+            continue
+        sender = quote.forwarded_from if quote else ""
+        at = quote.forwarded_at if quote and sender else ctx.now.timestamp()
+        await note_photo(tx, ctx, ShownPhoto(media.id, media.mime, sender, at))
 
 
 async def keep_exchange(tx: Transaction, request: Request, turn: Turn, *, second_hand: bool) -> None:

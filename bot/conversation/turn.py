@@ -7,25 +7,26 @@ from datetime import UTC
 from functools import partial
 
 from bot.agent import history, prompt
-from bot.agent.exposure import holds_first_hand_text, is_in_history, note_recalled
+from bot.agent.exposure import brought_outside_text, holds_first_hand_text, is_in_history, note_recalled
 from bot.agent.loop import run_turn
 from bot.agent.recalled import recalled
-from bot.messages import Incoming, Preview
+from bot.messages import Preview
 from bot.models.base import ModelError, Prompt, Trouble, Turn
 from bot.request import Request
 from memory.filler import is_filler
 from memory.hits import Hit
 from memory.store.database import Transaction
 from memory.transcripts import stock_phrase
-from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.messages import Outgoing
 from tools.kit.own_words import are_own_words
 from tools.kit.results import Outcome
 from tools.kit.waiting import first_of
+from tools.schedule.tasks import record_check
 
-from . import attachments, endings, keeping
+from . import attachments, endings, keeping, quiet
 from .limits import is_over_daily_limit
+from .quotes import as_quotation, brings_outside_text, quotes_in
 from .replies import finish
 from .speech import speak_answer
 
@@ -47,6 +48,7 @@ class AgentTurn:
         self._turn = history.decode(progress) if progress else Turn(request.incoming.text)
         self._attached = attachments.Attachments()
         self._earlier_turns: Sequence[Turn] = ()
+        self._has_shown_words = False
 
     async def run(self) -> None:
         """Answer the message, and commit the answer."""
@@ -54,6 +56,8 @@ class AgentTurn:
         incoming = request.incoming
         if incoming.media and not incoming.text and not any(map(attachments.is_for_model, incoming.media)):
             await self._take_in_documents()
+        elif is_over_daily_limit(request) and self._ctx.quiet_task:
+            await self._end_in_silence(endings.daily_limit_reason(request))
         elif is_over_daily_limit(request):
             await finish(request, endings.over_daily_limit(request), for_retry=self._ctx.scheduled)
         else:
@@ -72,7 +76,14 @@ class AgentTurn:
         request = self._request
         asking = await self._ask_until_stopped()
         stopped = asking.cancelled()
+        if stopped and self._entry.overtaken.is_set() and not self._entry.stopping.is_set():
+            self._entry.is_starting_over = True
+            return
         error = None if stopped else asking.exception()
+        if self._ctx.quiet_task and (error is None or isinstance(error, ModelError)):
+            if not await self._has_news(error, stopped=stopped):
+                return
+            error = None
         if error is None:
             reply = endings.answered(request, self._turn, self._attached.problems, stopped=stopped)
         elif isinstance(error, ModelError):
@@ -84,19 +95,51 @@ class AgentTurn:
         await finish(request, reply, by_agent=True, acted=acted, for_retry=error is not None)
         await first_of(speak_answer(request, reply.markdown), self._entry.stopping.wait())
 
+    async def _has_news(self, error: ModelError | None, *, stopped: bool) -> bool:
+        """Make what a silent run has notified its answer. If it has not, end it."""
+        turn = self._turn
+        notified = quiet.notifications(turn)
+        if notified:
+            turn.steps = quiet.with_answer(turn.steps, notified)
+            record = partial(
+                record_check, ctx=self._ctx, notified=notified, outside=brought_outside_text(turn), failure=""
+            )
+            self._request.writes_with_reply.append(record)
+        elif error:
+            await self._end_in_silence(endings.failed(self._request, error).text)
+        else:
+            self._runtime.ledger.record_turn(self._ctx.user.id)
+            await self._end_in_silence("" if stopped else quiet.failure_of_tools(turn))
+        return bool(notified)
+
+    async def _end_in_silence(self, failure: str) -> None:
+        """End a silent run, which leaves nothing in the chat, its history or its memory."""
+        record = partial(record_check, ctx=self._ctx, notified="", outside=False, failure=failure)
+        self._request.writes_with_reply.append(record)
+        await finish(self._request, Outgoing(), by_agent=True, acted=False)
+
     async def _ask_until_stopped(self) -> asyncio.Task[None]:
-        """Ask the model, with a preview, and return the task once it has ended or the user has stopped it."""
-        save_preview = partial(self._runtime.inbox.save_preview, self._entry)
-        preview = self._runtime.channel.preview(self._ctx.chat, self._entry.id, self._entry.preview, save_preview)
+        """Ask the model, with a preview, and return the task once it has ended, been stopped or been overtaken."""
+        preview: Preview = quiet.NoPreview()
+        if not self._ctx.quiet_task:
+            save_preview = partial(self._runtime.inbox.save_preview, self._entry)
+            preview = self._runtime.channel.preview(self._ctx.chat, self._entry.id, self._entry.preview, save_preview)
         asking = asyncio.create_task(self._ask_model(preview))
         stopping = asyncio.create_task(self._entry.stopping.wait())
+        overtaken = asyncio.create_task(self._give_way(asking))
         try:
             await asyncio.wait([asking, stopping], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            asking.cancel()
-            stopping.cancel()
+            for task in (asking, stopping, overtaken):
+                task.cancel()
             await asyncio.gather(asking, preview.close(), return_exceptions=True)
         return asking
+
+    async def _give_way(self, asking: asyncio.Task[None]) -> None:
+        """Give up asking when another message can join this one, unless a word has been shown or a tool called."""
+        await self._entry.overtaken.wait()
+        if not self._has_shown_words and not self._turn.steps:
+            asking.cancel()
 
     async def _ask_model(self, preview: Preview) -> None:
         full_prompt = await self._build_prompt(preview)
@@ -147,21 +190,20 @@ class AgentTurn:
         incoming = self._request.incoming
         ctx = self._ctx
         turn = self._turn
-        quote = incoming.quote
         heard = await attachments.transcribe(self._request, self._attached.blobs, preview)
-        if heard and incoming.quoted_media:
-            quote = f"{quote}\n{heard}".strip()
-        elif heard:
+        if heard and not incoming.quoted_media:
             turn.text = f"{turn.text}\n{heard}".strip()
-        written = prompt.local_time(ctx, incoming.forwarded_at) if incoming.forwarded_at else ""
-        turn.quoted = prompt.quoted(incoming.quoted_from, quote, written)
-        turn.outside = _brings_outside_text(ctx, incoming)
+        quotes = quotes_in(incoming, heard if incoming.quoted_media else "")
+        quote = "\n".join(piece.quote for piece in quotes)
+        turn.quoted = "\n".join(as_quotation(ctx, piece) for piece in quotes)
+        turn.outside = brings_outside_text(ctx, incoming)
         turn.heading = prompt.heading(ctx, self._notes())
         hits = await self._recall(turn.text or quote, past)
         hits = [replace(hit, outside=ctx.is_outside(hit)) for hit in hits]
         turn.recalled = recalled(hits, ctx.user.zone or UTC, ctx.household.titles)
         note_recalled(ctx, turn, hits)
-        if incoming.quotes_bot and not is_in_history(quote, past.turns):  # A listing can hold a stranger's words.
+        # A listing can hold a stranger's words.
+        if any(piece.quotes_bot and not is_in_history(piece.quote, past.turns) for piece in quotes):
             turn.recalls_outside = True
         if heard:
             await self._store_progress()
@@ -187,11 +229,13 @@ class AgentTurn:
         if incoming.location:
             latitude, longitude = incoming.location
             notes.append(f"Shares the location {latitude:.3f}, {longitude:.3f}")
-        if not incoming.text and (incoming.forwarded_from or attachments.has_picture(incoming)):
+        if not incoming.text and (
+            any(piece.forwarded_from for piece in incoming.with_quotes) or attachments.has_picture(incoming)
+        ):
             notes.append(NO_WORDS)
         if incoming.edited:
             notes.append(EDITED)
-        if incoming.kind == "task":
+        if incoming.kind == "task" and not incoming.quiet_task:
             notes.append(TASK_DUE)
         return [note for note in notes if note]
 
@@ -200,6 +244,7 @@ class AgentTurn:
 
         Only a message ends a draft, and after such an answer no message need follow.
         """
+        self._has_shown_words |= bool(text)
         if not text and self._turn.has(Outcome.ANSWERED):
             preview.pause()
         else:
@@ -225,12 +270,3 @@ class AgentTurn:
         self._runtime.ledger.record_turn(ctx.user.id)
         if not self._request.incoming.off_record:
             await keeping.keep_exchange(tx, self._request, turn, second_hand=is_exposed and not is_own)
-
-
-def _brings_outside_text(ctx: Context, incoming: Incoming) -> bool:
-    """Whether a message quotes a stranger or has an attachment. A reply to someone whom the owner let in does not."""
-    if any(media.kind != "voice" for media in incoming.media):
-        return True
-    if incoming.quoted_user:
-        return ctx.distrusts([incoming.quoted_user])
-    return incoming.outside

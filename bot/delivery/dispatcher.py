@@ -8,6 +8,7 @@ from bisect import insort
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 
@@ -18,6 +19,7 @@ from tools.kit.approvals import ApproveAction
 from tools.kit.buttons import action_of
 from tools.kit.messages import Chat
 
+from .bursts import is_stop_word, join_burst, may_join
 from .inbox import Entry, Inbox
 from .retrying import retry_forever
 from .split_messages import QUIET_SECONDS, continues, join_pieces, may_continue
@@ -127,6 +129,11 @@ class Dispatcher:
         chat = entry.incoming.chat
         insort(self._waiting.setdefault(chat, []), entry, key=lambda entry: entry.id)
         self.waiting_from[entry.incoming.user] += 1
+        turn = self._running.get((chat, Lane.TURN))
+        if turn and not turn.finished.is_set() and is_stop_word(entry.incoming):
+            entry.incoming = replace(entry.incoming, kind="command", command="stop", text="")
+        elif turn and turn in self._waiting[chat] and self._burst_after(turn):
+            turn.overtaken.set()
         self._start_ready(chat)
 
     def _remove(self, entry: Entry) -> None:
@@ -188,10 +195,10 @@ class Dispatcher:
         if entry.finished.is_set() or not self._handle:
             return
         try:
-            if entry.resumed:
+            if entry.resumed and not entry.is_starting_over:
                 await self._inbox.save_starts(entry, entry.starts + 1)
-            if lane is Lane.TURN and not entry.progress and may_continue(entry.incoming):
-                await self._merge_pieces(entry)
+            if lane is Lane.TURN and (entry.is_starting_over or not entry.progress):
+                await self._gather(entry)
             await self._handle(entry)
         except Exception as error:
             entry.resumed = True
@@ -199,8 +206,34 @@ class Dispatcher:
                 entry.starts -= 1
             raise
 
+    async def _gather(self, entry: Entry) -> None:
+        """Make one entry of this and of all that its sender has sent straight after it."""
+        entry.is_starting_over = False
+        await self._merge_pieces(entry)
+        while True:
+            entry.overtaken.clear()
+            following = self._burst_after(entry)
+            if not following:
+                return
+            await self._merge_pieces(following)
+            if not may_join(entry.incoming, following.incoming):  # Its whole album is too much.
+                return
+            await self._inbox.merge(entry, join_burst([entry.incoming, following.incoming]), [following])
+            self._remove(following)
+
+    def _burst_after(self, entry: Entry) -> Entry | None:
+        """The chat's next entry, if it can join this one."""
+        entries = self._waiting[entry.incoming.chat]
+        for following in entries[entries.index(entry) + 1 :][:1]:
+            is_stopped = entry.stopping.is_set() or following.stopping.is_set()
+            if not is_stopped and not following.progress and may_join(entry.incoming, following.incoming):
+                return following
+        return None
+
     async def _merge_pieces(self, entry: Entry) -> None:
         """Wait for the rest of an album or a split paste, and make one entry of it."""
+        if entry.incoming.pieces > 1 or not may_continue(entry.incoming):
+            return
         while True:
             pieces = self._pieces_from(entry)
             quiet_seconds = time.monotonic() - pieces[-1].arrived

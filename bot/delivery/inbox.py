@@ -41,6 +41,8 @@ class Entry:
     retried: bool = False  # Its sender tapped Retry.
     arrived: float = field(default_factory=time.monotonic)
     queued: float = field(default_factory=time.time)  # Its place in the chat's history.
+    is_starting_over: bool = False  # Its turn was given up, for another message to join it.
+    overtaken: asyncio.Event = field(default_factory=asyncio.Event)  # Such a message is waiting.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     finished: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -98,11 +100,15 @@ class Inbox:
     async def merge(self, entry: Entry, incoming: Incoming, others: list[Entry]) -> None:
         """Make `entry` hold the whole of a message that came in pieces, and finish the other pieces."""
         async with self._db.transaction() as tx:
-            await tx.execute(UPDATE, {"entry": entry.id, "incoming": encode(incoming)})
+            await tx.execute(UPDATE, {"entry": entry.id, "incoming": encode(incoming), "progress": None})
             for other in others:
-                await tx.execute(UPDATE, {"entry": other.id, "part_of": entry.id})
+                with_its_pieces = (inbox.c.scope == self.scope_of(other)) & (inbox.c.part_of == other.id)
+                await tx.execute(
+                    update(inbox).where((inbox.c.id == other.id) | with_its_pieces).values(part_of=entry.id)
+                )
                 await self.finish(tx, other)
         entry.incoming = incoming
+        entry.progress = None
 
     async def finish(self, tx: Transaction, entry: Entry, *, for_retry: bool = False) -> None:
         """Mark an entry as done. Its words and steps are dropped, unless they are kept `for_retry`."""

@@ -42,7 +42,7 @@ def _notice_in_place_of(message: Outgoing, file: File | None, *, is_only_part: b
 
 
 async def _lay_out(channel: Channel, chat: Chat, message: Outgoing) -> Sequence[Send]:
-    if message.late:
+    if message.late or message.deletes:
         return [partial(_send_ring, channel, chat, message)]
     try:
         return await channel.parts(chat, message)
@@ -52,17 +52,22 @@ async def _lay_out(channel: Channel, chat: Chat, message: Outgoing) -> Sequence[
         return [partial(send_whole, channel, chat, plain)]
 
 
-async def _send_ring(channel: Channel, chat: Chat, message: Outgoing) -> None:
+async def _send_ring(channel: Channel, chat: Chat, message: Outgoing) -> int | None:
     """Send a ring, which is short enough to count as one part.
 
     It is worded at each try, since an outage can make it late.
     """
     if message.late and time.time() > message.late.after:
         message = replace(message, text=f"{message.text}\n{message.late.line}")
-    await send_whole(channel, chat, message)
+    message_id = await send_whole(channel, chat, message)
+    for earlier in message.deletes:
+        await channel.remove(chat, earlier)
+    return message_id
 
 
-async def send_whole(channel: Channel, chat: Chat, message: Outgoing) -> None:
-    """Send every part of a message, with one try for each."""
+async def send_whole(channel: Channel, chat: Chat, message: Outgoing) -> int | None:
+    """Send every part of a message, with one try for each, and return the last one's id."""
+    message_id = None
     for send in await channel.parts(chat, message):
-        await send()
+        message_id = await send()
+    return message_id

@@ -297,6 +297,7 @@ def _message_of(row: Record) -> Outgoing:
         message.file.content = row.content
     if row.made_in not in (None, row.scope):
         message.edit = None  # In the supergroup, that id is another message's.
+        message.deletes = []
     return message
 
 

@@ -59,7 +59,8 @@ OUTBOX_DATA = OutboxData()
 def words_of(incoming: Incoming) -> list[str]:
     """People's words in a message, without its kinds, ids and buttons' actions."""
     file_names = [media.name for media in incoming.media]
-    return [incoming.text, incoming.quote, incoming.name, *file_names, *_labels(incoming.buttons)]
+    quotes = [piece.quote for piece in (incoming, *incoming.quoting_pieces)]
+    return [incoming.text, *quotes, incoming.name, *file_names, *_labels(incoming.buttons)]
 
 
 def _incoming_words(encoded: str | None) -> list[str]:
@@ -92,6 +93,6 @@ def _quotes_or_looks_up(row: Record) -> bool:
     if not row.incoming:
         return False
     try:
-        return bool(INCOMING.validate_json(row.incoming).quote)
+        return bool(INCOMING.validate_json(row.incoming).with_quotes)
     except ValidationError:
         return True

@@ -41,7 +41,7 @@ class FixedTools(Toolbox):
     """Every built-in tool with its own check of arguments. Only those that touch nothing are run."""
 
     def __init__(self, settings: Settings, suite: Suite, case: Case) -> None:
-        super().__init__(settings, built_in_tools())
+        super().__init__(settings, [tool for tool in built_in_tools() if not tool.quiet_only])
         self._suite = suite
         self._results = [*case.results, *suite.results]
 

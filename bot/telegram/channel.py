@@ -84,6 +84,13 @@ class Telegram:
             raise TryLater from None
         return b"".join(download.pieces)
 
+    async def remove(self, chat: Chat, message: int) -> None:
+        try:
+            await self.bot.delete_message(chat.id, message)
+        except error.TelegramError:  # After 48 hours only its buttons can go.
+            with suppress(error.TelegramError):
+                await self.bot.edit_message_reply_markup(chat.id, message)
+
     def command_suffix(self) -> str:
         return f"@{self.bot.username}"
 

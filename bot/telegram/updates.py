@@ -3,6 +3,7 @@
 import mimetypes
 import re
 import time
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -83,6 +84,8 @@ def read_message(message: Message, me: User) -> ReadMessage | None:
         return None
     written = message.edit_date or message.date
     incoming = _empty_incoming(message.from_user, message, written.timestamp())
+    if message.edit_date:
+        incoming.first_written = message.date.timestamp()
     if message.sender_chat:
         incoming.user = NOBODY
     incoming.media = _media(message)
@@ -221,6 +224,7 @@ def _add_reply(incoming: Incoming, message: Message, replied: Message, me: User)
         _add_origin(incoming, replied.forward_origin)
     elif author and author.id == me.id:
         incoming.quotes_bot = True
+        incoming.replied_message = replied.message_id
     elif author and not replied.sender_chat and not replied.via_bot:
         incoming.quoted_user = author.id
         incoming.outside = author.id != incoming.user
@@ -229,7 +233,9 @@ def _add_reply(incoming: Incoming, message: Message, replied: Message, me: User)
     # Asking about an earlier photo or recording brings it back for this turn.
     if not incoming.media and not (replied.sticker or replied.animation):
         incoming.media = [
-            media for media in _media(replied) if media.kind != "document" or media.mime == "application/pdf"
+            replace(media, replied_to=True)
+            for media in _media(replied)
+            if media.kind != "document" or media.mime == "application/pdf"
         ]
         incoming.quoted_media = bool(incoming.media)
 

@@ -33,7 +33,7 @@ async def alerts_between(runtime: Runtime, since: float, until: float) -> list[A
         latest_start = until + max(alerting.notice, 0) + 1
         for occurrence in await asyncio.to_thread(expand, [alerting.event], earliest_start, latest_start, user.zone):
             for seconds in occurrence.entry.alerts:
-                due = occurrence.start - seconds
+                due = occurrence.alert_due(seconds)
                 if after < due <= until:
                     alerts.append(Alert(due, occurrence, alerting.origin, user))
     return sorted(alerts, key=lambda alert: alert.due)

@@ -1,10 +1,13 @@
 """Reading the times and the wishes in a call's arguments."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
 
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.times import moment
+from tools.preferences.saving import in_zone
 
 from .dates import FIRST_YEAR, LAST_YEAR
 from .wishes import KEEP, Keep, Wishes
@@ -15,6 +18,14 @@ LONGEST_ALERT_MINUTES = 30 * 24 * 60
 def require_covered_year(day: date) -> None:
     if not FIRST_YEAR <= day.year <= LAST_YEAR:
         raise ToolError(f"The calendar runs from the year {FIRST_YEAR} to {LAST_YEAR}.")
+
+
+async def on_clock_of(ctx: Context, timezone: str) -> Context:
+    """The context in which to read times that are given in this zone, if in any."""
+    if not timezone.strip():
+        return ctx
+    zone = ZoneInfo((await in_zone(ctx, timezone))["timezone"])
+    return replace(ctx, user=replace(ctx.user, zone=zone))
 
 
 def read_span(ctx: Context, start: str, end: str) -> tuple[float, float]:

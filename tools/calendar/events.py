@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+from datetime import datetime
 from typing import NamedTuple, TypeAlias
+from zoneinfo import ZoneInfo
 
 from tools.kit.changes import ADDED_BY, CHANGED_BY, REMOVED_BY
 from tools.kit.context import Context
@@ -10,6 +12,7 @@ from tools.kit.errors import ToolError
 from tools.kit.language import _
 from tools.kit.results import ToolResult
 from tools.kit.rewording import writers_of
+from tools.kit.times import show
 
 from . import store
 from .dates import DAY_SECONDS
@@ -44,7 +47,7 @@ async def create_event(ctx: Context, wishes: Wishes) -> ToolResult[SavedEvent]:
     async with calendar_lock(ctx):
         event, entry = await asyncio.to_thread(_create, call_id(ctx), wishes)
         caldav_feed = await sync_caldav(ctx)
-        edit = await _describe_edit(ctx, None, event, entry)
+        edit = await _describe_edit(ctx, None, event, entry, wishes)
         return await write(ctx, edit, caldav_feed)
 
 
@@ -55,7 +58,7 @@ async def update_event(ctx: Context, listed_id: str, wishes: Wishes, *, whole_se
         # The server may have the change from before a kill, and a series must not move twice.
         call = call_id(ctx) if target.caldav_feed else None
         event, entry = await asyncio.to_thread(_revise, target, wishes, whole_series, call)
-        edit = await _describe_edit(ctx, target.event, event, entry)
+        edit = await _describe_edit(ctx, target.event, event, entry, wishes)
         return await write(ctx, edit, target.caldav_feed)
 
 
@@ -114,12 +117,15 @@ async def _require_event(ctx: Context, event_id: int) -> StoredEvent:
     return event
 
 
-async def _describe_edit(ctx: Context, old: StoredEvent | None, new: ParsedEvent, entry: Entry) -> Edit[SavedEvent]:
+async def _describe_edit(
+    ctx: Context, old: StoredEvent | None, new: ParsedEvent, entry: Entry, wishes: Wishes
+) -> Edit[SavedEvent]:
     """Give a new or changed event its receipt and its result. `entry` is the occurrence or series that was meant."""
     draft = Occurrence(new.outlined(), entry, ctx.user.zone)
     clashes = await _find_clashes(ctx.within(None), draft)
     lines = [f"📅 {draft.receipt_line()}"]
-    lines += ["🔔 " + _("Alert: {minutes} min before", minutes=int(seconds // 60)) for seconds in entry.alerts]
+    lines += _other_clock(ctx, wishes)
+    lines += [f"🔔 {draft.show_alert(seconds)}" for seconds in entry.alerts]
     lines += ["⚠️ " + _("Clashes with {event}", event=clash.receipt_line()) for clash in clashes]
     outside = any(ctx.is_outside(clash.event) for clash in clashes)
     if old and _is_outside(ctx, old):
@@ -133,6 +139,14 @@ async def _describe_edit(ctx: Context, old: StoredEvent | None, new: ParsedEvent
         return ClashingEvent(**details, clashes=[clash.for_model(longest_notes=0) for clash in clashes])
 
     return Edit(old, new, entry.key, lines[0], CHANGED_BY if old else ADDED_BY, "\n".join(lines), outside, output_for)
+
+
+def _other_clock(ctx: Context, wishes: Wishes) -> list[str]:
+    """The line that gives an event's start in the zone that it was set in, if that is not the user's."""
+    start = wishes.start
+    if not isinstance(start, datetime) or not isinstance(start.tzinfo, ZoneInfo) or start.tzinfo == ctx.user.zone:
+        return []
+    return ["🌍 " + _("That is {time} in {zone}.", time=show(start.timestamp(), start.tzinfo), zone=start.tzinfo.key)]
 
 
 async def _find_clashes(ctx: Context, draft: Occurrence) -> list[Occurrence]:

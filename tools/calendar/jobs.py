@@ -18,7 +18,7 @@ from .settings import CalendarSettings
 log = logging.getLogger(__name__)
 LOOK_AHEAD_SECONDS = 3600
 OLDEST_MISSED_SECONDS = 7 * DAY_SECONDS
-LONGEST_SLEEP_SECONDS = 30  # The clock can jump, as when a laptop wakes.
+LONGEST_SLEEP_SECONDS = 5  # The clock can jump, as when a laptop wakes.
 
 
 @job("Calendar alerts")

@@ -3,22 +3,26 @@
 import asyncio
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
 from typing import NotRequired, TypedDict
 from zoneinfo import ZoneInfo
+
+from babel.units import format_unit
 
 from tools.kit.context import Context, User
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.repeats import show_rule
 from tools.kit.spaces import tag
-from tools.kit.times import iso, show, show_day, show_time
+from tools.kit.times import iso, locale_for, show, show_day, show_time
 
 from . import store
 from .dates import DAY, DAY_SECONDS
 from .rows import Entry, Outline, OutlinedEvent
 
+MORNING = time(9)
+ALERT_UNITS = {"week": 7 * DAY_SECONDS, "day": DAY_SECONDS, "hour": 3600, "minute": 60}
 MOST_OCCURRENCES = 20_000
 LONGEST_LABEL_PART = 200
 MONTH_MARGIN_DAYS = 3  # A yearly event's month is that of its own zone, and it may last a day.
@@ -72,6 +76,24 @@ class Occurrence:
             return f"{start}–{show_time(self.end, self.zone)}"
         return f"{start} – {show(self.end, self.zone)}"
 
+    def alert_due(self, seconds: float) -> float:
+        """When an alert rings. One that is whole days before an all-day event does so in the morning."""
+        if not self._rings_in_the_morning(seconds):
+            return self.start - seconds
+        day = date.fromisoformat(self.entry.start) - timedelta(seconds=seconds)
+        return datetime.combine(day, MORNING, self.zone or UTC).timestamp()
+
+    def show_alert(self, seconds: float) -> str:
+        """Such as "Alert: 1 week before, at 09:00"."""
+        at = show_time(self.alert_due(seconds), self.zone)
+        if seconds <= 0:
+            return _("Alert: at {time}", time=at)
+        unit, length = next(each for each in ALERT_UNITS.items() if seconds % each[1] == 0 or each[0] == "minute")
+        lead = format_unit(int(seconds // length), f"duration-{unit}", "long", locale=locale_for(self.zone))
+        if self._rings_in_the_morning(seconds):
+            return _("Alert: {lead} before, at {time}", lead=lead, time=at)
+        return _("Alert: {lead} before", lead=lead)
+
     def receipt_line(self) -> str:
         """The label and the times, and the rule if this stands for a whole series."""
         line = f"{self.label}, {self.show_times()}"
@@ -103,6 +125,9 @@ class Occurrence:
         if entry.alerts:
             details["alert_minutes"] = [seconds // 60 for seconds in entry.alerts]
         return details
+
+    def _rings_in_the_morning(self, seconds: float) -> bool:
+        return self.all_day and seconds % DAY_SECONDS == 0
 
     def _show_days(self) -> str:
         first = date.fromisoformat(self.entry.start)

@@ -11,7 +11,7 @@ from tools.kit.results import ToolResult
 from tools.kit.spaces import in_space
 from tools.kit.tool import tool
 
-from .arguments import read_span, read_wishes
+from .arguments import on_clock_of, read_span, read_wishes
 from .events import SavedEvent, create_event, delete_event, update_event
 from .free_time import FreeTime, Span, find_gaps
 from .listing import EventListing, list_events
@@ -35,6 +35,7 @@ async def create_calendar_event(
     notes: Notes = "",
     alert_minutes: int | None = None,
     who: Name = "",
+    timezone: str = "",
     space: str = "",
 ) -> ToolResult[SavedEvent]:
     """Add an event. Times are local ISO 8601, or bare dates for all day.
@@ -43,12 +44,13 @@ async def create_calendar_event(
         end: Exclusive: for all day, the day after the last. Default: 1 hour or day.
         repeat: RRULE.
         alert_minutes: Alert this long before.
+        timezone: City or IANA zone of these times, if not the user's.
         who: Whose it is, if the user says.
     """
     if not (title.strip() and start.strip()):
         raise ToolError("An event needs a title and a start.")
     wishes = read_wishes(
-        ctx,
+        await on_clock_of(ctx, timezone),
         title=title,
         start=start,
         end=end,
@@ -80,6 +82,7 @@ async def update_calendar_event(
     notes: Notes = "",
     alert_minutes: int | None = None,
     who: Name = "",
+    timezone: str = "",
     space: str = "",
 ) -> ToolResult[SavedEvent]:
     """Change a listed event. Give only what changes; "none" or -1 clears.
@@ -88,7 +91,7 @@ async def update_calendar_event(
         series: Change every occurrence like this one.
     """
     wishes = read_wishes(
-        ctx,
+        await on_clock_of(ctx, timezone),
         title=title,
         start=start,
         end=end,

@@ -1,46 +1,85 @@
 """Running the model's SQL on the tables that it names."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.results import ToolResult
 from tools.kit.spaces import meant_by_name
+from tools.kit.tables import OfferedTable, offered_tables
 
 from . import store
-from .descriptions import Descriptions, to_json
-from .parsers.sql import QueryResult, run_query
+from .descriptions import to_json
+from .parsers.sql import QueryResult, TableDatabase, run_query
+from .store import StoredFile
 
 MOST_FILES_IN_A_QUERY = 8
+BESIDE_A_FILE = "_log"  # Ends the name of an offered table if a file of its space has its own.
+
+
+class NamedTable(NamedTuple):
+    name: str
+    space: int
+    holder: StoredFile | OfferedTable
 
 
 async def query_named_tables(ctx: Context, sql: str) -> ToolResult[QueryResult]:
-    """Run a SELECT on the files whose tables it names, and add the remarks on those tables."""
+    """Run a SELECT on the files and logs whose tables it names, and add the remarks on those tables."""
     words = set(re.findall(r"\w+", sql.lower()))
     files = await store.files_of(ctx, ctx.db)
-    named_tables: Descriptions = {}
-    meant = []
-    for name in sorted(words & {name for file in files for name in file.tables}):
-        file = meant_by_name(ctx, name, [file for file in files if name in file.tables])
-        assert file
-        named_tables[name] = file.tables[name]
-        meant.append(file)
-    # In the order of `files`, since SQLite takes the first of two tables with one name.
-    named_files = [file for file in files if file in meant]
-    if not 0 < len(named_files) <= MOST_FILES_IN_A_QUERY:
-        known = ", ".join(name for file in files for name in file.tables) or "none yet"
-        raise ToolError(f"Name tables from 1 to {MOST_FILES_IN_A_QUERY} files. The tables here: {known}.")
-    databases = await store.databases_of(ctx, named_files)
+    tables = await tables_in(ctx, files)
+    named: list[NamedTable] = []
+    for name in sorted(words & {table.name for table in tables}):
+        named += filter(None, [meant_by_name(ctx, name, [table for table in tables if table.name == name])])
+    # In the order of `files`, and after the logs, since SQLite takes the first of two tables with one name.
+    named_files = [file for file in files if any(table.holder is file for table in named)]
+    offered = {table.name: table.holder for table in named if isinstance(table.holder, OfferedTable)}
+    if not 0 < len(named_files) + len(offered) <= MOST_FILES_IN_A_QUERY:
+        known = ", ".join(dict.fromkeys(table.name for table in tables)) or "none yet"
+        raise ToolError(f"Name tables from 1 to {MOST_FILES_IN_A_QUERY} files or logs. The tables here: {known}.")
+    databases = [TableDatabase(await table.load(), [name]) for name, table in offered.items()]
+    databases += await store.databases_of(ctx, named_files)
+    holders = [table.holder for table in named]
     try:
         result = await in_child(run_query, databases, sql)
     except ToolError as error:
-        hint = f"The tables: {to_json(named_tables)}"
-        raise ToolError(str(error), hint=hint, outside=True) from None  # It can quote a cell.
-    remarks = [remark for table in named_tables.values() for remark in table.remarks]
-    for name, file in zip(named_tables, meant, strict=True):
-        if ctx.title_of(file.space):
-            remarks.append(f"{name} is in the space {ctx.title_of(file.space)}.")
+        outside = any(map(ctx.is_outside, holders))  # It can quote a cell.
+        raise ToolError(str(error), hint=f"The tables: {_described(named)}", outside=outside) from None
+    remarks = [remark for table in named for remark in _remarks(ctx, table, tables)]
     if remarks:
         result["remarks"] = remarks
-    return ctx.showing(result, named_files)
+    return ctx.showing(result, holders)
+
+
+async def tables_in(ctx: Context, files: Sequence[StoredFile]) -> list[NamedTable]:
+    """The tables of these files, and those that other subjects offer."""
+    tables = [NamedTable(name, file.space, file) for file in files for name in file.tables]
+    taken = {(table.name, table.space) for table in tables}
+    for offered in await offered_tables(ctx, ctx.db):
+        suffix = BESIDE_A_FILE if (offered.name, offered.space) in taken else ""
+        tables.append(NamedTable(offered.name + suffix, offered.space, offered))
+    return tables
+
+
+def _described(tables: Sequence[NamedTable]) -> dict[str, object]:
+    described: dict[str, object] = {}
+    for name, _space, holder in tables:
+        if isinstance(holder, OfferedTable):
+            described[name] = {"columns": holder.columns}
+        else:
+            described |= to_json({name: holder.tables[name]})
+    return described
+
+
+def _remarks(ctx: Context, table: NamedTable, tables: Sequence[NamedTable]) -> list[str]:
+    remarks = []
+    if isinstance(table.holder, StoredFile):
+        remarks += table.holder.tables[table.name].remarks
+        if any((other.name, other.space) == (table.name + BESIDE_A_FILE, table.space) for other in tables):
+            remarks.append(f"{table.name} is a file. The log of that name is {table.name}{BESIDE_A_FILE}.")
+    if ctx.title_of(table.space):
+        remarks.append(f"{table.name} is in the space {ctx.title_of(table.space)}.")
+    return remarks

@@ -3,22 +3,24 @@
 from typing import NotRequired, TypedDict
 
 from tools.kit.changes import changing
+from tools.kit.charts import ChartKind
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.results import ToolResult
-from tools.kit.spaces import in_space
+from tools.kit.spaces import in_space, tag
 from tools.kit.tool import tool
 
 from . import store
+from .charting import send_chart
 from .descriptions import usage_note
 from .lookup import no_such_file, require_file, space_to_write
 from .parsers.formats import Part, read_part
 from .parsers.sql import QueryResult
 from .photos import look_again, send_back
-from .querying import query_named_tables
-from .saving import limit_undo, save_text
+from .querying import query_named_tables, tables_in
+from .saving import append_text, limit_undo, save_text
 from .settings import FileSettings
 
 LOOK_SECONDS = 100
@@ -38,25 +40,33 @@ class PartInSpace(Part):
 class FileListing(TypedDict):
     quota_mb: int
     files: list[ListedFile]
+    logs: NotRequired[list[str]]
 
 
 @tool(example=N_("Save that as packing.md."), words=("content", "space"))
-async def save_file(ctx: Context, name: str, content: str, space: str = "") -> ToolResult[str]:
-    """Store a text file (.md, .csv…) and send it to the chat."""
+async def save_file(ctx: Context, name: str, content: str, append: bool = False, space: str = "") -> ToolResult[str]:
+    """Store a text file (.md, .csv…) and send it to the chat. With append, add lines to it instead."""
+    if append:
+        return await append_text(in_space(ctx, space), name, content)
     return await save_text(in_space(ctx, space), name, content)
 
 
 @tool(example=N_("Which files do I have?"))
 async def list_files(ctx: Context, space: str = "") -> ToolResult[FileListing]:
-    """Stored files, and their tables' columns."""
-    files = await store.files_of(in_space(ctx, space), ctx.db)
+    """Stored files with their tables' columns, and the names of logs."""
+    ctx = in_space(ctx, space)
+    files = await store.files_of(ctx, ctx.db)
+    logs = [table for table in await tables_in(ctx, files) if table.holder not in files]
     listing = FileListing(quota_mb=ctx.settings_of(FileSettings).file_quota_mb, files=[])
     for file in files:
         listed = ListedFile(name=file.name, bytes=file.size, use=usage_note(file.tables))
         if ctx.title_of(file.space):
             listed["space"] = ctx.title_of(file.space)
         listing["files"].append(listed)
-    return ToolResult(listing, outside=ctx.distrusts(file.author for file in files))
+    if logs:
+        listing["logs"] = [table.name + tag(ctx.title_of(table.space)) for table in logs]
+    writers = {writer for holder in (*files, *(table.holder for table in logs)) for writer in holder.writers}
+    return ToolResult(listing, outside=ctx.distrusts(writers))
 
 
 @tool(example=N_("What does the contract I sent say about notice?"), status=N_("Reading the file"))
@@ -102,7 +112,12 @@ async def delete_file(ctx: Context, name: str, space: str = "") -> ToolResult[st
         return change.done("Deleted.", f"🗑 {file.name}")
 
 
-@tool(example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"))
-async def query_table(ctx: Context, sql: str, space: str = "") -> ToolResult[QueryResult]:
-    """SQLite SELECT on uploaded CSV and Excel tables."""
-    return await query_named_tables(in_space(ctx, space), sql)
+@tool(example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"), timeout=45)
+async def query_table(
+    ctx: Context, sql: str, chart: ChartKind | None = None, space: str = ""
+) -> ToolResult[QueryResult]:
+    """SQLite SELECT on logs, and on uploaded CSV and Excel tables. A chart draws a label column and number columns."""
+    found = await query_named_tables(in_space(ctx, space), sql)
+    if chart:
+        return await send_chart(ctx, found, chart)
+    return found

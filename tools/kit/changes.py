@@ -55,6 +55,7 @@ class Change:
         self.old_bytes = bytearray()  # The binary fields of the rows in `steps`, end to end.
         self.basis: list[object] = []  # What it overwrites or deletes, as that was.
         self.can_undo = True
+        self.is_muted = False  # It is part of a silent run, and shows nothing.
         self.receipt = ""
         self.result: ToolResult[object] = ToolResult(None)
         self.stakes = Stakes()
@@ -112,6 +113,8 @@ class Change:
 
     async def send(self, message: Outgoing) -> None:
         """Send something of the tool's own, such as a file, ahead of the answer."""
+        if self.is_muted:
+            return
         if message.file:
             await require_room(self.tx, [message.file.content])
         await self.ctx.services.outbox.put(self.tx, self.ctx.chat, self.ctx.user.id, message)
@@ -204,7 +207,13 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
     """
     async with ctx.db.transaction(ctx.space) as tx:
         change = Change(ctx, tx)
+        if ctx.quiet_task:
+            change.is_muted = not await _has_notified(tx, ctx)
+        if change.is_muted and acts:
+            raise ToolError("A silent check changes nothing unseen. If its condition holds, call notify first.")
         yield change
+        if change.is_muted:
+            change.receipt = ""
         if change.receipt:
             change.receipt = _tagged(change.receipt, ctx.title_of(change.other_space or ctx.space))
         if not change.can_undo:
@@ -216,6 +225,10 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
             change.steps.clear()
             change.old_bytes.clear()
         await _store_receipt(change, acted=acts)
+
+
+async def _has_notified(tx: Transaction, ctx: Context) -> bool:
+    return bool(await tx.row(select(receipts.c.id).filter_by(source=ctx.source, outcome=Outcome.NOTIFIED)))
 
 
 def _tagged(receipt: str, title: str) -> str:

@@ -1,12 +1,15 @@
 """The decorators for slash commands and for uploads, and what a command is given and gives back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from .context import Context
+from .language import N_
 from .messages import File, Outgoing
 from .registry import Registered, attach
+
+ALREADY_ACTED = N_("I had already acted on that message, so the edit changes nothing. Tell me what to change.")
 
 
 class Request(Protocol):
@@ -27,6 +30,14 @@ class Request(Protocol):
     def app_language(self) -> str:
         """The language that the sender's Telegram is set to."""
 
+    @property
+    def replied_message(self) -> int:
+        """The message of the bot's that this one replies to, or 0."""
+
+    @property
+    def corrects(self) -> Mapping[str, Sequence[int]]:
+        """If this is an edit of a command that has acted, the ids of the rows that it added, by table."""
+
     def also_send(self, message: Outgoing) -> None:
         """Send another message, which is committed along with the reply."""
 
@@ -44,6 +55,7 @@ class AskAgent:
 # The receipts of whatever the handler changed are added to its reply, so it often needs no words of its own.
 Reply: TypeAlias = str | Outgoing | AskAgent | None
 CommandHandler: TypeAlias = Callable[[Any], Awaitable[Reply]]  # Takes a Request.
+ShortcutHandler: TypeAlias = Callable[[Request], Awaitable[bool]]
 UploadHandler: TypeAlias = Callable[[Context, File], Awaitable[str]]
 Handler = TypeVar("Handler", bound=CommandHandler)
 
@@ -56,6 +68,7 @@ class Command(Registered):
     usage: str
     private: bool
     owner_only: bool
+    takes_edits: bool
 
 
 @dataclass(frozen=True)
@@ -64,16 +77,29 @@ class Upload(Registered):
     run: UploadHandler
 
 
+@dataclass(frozen=True)
+class Shortcut(Registered):
+    name: str
+    run: ShortcutHandler
+
+
 def command(
-    name: str, summary: str, *, usage: str = "", private: bool = False, owner_only: bool = False
+    name: str,
+    summary: str,
+    *,
+    usage: str = "",
+    private: bool = False,
+    owner_only: bool = False,
+    takes_edits: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Make an async function the handler of /name.
 
     `usage` is shown in place of running it when it is given no argument. A `private` command is refused in groups.
+    One that `takes_edits` is run again when its message is edited, and corrects what it did.
     """
 
     def register(run: Handler) -> Handler:
-        return attach(run, Command(name, summary, run, usage, private or owner_only, owner_only))
+        return attach(run, Command(name, summary, run, usage, private or owner_only, owner_only, takes_edits))
 
     return register
 
@@ -83,5 +109,14 @@ def upload(*kinds: str) -> Callable[[UploadHandler], UploadHandler]:
 
     def register(run: UploadHandler) -> UploadHandler:
         return attach(run, *(Upload(kind, run) for kind in kinds))
+
+    return register
+
+
+def shortcut(name: str) -> Callable[[ShortcutHandler], ShortcutHandler]:
+    """Offer a function each plain message before the agent gets it. It returns whether it has dealt with it."""
+
+    def register(run: ShortcutHandler) -> ShortcutHandler:
+        return attach(run, Shortcut(name, run))
 
     return register

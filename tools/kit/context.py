@@ -55,6 +55,7 @@ class Services:
     outbox: Outbox
     looker: Looker
     use_language: Callable[[str], Awaitable[None]]  # Says fixed text in a language from here on.
+    default_zone: ZoneInfo | None
     research: Researcher | None = None
 
 
@@ -100,6 +101,7 @@ class Context:
     mentioned: dict[str, int] = field(default_factory=dict)  # People named in the message, where their id is known.
     supplied: str = ""  # All that users have written or quoted in the prompt.
     scheduled: bool = False  # The turn was begun by the schedule.
+    quiet_task: int | None = None  # The id of the task, in a run that says nothing unless it notifies.
     step: str = ""  # Names the step of the turn that made this call.
     exposure: Exposure = field(default_factory=Exposure)
     words: str = ""  # The text that this call writes or sends.

@@ -9,7 +9,7 @@ from memory.store.database import Database, Reader, Transaction
 from .context import Services, User
 from .groups import Membership
 from .language import _
-from .messages import Lateness, Outgoing
+from .messages import Chat, Lateness, Outgoing
 from .registry import Registered, attach
 from .times import show
 from .toolbox import Toolbox
@@ -23,6 +23,17 @@ class Origin(NamedTuple):
     scope: int
     topic: int
     author: int
+
+
+@dataclass
+class TaskRun:
+    instruction: str
+    series: str
+    note: str = ""  # From the app to the model.
+    quote: str = ""
+    quoted_from: str = ""
+    outside: bool = False  # The instruction or the quote counts as outside text.
+    quiet_task: int | None = None  # The id of its entry, if it says nothing unless it notifies.
 
 
 class Runtime(Protocol):
@@ -49,6 +60,9 @@ class Runtime(Protocol):
     def is_banned_from(self, scope: int) -> bool:
         """Whether this chat has blocked or removed the bot."""
 
+    def chat_for(self, scope: int, topic: int = 0) -> Chat:
+        """Where this process reaches a chat."""
+
     def report_alive(self, loop: str) -> None:
         """Tell /healthz that this loop has done its work. It must then do so every two minutes."""
 
@@ -69,12 +83,10 @@ class Runtime(Protocol):
     async def has_unsent(self, tx: Transaction, series: str) -> bool:
         """Whether a message of this series has still not gone out."""
 
-    async def queue_task(
-        self, tx: Transaction, origin: Origin, instruction: str, note: str, series: str, *, outside: bool = False
-    ) -> None:
-        """Have the agent carry out an instruction. `note` is from the app to the model."""
+    async def queue_task(self, tx: Transaction, origin: Origin, run: TaskRun) -> None:
+        """Have the agent carry out an instruction."""
 
-    async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str) -> None:
+    async def queue_command(self, tx: Transaction, origin: Origin, name: str, series: str, text: str = "") -> None:
         """Run a command as if its author had sent it."""
 
 

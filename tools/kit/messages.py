@@ -26,12 +26,13 @@ class Lateness(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """What a message shows, by which it is redrawn when that changes."""
+    """What a message shows, by which it is found again when that changes."""
 
+    subject: str
     space: int
     name: str
-    start: int  # The position of the first item on its page.
-    digest: str  # Of how it looks.
+    start: int = 0  # The position of the first item on its page.
+    digest: str = ""  # Of how it looks.
 
 
 class Bounce(NamedTuple):
@@ -71,3 +72,4 @@ class Outgoing:
     only_edit: bool = False  # If the message to replace is gone, nothing is sent.
     panel: Panel | None = None
     bounce: Bounce | None = None
+    deletes: list[int] = field(default_factory=list)  # Earlier messages, which go once it has been sent.

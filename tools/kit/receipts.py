@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Text, bindparam, cast, delete, func, select, update
+from sqlalchemy import ColumnElement, Select, Text, bindparam, cast, delete, func, select, update
 
 from memory.json_types import JsonObject
 from memory.store.batches import sift
@@ -72,6 +72,15 @@ async def find_receipt(tx: Transaction, viewer: Viewer, receipt_id: int) -> Rece
         old_bytes,
         row.told or "",
     )
+
+
+async def rows_added(db: Database, sources: Select[tuple[int]]) -> dict[str, list[int]] | None:
+    """The ids of the rows that these messages added, by table. None if they changed nothing."""
+    rows = await db.rows(select(receipts.c.undo).where(receipts.c.source.in_(sources), receipts.c.acted))
+    added: dict[str, list[int]] = {}
+    for step in (step for row in rows for step in _steps(row) if step.before is None):
+        added.setdefault(step.table, []).append(step.row_id)
+    return added if rows else None
 
 
 async def mark_undone(tx: Transaction, receipt: Receipt) -> None:

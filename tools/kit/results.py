@@ -15,6 +15,7 @@ class Outcome(StrEnum):
     PLAIN = auto()
     WAITING = auto()  # A card was shown, and nothing is done until its tap.
     ANSWERED = auto()  # The tool has sent the user the answer itself.
+    NOTIFIED = auto()  # A silent run has something to say: its argument `text`.
     NEEDS_ZONE = auto()  # It failed because the user's time zone is unknown.
 
 

@@ -1,13 +1,14 @@
 """Naming a space: reading the name that a call or a command gives, and saying where a row belongs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 from .context import Context
 from .errors import ToolError
 from .language import N_
 
+MOST_WORDS_IN_A_TITLE = 8
 PRIVATE = "private"
 WORDS_FOR_PRIVATE = frozenset({PRIVATE, "privat", "privado", "privada", "privé", "privée", "личное", "личный"})
 
@@ -50,6 +51,20 @@ def split_off_space(ctx: Context, text: str) -> tuple[Context, str]:
     if space is None:
         return ctx, text
     return ctx.within(space), rest.strip()
+
+
+def split_off_group(ctx: Context, text: str, begins_with_known_name: Callable[[str], bool]) -> tuple[Context, str]:
+    """Read a space's name that comes before a list's or a log's, as in "Family shopping: milk" and "private to-do"."""
+    head = re.split(r"[:\n]", text)[0]
+    if begins_with_known_name(head):
+        return ctx, text
+    word_ends = [word.end() for word in re.finditer(r"\S+", head)][:MOST_WORDS_IN_A_TITLE]
+    for end in reversed(word_ends):
+        space = find_space(ctx, head[:end])
+        rest = text[end:].strip()
+        if space is not None and not rest.startswith(":"):
+            return ctx.within(space), rest
+    return ctx, text
 
 
 def meant_by_name(ctx: Context, name: str, namesakes: Sequence[Row]) -> Row | None:

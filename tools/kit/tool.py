@@ -34,6 +34,7 @@ class Tool:
     credit: str = ""  # Added to an answer that used it, where the source's terms ask for that.
     needs: tuple[str, ...] = ()  # Settings without which it is not offered.
     owner_only: bool = False
+    quiet_only: bool = False  # It is offered only in a silent run.
     approval: bool | Callable[..., Awaitable[str]] = False  # A function, called like `run`, writes the card.
     confirm: str = ""  # The label of the button that approves it.
     outside: bool = False  # Its result is text that a stranger may have written.
@@ -56,6 +57,7 @@ class Options(TypedDict, total=False):
     credit: str
     needs: tuple[str, ...]
     owner_only: bool
+    quiet_only: bool
     approval: bool | Callable[..., Awaitable[str]]
     confirm: str
     outside: bool

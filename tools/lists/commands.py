@@ -7,10 +7,12 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
+from tools.kit.spaces import split_off_group
 
 from . import store
 from .editing import apply, apply_to_texts, checked_texts, delete_list, read_for
 from .lookup import find_list, list_to_write
+from .names import standard_name
 from .panels import (
     ClearTicked,
     DeleteEmptyList,
@@ -21,7 +23,7 @@ from .panels import (
     list_panel,
     overview,
 )
-from .parsing import parse_command, split_off_group
+from .parsing import parse_command
 from .store import StoredList
 
 HAS_CHANGED = N_("That list has changed. /list shows it as it is now.")
@@ -30,7 +32,8 @@ HAS_CHANGED = N_("That list has changed. /list shows it as it is now.")
 @command("list", N_("Shopping and to-do lists"))
 async def show_or_add(request: Request) -> Reply:
     seen = await store.lists_of(request.ctx, request.ctx.db)
-    ctx, text = split_off_group(request.ctx, request.text, {each.name for each in seen})
+    names = {each.name for each in seen}
+    ctx, text = split_off_group(request.ctx, request.text, lambda head: standard_name(head) in names)
     if ctx.named_space:
         seen = [each for each in seen if each.space == ctx.space]
     asked = parse_command(text, {each.name for each in seen})

@@ -8,7 +8,7 @@ from tools.kit.jobs import Runtime, job
 from tools.kit.panels import ShownPanel
 
 from . import store
-from .panels import list_panel
+from .panels import LIST, list_panel
 
 GATHER_SECONDS = 0.3  # By then a tap has drawn its own panel, and quick ticks share an edit.
 GAP_SECONDS = 2.7  # Telegram takes about 20 messages a minute in a group, edits included.
@@ -26,14 +26,14 @@ async def follow_lists(runtime: Runtime) -> None:
         changed.set()
 
     store.on_change(runtime.db, note)
-    panels.on_change(runtime.db, note)
+    panels.on_change(runtime.db, LIST, note)
     while await changed.wait():
         await asyncio.sleep(GATHER_SECONDS)
         changed.clear()
         spaces = None if None in changed_spaces else list(filter(None, changed_spaces))
         changed_spaces.clear()
         edited_in_group = False
-        for panel in await panels.shown_panels(runtime.db, spaces):
+        for panel in await panels.shown_panels(runtime.db, LIST, spaces):
             if await _redraw(runtime, panel) and panel.chat.id < 0:
                 edited_in_group = True
         if edited_in_group:

@@ -19,6 +19,7 @@ from tools.kit.spaces import tag
 from .names import shown_name
 from .store import Item, StoredList
 
+LIST = "list"  # What a panel is kept track of as.
 ITEMS_ON_A_PAGE = 60
 WORDY_ITEMS_ON_A_PAGE = 15
 MOST_WRITTEN_OUT = 3200  # Characters, so that a page is one message.
@@ -86,7 +87,7 @@ def list_panel(stored: StoredList, title: str, start: int, edit: int | None = No
         buttons = [[DeleteEmptyList(row.id).button("🗑 " + _("Delete this list"))] for row in stored.name_rows[:1]]
         message = Outgoing(f"{heading}\n" + _("This list is empty."), buttons)
     message.edit = edit
-    message.panel = Panel(stored.space, stored.name, start, look_of(message))
+    message.panel = Panel(LIST, stored.space, stored.name, start, look_of(message))
     return message
 
 

@@ -4,9 +4,6 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tools.kit.context import Context
-from tools.kit.spaces import find_space
-
 from .names import SHOPPING, TO_DO, standard_name
 
 MOST_WORDS_IN_A_NAME = 6
@@ -19,20 +16,6 @@ ADD_ITEMS_TO_NAME = re.compile(r"add (?P<items>.+) to (?P<name>.+)", re.I)
 class ListCommand(NamedTuple):
     name: str
     items: list[str]  # To add. With none, the list is only shown.
-
-
-def split_off_group(ctx: Context, text: str, existing_names: Collection[str]) -> tuple[Context, str]:
-    """Read a space's name that comes before a list's, as in "Family shopping: milk" and "private to-do"."""
-    head = re.split(r"[:\n]", text)[0]
-    if standard_name(head) in existing_names:
-        return ctx, text
-    word_ends = [word.end() for word in re.finditer(r"\S+", head)][:MOST_WORDS_IN_A_NAME]
-    for end in reversed(word_ends):
-        space = find_space(ctx, head[:end])
-        rest = text[end:].strip()
-        if space is not None and not rest.startswith(":"):
-            return ctx.within(space), rest
-    return ctx, text
 
 
 def parse_command(text: str, existing_names: Collection[str]) -> ListCommand:

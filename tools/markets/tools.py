@@ -17,6 +17,7 @@ from tools.kit.tool import tool
 
 from .exchange_rates import convert, fetch_rate
 from .history import HistoryFigures, chart_message, fetch_history, figures_of
+from .portfolio import portfolio_lines, set_shares
 from .prices import rounded
 from .quotes import fetch_quote
 from .watches import ShownWatch, add_watch
@@ -35,6 +36,10 @@ class LatestPrice(TypedDict):
     change: NotRequired[float]
     change_percent: NotRequired[float]
     note: NotRequired[str]
+
+
+class Portfolio(TypedDict):
+    portfolio: list[str]
 
 
 class Conversion(TypedDict):
@@ -61,12 +66,14 @@ async def get_stock_history(ctx: Context, symbol: str, period: Period = "6mo") -
 
 
 @tool(example=N_("How is Apple's share doing?"), status=N_("Looking up the price"))
-async def get_stock_price(ctx: Context, symbol: str) -> LatestPrice:
+async def get_stock_price(ctx: Context, symbol: str = "") -> LatestPrice | Portfolio:
     """Latest price of a share, fund or coin.
 
     Args:
-        symbol: Ticker (AAPL, OCDO.L, BTC-USD) or company name.
+        symbol: Ticker (AAPL, OCDO.L, BTC-USD) or company name. Omit for the user's portfolio.
     """
+    if not symbol.strip():
+        return Portfolio(portfolio=await portfolio_lines(ctx))
     quote = await fetch_quote(ctx, symbol)
     latest = LatestPrice(
         symbol=quote.symbol,
@@ -83,6 +90,14 @@ async def get_stock_price(ctx: Context, symbol: str) -> LatestPrice:
     if not quote.is_live:
         latest["note"] = "Not a live price: it is the last trade, at as_of. Say so."
     return latest
+
+
+@tool(example=N_("I own 10 shares of Apple."), status=N_("Looking up the price"), words=())
+async def set_holding(
+    ctx: Context, symbol: str, shares: Annotated[float | None, Field(ge=0, lt=1e15)] = None
+) -> ToolResult[str]:
+    """Keep how many shares the user owns in all. Omit shares to only follow it; 0 removes it."""
+    return await set_shares(ctx, symbol, shares)
 
 
 @tool(example=N_("Tell me when Apple drops below 200."), status=N_("Looking up the price"))

@@ -22,12 +22,11 @@ from tools.schedule.display import ShownEntry
 from tools.schedule.entry import Entry
 
 from .prices import Quote, price_of
-from .quotes import fetch_quote
+from .quotes import FETCHES_AT_ONCE, fetch_quote
 
 log = logging.getLogger(__name__)
 WATCH = "watch"  # The name of the kind, which jobs.py registers.
 NOBODY = 0
-FETCHES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)

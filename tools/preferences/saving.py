@@ -1,5 +1,7 @@
 """Turning what a user names into their settings, and saving those with a receipt."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import TypedDict, Unpack
 from zoneinfo import ZoneInfo, available_timezones
@@ -13,11 +15,13 @@ from tools.kit.results import ToolResult
 from tools.kit.times import show_time
 from tools.places.choice import choose_place
 from tools.places.search import Place
+from tools.schedule import api as schedule
 from tools.schedule.zones import follow_zone
 
 from . import store
 
 UNITS = {"metric": N_("metric (°C, km/h)"), "imperial": N_("imperial (°F, mph)")}
+TRIP = "trip"  # The kind of its end on the schedule, which jobs.py registers.
 SHARE_BUSY = N_("Share busy times")
 
 
@@ -36,30 +40,49 @@ class SavedSettings(TypedDict):
 
 async def save_settings(ctx: Context, **settings: Unpack[NewSettings]) -> ToolResult[SavedSettings]:
     """Store these settings in the user's row. A home that is named in a group that has none becomes its home too."""
-    zone_from = settings.pop("zone_from", "")
     async with changing(ctx) as change:
-        change.stakes.steers = True
-        stored = await store.save(change, settings)
-        lines = []
-        if "home" in settings:
-            lines.append("🏠 " + _("Home: {place}", place=stored.home_name))
+        trip = await store.trip_of(change)
+        if trip and "timezone" in settings:  # A zone that is set for good ends a trip.
+            await end_trip(change)
+            lines = await write_settings(change, settings, trip=None, home=settings.get("home", trip["home"]))
+        else:
+            lines = await write_settings(change, settings)
         if "home" in settings and not ctx.viewer.private and not ctx.home:
             lines.append(await _save_groups_home(change, settings["home"]))
-        if "timezone" in settings:
-            zone = ZoneInfo(stored.timezone)
-            now = show_time(ctx.now.timestamp(), zone)
-            lines.append("🕒 " + _("Time zone: {zone}, where it is {time}", zone=stored.timezone, time=now))
-            if zone_from:
-                lines.append("📍 " + _("That is the time zone of {place}.", place=zone_from))
-            lines += await follow_zone(change, zone)
-        if "units" in settings:
-            lines.append("📏 " + _("Units: {units}", units=_(UNITS[stored.units])))
-        if "share_busy" in settings:
-            lines.append(f"👥 {_(SHARE_BUSY)}: {_('on') if stored.user.share_busy else _('off')}")
-        result = change.done(SavedSettings(saved=settings, shown=lines), "\n".join(lines))
+        settings.pop("zone_from", "")
+        return change.done(SavedSettings(saved=settings, shown=lines), "\n".join(lines))
+
+
+async def write_settings(change: Change, settings: Mapping[str, object], **more_columns: object) -> list[str]:
+    """Write settings to the user's row, and return the lines of their receipt."""
+    ctx = change.ctx
+    columns = {name: value for name, value in settings.items() if name != "zone_from"}
+    change.stakes.steers = True
+    stored = await store.save(change, columns | more_columns)
+    lines = []
+    if "home" in settings and stored.home_name:
+        lines.append("🏠 " + _("Home: {place}", place=stored.home_name))
+    zone = stored.user.zone
+    if "timezone" in settings and zone:
+        now = show_time(ctx.now.timestamp(), zone)
+        lines.append("🕒 " + _("Time zone: {zone}, where it is {time}", zone=zone.key, time=now))
+        if "zone_from" in settings:
+            lines.append("📍 " + _("That is the time zone of {place}.", place=settings["zone_from"]))
+        lines += await follow_zone(change, zone)
+    if "units" in settings:
+        lines.append("📏 " + _("Units: {units}", units=_(UNITS[stored.user.units])))
+    if "share_busy" in settings:
+        lines.append(f"👥 {_(SHARE_BUSY)}: {_('on') if stored.user.share_busy else _('off')}")
     # The calls that follow in this turn share the user, and need the new values.
+    before = replace(ctx.user)
     ctx.user.refresh(stored.user)
-    return result
+    change.tx.on_rollback.append(lambda: ctx.user.refresh(before))
+    return lines
+
+
+async def end_trip(change: Change) -> None:
+    """Take the end of the user's trip off the schedule."""
+    await schedule.remove(change, *await schedule.list_entries(change.ctx, change.tx, TRIP))
 
 
 async def save_home(ctx: Context, place: Place) -> ToolResult[SavedSettings]:

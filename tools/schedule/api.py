@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from memory.json_types import JsonObject
 from memory.store.database import Database, Reader, Transaction
-from tools.kit.changes import ADDED_BY, Change
+from tools.kit.changes import ADDED_BY, CHANGED_BY, Change
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
@@ -12,8 +12,8 @@ from tools.kit.results import ToolResult
 
 from . import display, store
 from .display import ShownEntry
-from .entry import Addressee, Entry, EntryData, FormerState
-from .kinds import RAN, Firing, kind_named
+from .entry import RAN, Entry, EntryData, FormerState
+from .kinds import Firing, kind_named
 from .timing import Timing
 
 LONGEST_TEXT = 1000
@@ -33,7 +33,7 @@ async def add(
     text: str,
     timing: Timing | None = None,
     *,
-    addressee: Addressee | None = None,
+    data: EntryData | None = None,
     recipient: int | None = None,
     details: JsonObject | None = None,
 ) -> ToolResult[ShownEntry]:
@@ -48,9 +48,9 @@ async def add(
         raise ToolError(N_("You have reached the limit of {count}. Cancel some in /reminders."), count=limit)
     due = timing.due if timing else None
     repeat = timing.repeat if timing else None
-    data = EntryData(repeat, addressee or Addressee(), details=details or {})
+    data = replace(data or EntryData(), repeat=repeat, details=details or {})
     entry = await store.insert(change, kind, checked_text(text), due, data, recipient)
-    return await display.confirm(change, entry, ADDED_BY)
+    return await display.confirm(change, entry, CHANGED_BY if change.stakes.overwritten else ADDED_BY)
 
 
 async def find(ctx: Context, reader: Reader, entry_id: int) -> Entry:
@@ -84,27 +84,36 @@ async def take_untimed(tx: Transaction, entry: Entry) -> Entry | None:
     return await store.take_untimed(tx, entry)
 
 
-async def advance(firing: Firing, kind_when_over: str = RAN) -> str:
+async def advance(firing: Firing) -> str:
+    """Move an entry that is due on, as `move_on` does, or retire it if it has no further ring."""
+    series = await move_on(firing)
+    if not series:
+        await store.save_state(firing.tx, retired(firing.entry, RAN, firing.now))
+    return series
+
+
+async def move_on(firing: Firing) -> str:
     """Move an entry that is due past all the rings that it missed, and return the name of its series for the outbox.
 
-    An entry with no further ring is retired, and the name is empty.
+    An entry with no further ring is left as it is, and the name is empty.
     """
     entry = firing.entry
     repeat = entry.data.repeat
-    if repeat:
-        due = repeat.first_ring_after(max(firing.now, entry.due_by_rule))
-        if due:
-            data = replace(entry.data, repeat=replace(repeat, replaces=None))
-            await store.save_state(firing.tx, replace(entry, due=due, data=data, rang_at=firing.now))
-            return f"schedule:{entry.id}"
-    await _retire(firing, kind_when_over)
-    return ""
+    due = repeat.first_ring_after(max(firing.now, entry.due_by_rule)) if repeat else None
+    if not repeat or not due:
+        return ""
+    data = replace(entry.data, repeat=replace(repeat, replaces=None))
+    await store.save_state(firing.tx, replace(entry, due=due, data=data, rang_at=firing.now))
+    return f"schedule:{entry.id}"
 
 
-async def _retire(firing: Firing, kind: str) -> None:
-    """Keep an entry that is over for a while: for Snooze, and in case the clock that ended it was wrong."""
-    entry = firing.entry
+def retired(entry: Entry, kind: str, now: float) -> Entry:
+    """An entry that is over, as it is kept for a while: for Snooze, and in case the clock that ended it was wrong."""
     was = FormerState(entry.kind, entry.due, replace(entry.data, was=None))
     data = replace(entry.data, repeat=None, was=was)
-    retired = replace(entry, kind=kind, due=firing.now + KEPT_SECONDS, data=data, rang_at=firing.now)
-    await store.save_state(firing.tx, retired)
+    return replace(entry, kind=kind, due=now + KEPT_SECONDS, data=data, rang_at=now)
+
+
+def ring_of(series: Entry) -> Entry:
+    """A series' next ring as an entry of its own, which is still to be stored."""
+    return replace(series, data=replace(series.data, repeat=None, was=None, series=series.id), rang_at=None)

@@ -17,30 +17,46 @@ from tools.kit.times import zone_of
 
 from . import api, display, store, tools
 from .addressees import begins_with_housemate
-from .buttons import Cancel, Done, MoveTo, OfferMoves, Snooze, TurnPage, listing_buttons, move_buttons
+from .answers import done, done_in_list, snooze, snooze_until, take_done
+from .buttons import Cancel, MoveTo, OfferMoves, Skip, TurnPage, listing_buttons, move_buttons
 from .editing import move_ring
-from .kinds import RANG
-from .reminders import set_reminder, tell_sender
+from .entry import EntryData
+from .reminders import set_reminder
+from .skipping import skip
 from .timing import timing_of
+
+__all__ = ["done", "done_in_list", "snooze", "snooze_until", "take_done"]  # Discovery looks only here.
 
 PAGE_SIZE = 10
 LONGEST_SHOWN = 200
+USUAL_NAG_MINUTES = 15
+UNTIL_DONE = re.compile(
+    r"[,;]?\s+(?:and\s+)?(?:(?:nag|ask|remind)(?: me)?(?: again)?\s+)?(?:every (?P<before>\d{1,3}) ?min\w*\s+)?"
+    r"(?:(?:until|till) (?:it['’]?s |it is |i['’]?m |i am )?done|bis (?:es )?erledigt(?: ist)?|"
+    r"hasta que esté hecho|jusqu['’]à ce que ce soit fait|пока не сделано)"
+    r"(?:,? every (?P<after>\d{1,3}) ?min\w*)?[.!]?$",
+    re.I,
+)
 USAGE = N_(
     "Say when and what, in either order:\n/remind in 20 minutes check the oven\n"
-    "/remind call the dentist tomorrow 9am\n/remind every Monday at 18:30 swimming"
+    "/remind call the dentist tomorrow 9am\n/remind every Monday at 18:30 swimming\n"
+    "/remind at 8pm take the tablet until done"
 )
 
 
-@command("remind", N_("Set a reminder"), usage=USAGE)
+@command("remind", N_("Set a reminder"), usage=USAGE, takes_edits=True)
 async def remind(request: Request) -> Reply:
     ctx, text = split_off_space(request.ctx, request.text)
     who, text = _split_off_members(ctx, text)
+    nag_minutes, text = _split_off_nagging(text)
     languages = {ctx.user.language, request.app_language}
     reading = read_reminder(text, ctx.now, lambda: zone_of(ctx), languages)
     # "Anna to school at 8" may be for Anna, or about her.
     if not reading or (not who and begins_with_housemate(ctx, text)):
         return AskAgent(f"Set a reminder: {request.text}")
-    await set_reminder(ctx, reading.task, reading, who=who)
+    await set_reminder(
+        ctx, reading.task, reading, who=who, data=EntryData(nag_minutes=nag_minutes), corrects=request.corrects
+    )
     return None
 
 
@@ -89,25 +105,23 @@ async def move_to(request: Request, data: MoveTo) -> Reply:
     return None
 
 
-@button(Snooze, spent=True)
-async def snooze(request: Request, data: Snooze) -> Reply:
-    ctx = request.ctx
-    async with changing(ctx) as change:
-        entry = await api.find(ctx, change.tx, data.entry_id)
-        if entry.kind == RANG:  # After an earlier tap, it is a reminder again.
-            await move_ring(change, entry, ctx.now.timestamp() + 60 * data.minutes)
+@button(Skip, spent=True)
+async def skip_ring(request: Request, data: Skip) -> Reply:
+    async with changing(request.ctx) as change:
+        entry = await api.find(request.ctx, change.tx, data.entry_id)
+        if entry.due is None or abs(entry.due - data.shown_due) > 1:
+            raise ToolError(CHANGED)
+        await skip(change, entry)
     return None
 
 
-@button(Done, spent=True)
-async def done(request: Request, data: Done) -> Reply:
-    async with changing(request.ctx) as change:
-        entry = await store.delete_rung(request.ctx, change.tx, data.entry_id)
-        if not entry:
-            return None
-        await tell_sender(request.ctx, change.tx, entry, N_("✅ {name} has done this: {item}"))
-        change.done(None, f"✅ {entry.text}", outside=request.ctx.is_outside(entry))
-        return Outgoing(edit=request.message_id)
+def _split_off_nagging(text: str) -> tuple[int, str]:
+    """After how many minutes a text that ends in "until done" is to ask again, and the rest of it."""
+    nagging = UNTIL_DONE.search(text)
+    if not nagging:
+        return 0, text
+    minutes = nagging["before"] or nagging["after"] or USUAL_NAG_MINUTES
+    return max(1, int(minutes)), text[: nagging.start()]
 
 
 def _split_off_members(ctx: Context, text: str) -> tuple[str, str]:

@@ -2,16 +2,21 @@
 
 from typing import NotRequired, TypedDict
 
+from babel.units import format_unit
+
+from memory.transcripts import stock_phrase
 from tools.kit.changes import CHANGED_BY, Change
 from tools.kit.context import Context
 from tools.kit.language import _
 from tools.kit.repeats import show_rule
 from tools.kit.results import ToolResult
 from tools.kit.spaces import tag
-from tools.kit.times import iso, show
+from tools.kit.times import iso, locale_for, show
 
-from .entry import Entry
-from .kinds import RANG, REMINDER, kind_named
+from .entry import OPEN, REMINDER, Check, Entry
+from .kinds import kind_named
+
+RANG_UNANSWERED = stock_phrase("It has rung, and nobody has marked it as done.")
 
 
 class ShownEntry(TypedDict):
@@ -21,6 +26,9 @@ class ShownEntry(TypedDict):
     repeat: str | None
     kind: NotRequired[str]
     who: NotRequired[str]
+    nag_minutes: NotRequired[int]
+    only_if: NotRequired[str]
+    last_ran: NotRequired[str]
     set_by: NotRequired[str]
     space: NotRequired[str]
     note: NotRequired[str]
@@ -29,11 +37,16 @@ class ShownEntry(TypedDict):
 def for_user(ctx: Context, entry: Entry, longest_text: int | None = None) -> str:
     """One line: "⏰ Ann: Bins, Tue 5 Jan, 19:00 🔁 weekly"."""
     line = f"{kind_named(ctx, entry.kind).icon} {_whose_and_what(ctx, entry, longest_text)}".lstrip()
-    if entry.due and entry.kind != RANG:
+    if entry.kind == OPEN and entry.data.ring:
+        line += ", " + _("open since {time}", time=show(entry.data.ring.at, ctx.user.zone))
+    elif entry.due and not entry.has_rung:
         line += f", {show(entry.due, ctx.user.zone)}"
     if entry.data.repeat:
         line += f" 🔁 {show_rule(entry.data.repeat.rule, ctx.user.zone)}"
-    return line
+    if entry.data.nag_minutes:
+        every = format_unit(entry.data.nag_minutes, "duration-minute", "short", locale=locale_for(ctx.user.zone))
+        line += " · " + _("asks again every {time} until done", time=every)
+    return line + _check_lines(ctx, entry)
 
 
 def in_listing(ctx: Context, entry: Entry, longest_text: int | None = None) -> str:
@@ -47,11 +60,21 @@ def in_short(ctx: Context, entry: Entry, longest_text: int) -> str:
 
 
 def for_model(ctx: Context, entry: Entry) -> ShownEntry:
-    due = iso(entry.due, ctx.user.zone) if entry.due else None
+    instant = entry.data.ring.at if entry.data.ring else entry.due
+    due = iso(instant, ctx.user.zone) if instant else None
     rule = entry.data.repeat.rule if entry.data.repeat else None
     shown = ShownEntry(id=entry.id, task=entry.text, due=due, repeat=rule)
     if entry.kind != REMINDER:
         shown["kind"] = entry.kind
+    if entry.kind == OPEN:
+        shown["note"] = RANG_UNANSWERED
+    if entry.data.nag_minutes:
+        shown["nag_minutes"] = entry.data.nag_minutes
+    check = Check.of(entry)
+    if check:
+        shown["only_if"] = check.only_if
+    if check and check.ran_at:
+        shown["last_ran"] = iso(check.ran_at // 60 * 60, ctx.user.zone)
     if entry.recipient == ctx.user.id:
         shown["set_by"] = _sender_name(ctx, entry)
     elif entry.data.addressee.who:
@@ -69,6 +92,19 @@ async def confirm(change: Change, entry: Entry, told_as: str = CHANGED_BY) -> To
     # Words that the model has just written are no news to it.
     is_news = bool(ctx.card) or not ctx.writes_outside_text
     return change.done(for_model(ctx, entry), line, outside=ctx.is_outside(entry) and is_news)
+
+
+def _check_lines(ctx: Context, entry: Entry) -> str:
+    """The condition of a task that has one, and how its last run went."""
+    check = Check.of(entry)
+    if not check:
+        return ""
+    lines = "\n🔕 " + _("Only if: {condition}", condition=check.only_if)
+    if check.ran_at and check.failures:
+        lines += "\n⚠️ " + _("Its last run failed: {time}", time=show(check.ran_at, ctx.user.zone))
+    elif check.ran_at:
+        lines += "\n" + _("Last run: {time}", time=show(check.ran_at, ctx.user.zone))
+    return lines
 
 
 def _whose_and_what(ctx: Context, entry: Entry, longest_text: int | None) -> str:

@@ -15,8 +15,8 @@ from tools.kit.times import show
 
 from . import api, display, store
 from .display import ShownEntry
-from .entry import Entry, Repeat
-from .kinds import RANG, REMINDER, kind_named
+from .entry import RANG, REMINDER, Entry, Repeat
+from .kinds import kind_named, require_may_change
 from .timing import Timing, check_pace, timing_of
 
 
@@ -28,7 +28,7 @@ async def edit(
     refusal = kind_named(ctx, entry.kind).change_refusal
     if refusal:
         raise ToolError(refusal)
-    if entry.kind == RANG and not start:
+    if entry.has_rung and not start:
         raise ToolError("That one has rung, so give it a new time.")
     if text:
         text = api.checked_text(text)
@@ -62,7 +62,7 @@ async def move_ring(change: Change, entry: Entry, due: float, text: str = "") ->
         series = await _save(change, replace(entry, due=following, data=data))
         if _rings_anyway(series, moved):
             return await _confirm_merged(change, series, due)
-        ring = await store.insert_ring(change, moved, due)
+        ring = await store.insert_entry(change, api.ring_of(moved))
     return await display.confirm(change, ring)
 
 
@@ -103,11 +103,9 @@ def _reworded(ctx: Context, entry: Entry, text: str) -> Entry:
 
 async def _save(change: Change, entry: Entry) -> Entry:
     """Store a changed entry. One that had rung becomes a reminder again."""
-    refusal = kind_named(change.ctx, entry.kind).non_author_refusal
-    if refusal and entry.author != change.ctx.user.id:
-        raise ToolError(refusal)
-    if entry.kind == RANG:
-        entry = replace(entry, kind=REMINDER, data=replace(entry.data, was=None), rang_at=None)
+    require_may_change(change.ctx, entry)
+    if entry.has_rung:
+        entry = replace(entry, kind=REMINDER, data=replace(entry.data, was=None, ring=None), rang_at=None)
     return await store.save(change, entry)
 
 

@@ -3,9 +3,11 @@
 from tools.kit.jobs import Runtime, job
 from tools.kit.language import N_
 
-from .kinds import RAN, RANG, REMINDER, TASK, Kind
-from .ringing import delete_expired, ring_reminder, run_task
+from .entry import DONE, OPEN, RAN, RANG, REMINDER, TASK
+from .kinds import Kind
+from .ringing import ask_again, delete_expired, ring_reminder
 from .scheduler import Scheduler
+from .tasks import run_task
 
 REMINDER_KIND = Kind(REMINDER, "⏰", limit=1000, run=ring_reminder)
 TASK_KIND = Kind(
@@ -16,6 +18,8 @@ TASK_KIND = Kind(
     limits_pace=True,
     non_author_refusal=N_("Only the person who set a task can change it."),
 )
+OPEN_KIND = Kind(OPEN, "🔔", run=ask_again)
+DONE_KIND = Kind(DONE, "✅", run=delete_expired, listed=False)
 RANG_KIND = Kind(RANG, "⏰", run=delete_expired, listed=False)
 RAN_KIND = Kind(RAN, run=delete_expired, listed=False)
 

@@ -5,16 +5,11 @@ from dataclasses import dataclass
 
 from memory.store.database import Transaction
 from tools.kit.context import Context
+from tools.kit.errors import ToolError
 from tools.kit.jobs import Runtime
 from tools.kit.registry import Registered
 
 from .entry import Entry
-
-# The names of the schedule's own kinds, which jobs.py registers.
-REMINDER = "reminder"
-TASK = "task"
-RANG = "rang"  # A reminder that has rung, kept for a while so that it can be snoozed or moved.
-RAN = "ran"  # An entry of any other kind that is over.
 
 
 @dataclass(frozen=True)
@@ -48,6 +43,12 @@ class Kind(Registered):
 
 def kind_named(ctx: Context, name: str) -> Kind:
     return ctx.services.registry.of(Kind)[name]
+
+
+def require_may_change(ctx: Context, entry: Entry) -> None:
+    refusal = kind_named(ctx, entry.kind).non_author_refusal
+    if refusal and entry.author != ctx.user.id:
+        raise ToolError(refusal)
 
 
 def listed_kinds(ctx: Context) -> list[str]:

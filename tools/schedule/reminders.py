@@ -1,28 +1,48 @@
 """Setting a reminder, and telling whoever set one for someone else what became of it."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 from memory.store.database import Transaction
 from tools.kit.changes import changing
+from tools.kit.commands import ALREADY_ACTED
 from tools.kit.context import Context
+from tools.kit.errors import ToolError
 from tools.kit.language import _, speaking
 from tools.kit.messages import Chat, Outgoing
 from tools.kit.phrases import Reading
 from tools.kit.results import ToolResult
 from tools.kit.users import load_user
 
-from . import api
+from . import api, store
 from .addressees import for_whom
 from .display import ShownEntry
-from .entry import Entry
-from .kinds import REMINDER
+from .entry import REMINDER, Entry, EntryData
 from .timing import timing_of
 
 
-async def set_reminder(ctx: Context, task: str, when: Reading, rule: str = "", who: str = "") -> ToolResult[ShownEntry]:
+async def set_reminder(
+    ctx: Context,
+    task: str,
+    when: Reading,
+    rule: str = "",
+    who: str = "",
+    data: EntryData | None = None,
+    *,
+    corrects: Mapping[str, Sequence[int]] | None = None,
+) -> ToolResult[ShownEntry]:
+    """Set a reminder. One that `corrects` an edited message takes the place of what that had set."""
     addressee, recipient = await for_whom(ctx, who, task)
     timing = timing_of(ctx, when, rule)
+    data = replace(data or EntryData(), addressee=addressee)
     async with changing(ctx.with_words(who if recipient else "")) as change:
         change.stakes.crosses = recipient is not None
-        return await api.add(change, REMINDER, task, timing, addressee=addressee, recipient=recipient)
+        if corrects:
+            earlier = await store.find_added(ctx, change.tx, corrects)
+            if not earlier or earlier.scope != ctx.space:
+                raise ToolError(ALREADY_ACTED)
+            await store.remove(change, earlier)
+        return await api.add(change, REMINDER, task, timing, data=data, recipient=recipient)
 
 
 async def tell_sender(ctx: Context, tx: Transaction, entry: Entry, sentence: str) -> None:

@@ -1,80 +1,141 @@
-"""What the schedule's own kinds do when they fall due."""
+"""What reminders do when they fall due: ringing, asking again, and closing."""
 
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+from tools.kit import panels
 from tools.kit.groups import share_a_group
 from tools.kit.jobs import LATE_SECONDS, Origin, lateness
 from tools.kit.language import N_, _
-from tools.kit.messages import Bounce, Outgoing
-from tools.kit.times import iso
+from tools.kit.messages import Bounce, Outgoing, Panel
+from tools.kit.times import iso, show
 
 from . import api, store
 from .buttons import ring_buttons
-from .kinds import RANG, Firing
+from .entry import OPEN, RANG, Entry, Ring
+from .kinds import Firing
 
+MOST_NAGS = 12
+OPEN_SECONDS = 86400
+UNTIL_DONE_SECONDS = 366 * 86400
+RING = "ring"  # What a ring's message is kept track of as.
 NO_GROUP = N_("⚠️ I did not remind {name}, since you no longer share a group: {item}")
 NOT_DELIVERED = N_("⚠️ I could not remind {name}, whose chat takes no messages from me: {item}")
 
 
 async def ring_reminder(firing: Firing) -> None:
-    runtime = firing.runtime
     entry = firing.entry
-    sender = await runtime.load_addressee(firing.tx, entry.author)
-    if entry.recipient and not share_a_group(runtime.membership, entry.author, entry.recipient):
+    if not _reaches_recipient(firing):
         await _return_to_sender(firing)
         return
-    user = sender
-    bounce = None
-    if entry.recipient:
-        bounce = Bounce(sender.id, _(NOT_DELIVERED, name=entry.data.addressee.who, item=entry.text))
-        user = await runtime.load_addressee(firing.tx, entry.recipient)
-    series = await api.advance(firing, kind_when_over=RANG)
-    if series:
-        if await runtime.has_unsent(firing.tx, series):
-            return
-        # The ring is an entry of its own, so that nothing done to it touches the series.
-        ring_id = await store.insert_rung(firing.tx, entry, firing.now + api.KEPT_SECONDS)
-        ids = f"id {ring_id} for this ring, id {entry.id} for its series"
-    else:
-        ring_id = entry.id
-        ids = f"id {entry.id}"
-    addressee = entry.data.addressee
-    text = " ".join([*addressee.usernames, f"⏰ {entry.text}"])
-    if entry.recipient:
-        text = f"⏰ {entry.text}\n" + _("From {name}", name=sender.name)
-    message = Outgoing(text, [ring_buttons(ring_id, user.zone)], bounce=bounce)
-    if addressee.mentions:
-        message.mention, *message.also_mentioned = addressee.mentions
-    grace = 0 if firing.is_late else LATE_SECONDS
-    message.late = lateness(entry.due_time, user, grace)
-    from_whom = f" from {sender.name}" if entry.recipient else ""
-    event = f"A reminder{from_whom} rang at {iso(firing.now, user.zone)} ({ids}): {entry.text}"
-    await runtime.announce(firing.tx, entry.origin, message, event, series, outside=entry.outside)
-
-
-async def _return_to_sender(firing: Firing) -> None:
-    """End a reminder for someone with whom its author no longer shares a group, and say so."""
-    entry = firing.entry
-    await store.delete_expired(firing.tx, entry)
-    text = _(NO_GROUP, name=entry.data.addressee.who, item=entry.text)
-    await firing.runtime.announce(
-        firing.tx, Origin(entry.scope, entry.topic, entry.author), Outgoing(text), text, outside=entry.outside
-    )
-
-
-async def run_task(firing: Firing) -> None:
-    runtime = firing.runtime
-    entry = firing.entry
-    series = await api.advance(firing)
-    if series and runtime.is_banned_from(entry.scope):
-        return  # It would use up quota for ever, where nobody can read or cancel it.
-    if series and await runtime.has_unsent(firing.tx, series):
+    series = await api.move_on(firing)
+    if series and await firing.runtime.has_unsent(firing.tx, series):
         return
-    note = ""
-    if firing.is_late:
-        user = await runtime.load_addressee(firing.tx, entry.author)
-        note = f"This runs late. Say that it was due at {iso(entry.due_time, user.zone)}."
-    await runtime.queue_task(firing.tx, entry.origin, entry.text, note, series, outside=entry.outside)
+    superseded = []
+    if entry.data.repeat:
+        superseded = await store.open_rings_of(firing.tx, entry)
+    for earlier in superseded:
+        await store.save_state(firing.tx, closed(earlier, firing.now))
+    if series:  # The ring is an entry of its own, so that nothing done to it touches the series.
+        ring = await store.insert_rung(firing.tx, _opened(api.ring_of(entry), firing))
+    else:
+        ring = _opened(api.retired(entry, RANG, firing.now), firing)
+        await store.save_state(firing.tx, ring)
+    await _send(firing, ring, series, [*superseded, ring])
+
+
+async def ask_again(firing: Firing) -> None:
+    """Ring an open reminder once more if it nags, and else close it."""
+    entry = firing.entry
+    ring = entry.data.ring
+    if not ring or not entry.data.nag_minutes or ring.nags >= MOST_NAGS or not _reaches_recipient(firing):
+        await store.save_state(firing.tx, closed(entry, firing.now))
+        return
+    is_unseen = await panels.is_unsent(firing.tx, RING, entry.scope, str(entry.id))
+    if not is_unseen:  # An outage does not use its rings up.
+        entry = replace(entry, data=replace(entry.data, ring=replace(ring, nags=ring.nags + 1)))
+    entry = replace(entry, due=_next_attention(entry, firing.now), rang_at=firing.now)
+    await store.save_state(firing.tx, entry)
+    if not is_unseen:
+        await _send(firing, entry, "", [entry])
 
 
 async def delete_expired(firing: Firing) -> None:
     """Delete an entry that is over and has been kept long enough."""
     await store.delete_expired(firing.tx, firing.entry)
+
+
+def closed(entry: Entry, now: float) -> Entry:
+    """A ring that is no longer listed, and can still be snoozed or marked as done for a while."""
+    return replace(entry, kind=RANG, due=now + api.KEPT_SECONDS)
+
+
+def _opened(entry: Entry, firing: Firing) -> Entry:
+    """The entry as a ring that waits for an answer. A timer needs none."""
+    rung = replace(entry, kind=OPEN, data=replace(entry.data, ring=Ring(firing.entry.due_time)), rang_at=firing.now)
+    if entry.data.is_timer:
+        return closed(rung, firing.now)
+    return replace(rung, due=_next_attention(rung, firing.now))
+
+
+def _next_attention(entry: Entry, now: float) -> float:
+    """When an open ring asks again, or else closes."""
+    nag_minutes = entry.data.nag_minutes
+    if not nag_minutes:
+        return now + OPEN_SECONDS
+    if entry.data.ring and entry.data.ring.nags >= MOST_NAGS:
+        return now + UNTIL_DONE_SECONDS
+    return now + 60 * nag_minutes
+
+
+async def _send(firing: Firing, ring: Entry, series: str, replaced: list[Entry]) -> None:
+    """Queue a ring's message. If it nags, that takes the place of the last message of each of `replaced`."""
+    runtime = firing.runtime
+    user = await runtime.load_addressee(firing.tx, ring.author)
+    addressee = ring.data.addressee
+    message = Outgoing(" ".join([*addressee.usernames, f"⏰ {ring.text}"]), panel=Panel(RING, ring.scope, str(ring.id)))
+    from_whom = ""
+    if ring.recipient:
+        sender = user
+        from_whom = f" from {sender.name}"
+        message.bounce = Bounce(sender.id, _(NOT_DELIVERED, name=addressee.who, item=ring.text))
+        user = await runtime.load_addressee(firing.tx, ring.recipient)
+        message.text = f"⏰ {ring.text}\n" + _("From {name}", name=sender.name)
+    if addressee.mentions:
+        message.mention, *message.also_mentioned = addressee.mentions
+    message.buttons = ring_buttons(ring.id, user.zone, firing.now)
+    if ring.data.nag_minutes:
+        names = [str(each.id) for each in replaced]
+        message.deletes = [shown.message for shown in await panels.messages_of(firing.tx, RING, ring.scope, names)]
+    if ring.data.ring and ring.data.ring.nags:
+        message.text += "\n" + _nag_line(ring.data.ring, user.zone)
+        await runtime.services.outbox.put(
+            firing.tx, runtime.chat_for(*ring.origin[:2]), ring.author, message, bulk=True
+        )
+        return
+    grace = 0 if firing.is_late else LATE_SECONDS
+    message.late = lateness(firing.entry.due_time, user, grace)
+    ids = f"id {ring.id} for this ring, id {firing.entry.id} for its series" if series else f"id {ring.id}"
+    event = f"A reminder{from_whom} rang at {iso(firing.now, user.zone)} ({ids}): {ring.text}"
+    await runtime.announce(firing.tx, ring.origin, message, event, series, outside=ring.outside)
+
+
+def _nag_line(ring: Ring, zone: ZoneInfo | None) -> str:
+    if ring.nags >= MOST_NAGS:
+        return "🔔 " + _("Open since {time}. This is the last time that I ask.", time=show(ring.at, zone))
+    return "🔔 " + _("Open since {time}. I will ask again until it is done.", time=show(ring.at, zone))
+
+
+def _reaches_recipient(firing: Firing) -> bool:
+    entry = firing.entry
+    return not entry.recipient or share_a_group(firing.runtime.membership, entry.author, entry.recipient)
+
+
+async def _return_to_sender(firing: Firing) -> None:
+    """End a reminder for someone with whom its author no longer shares a group, and say so."""
+    entry = firing.entry
+    await firing.runtime.load_addressee(firing.tx, entry.author)  # For their language.
+    await store.delete_expired(firing.tx, entry)
+    text = _(NO_GROUP, name=entry.data.addressee.who, item=entry.text)
+    senders_chat = Origin(entry.scope, entry.topic, entry.author)
+    await firing.runtime.announce(firing.tx, senders_chat, Outgoing(text), text, outside=entry.outside)

@@ -1,7 +1,7 @@
 """The SQL on the schedule."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,14 +10,15 @@ from sqlalchemy import ColumnElement, Select, delete, func, select, update
 from memory.store.clock_repair import CLOCK_SLACK_SECONDS
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.scope import Viewer, visible
+from memory.store.tables import turns
 from memory.store.tables.subjects.schedule import schedule
 from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.rewording import reversed_text, rewordings_of, rewriters_of, take_back
 from tools.kit.stored_data import StoredData
 
-from .entry import Entry, EntryData, FormerState
-from .kinds import RANG, listed_kinds
+from .entry import DONE, OPEN, RANG, REMINDER, Entry, EntryData, FormerState
+from .kinds import listed_kinds
 
 log = logging.getLogger(__name__)
 ACTIVE = schedule.c.paused == False  # noqa: E712  (SQLite uses the index only for this spelling)
@@ -59,7 +60,7 @@ async def find_series(ctx: Context, reader: Reader, ring: Entry) -> Entry | None
 
 
 async def find_ring(reader: Reader, series: Entry, due: float) -> Entry | None:
-    """Find what `insert_ring` has made of this series and time."""
+    """Find what `insert_entry` has made of this series and time."""
     query = select(schedule).filter_by(
         scope=series.scope,
         author=series.author,
@@ -70,6 +71,44 @@ async def find_ring(reader: Reader, series: Entry, due: float) -> Entry | None:
         recipient=series.recipient,
     )
     return await _first(reader, query)
+
+
+async def lock_by_id(ctx: Context, tx: Transaction, entry_id: int) -> Entry | None:
+    """Find and lock an entry of any kind."""
+    return await _first(tx, select(schedule).where(ctx.sees(schedule), schedule.c.id == entry_id).with_for_update())
+
+
+async def find_added(ctx: Context, tx: Transaction, added: Mapping[str, Sequence[int]]) -> Entry | None:
+    """Of the rows that a message's earlier versions added, the reminder that is still to ring."""
+    among_added = schedule.c.id.in_(added.get(schedule.name, ())) & (schedule.c.kind == REMINDER)
+    return await _first(tx, select(schedule).where(ctx.sees(schedule), among_added).with_for_update())
+
+
+async def open_rings_of(tx: Transaction, series: Entry) -> list[Entry]:
+    query = select(schedule).where(schedule.c.scope == series.scope, schedule.c.kind == OPEN).order_by(schedule.c.id)
+    return [ring for ring in await _all(tx, query) if ring.data.series == series.id]
+
+
+async def rung_since_last_turn(ctx: Context) -> list[Entry]:
+    """The open rings of this very chat that it has not talked over since."""
+    last_turn = select(func.max(turns.c.at)).where(ctx.sees(turns), turns.c.topic == ctx.chat.topic, turns.c.source > 0)
+    talked_at = await ctx.db.value(last_turn) or 0
+    rings = await _all(ctx.db, _listed(ctx).where(schedule.c.kind == OPEN))
+    here = [
+        ring
+        for ring in rings
+        if ring.origin.scope == ctx.chat.id and max(ring.origin.topic, 0) == max(ctx.chat.topic, 0)
+    ]
+    return [ring for ring in here if (ring.rang_at or 0) > talked_at]
+
+
+async def list_past(ctx: Context, containing: str, since: float, limit: int) -> list[Entry]:
+    """The rings since an instant that were done or went unanswered, the newest first."""
+    ring = schedule.c.data["ring"]
+    last_event = func.coalesce(ring["done_at"].as_float(), ring["at"].as_float())
+    query = select(schedule).where(ctx.sees(schedule), schedule.c.kind.in_([DONE, RANG]), last_event >= since)
+    matching = query.where(schedule.c.text.icontains(containing, autoescape=True))
+    return await _all(ctx.db, matching.order_by(last_event.desc()).limit(limit))
 
 
 async def list_ids(ctx: Context) -> list[int]:
@@ -120,9 +159,9 @@ async def insert(
     return _entry(await change.insert(schedule, **columns, kind=kind, text=text, due=due, outside=outside))
 
 
-async def insert_ring(change: Change, series: Entry, due: float) -> Entry:
-    """Store one ring of a series as an entry of its own."""
-    return _entry(await change.insert(schedule, **_ring_columns(series), kind=series.kind, due=due))
+async def insert_entry(change: Change, entry: Entry) -> Entry:
+    """Store an entry that was made from another, such as one ring of a series."""
+    return _entry(await change.insert(schedule, **_all_columns(entry)))
 
 
 async def save(change: Change, entry: Entry) -> Entry:
@@ -137,13 +176,6 @@ async def save(change: Change, entry: Entry) -> Entry:
 
 async def remove(change: Change, *entries: Entry) -> None:
     await change.delete(schedule, *entries)
-
-
-async def delete_rung(ctx: Context, tx: Transaction, entry_id: int) -> Entry | None:
-    """Delete a reminder that has rung, with no Undo, and return it."""
-    statement = delete(schedule).where(ctx.sees(schedule), schedule.c.id == entry_id, schedule.c.kind == RANG)
-    row = await tx.row(statement.returning(schedule))
-    return _entry(row) if row else None
 
 
 def on_change(db: Database, callback: Callable[[], None]) -> None:
@@ -167,15 +199,16 @@ async def lock_due(tx: Transaction, now: float, skipped: Collection[int], limit:
     return [DueRow(row.id, row.kind, row) for row in rows]
 
 
-async def save_state(tx: Transaction, entry: Entry) -> None:
+async def save_state(tx: Transaction, entry: Entry, *, wakes_scheduler: bool = False) -> None:
     """Store what time has done to an entry: its kind, its due time, its data and when it rang."""
     await tx.execute(update(schedule).where(schedule.c.id == entry.id).values(_state_columns(entry)))
+    if wakes_scheduler:
+        tx.changed(schedule)
 
 
-async def insert_rung(tx: Transaction, series: Entry, kept_until: float) -> int:
-    """Store the ring that a series has just given as an entry of its own, and return its id."""
-    row = await tx.insert(schedule, **_ring_columns(series), kind=RANG, due=kept_until)
-    return int(row.id)
+async def insert_rung(tx: Transaction, ring: Entry) -> Entry:
+    """Store the ring that a series has just given."""
+    return _entry(await tx.insert(schedule, **_all_columns(ring)))
 
 
 async def delete_expired(tx: Transaction, entry: Entry) -> None:
@@ -213,8 +246,14 @@ class ScheduleData(StoredData):
         return texts
 
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
-        """Give other members' reminders the words that they had before this user changed them."""
+        """Give other members' reminders the words that they had before this user changed them, and no doer."""
         async with db.transaction() as tx:
+            done_by_user = schedule.c.data["ring"]["done_by"].as_float() == user
+            for entry in await _all(tx, select(schedule).where(schedule.c.kind == DONE, done_by_user)):
+                assert entry.data.ring
+                await save_state(
+                    tx, replace(entry, data=replace(entry.data, ring=replace(entry.data.ring, done_by=None)))
+                )
             for row in await tx.rows(REWORDED):
                 theirs, remaining = take_back(row, user)
                 if not theirs:
@@ -237,7 +276,10 @@ class ScheduleData(StoredData):
         log.warning("The clock was ahead and has been set back. What rang early will ring again at its time")
         async with db.transaction() as tx:
             for entry in await _all(tx, rang_early.with_for_update()):
-                await save_state(tx, _before_early_ring(entry, now))
+                if entry.has_rung and not entry.data.was:  # Its series rings again.
+                    await delete_expired(tx, entry)
+                else:
+                    await save_state(tx, _before_early_ring(entry, now))
             tx.changed(schedule)
 
 
@@ -249,13 +291,14 @@ def _before_early_ring(entry: Entry, now: float) -> Entry:
     was = entry.data.was or FormerState(entry.kind, entry.due, entry.data)
     due = was.data.repeat.first_ring_after(now) if was.data.repeat else was.due
     if not due or due <= now:  # Its time has come meanwhile, and it has rung.
-        return replace(entry, rang_at=None)
+        due = min(entry.due_time, now + 60) if entry.kind == OPEN and entry.data.nag_minutes else entry.due
+        return replace(entry, due=due, rang_at=None)
     return replace(entry, kind=was.kind, due=due, data=was.data, rang_at=None)
 
 
 def _listed(ctx: Context) -> Select[*tuple[Any, ...]]:
     query = select(schedule).where(ctx.sees(schedule), schedule.c.kind.in_(listed_kinds(ctx)))
-    return query.order_by(schedule.c.due.nulls_last(), schedule.c.id)
+    return query.order_by(schedule.c.kind != OPEN, schedule.c.due.nulls_last(), schedule.c.id)
 
 
 def _own(ctx: Context) -> Select[*tuple[Any, ...]]:
@@ -276,17 +319,15 @@ def _state_columns(entry: Entry) -> dict[str, object]:
     return {"kind": entry.kind, "due": entry.due, "data": entry.data.to_json(), "rang_at": entry.rang_at}
 
 
-def _ring_columns(series: Entry) -> dict[str, object]:
-    """The columns that a ring takes from its series."""
-    return {
-        "scope": series.scope,
-        "author": series.author,
-        "recipient": series.recipient,
-        "topic": series.topic,
-        "text": series.text,
-        "outside": series.outside,
-        "rewordings": list(series.rewordings) or None,
-        "data": EntryData(addressee=series.data.addressee, series=series.id).to_json(),
+def _all_columns(entry: Entry) -> dict[str, object]:
+    return _state_columns(entry) | {
+        "scope": entry.scope,
+        "author": entry.author,
+        "recipient": entry.recipient,
+        "topic": entry.topic,
+        "text": entry.text,
+        "outside": entry.outside,
+        "rewordings": list(entry.rewordings) or None,
     }
 
 

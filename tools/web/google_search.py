@@ -51,7 +51,7 @@ async def ask_google(ctx: Context, query: str) -> Outgoing | None:
     Google's terms have the answer go unaltered to the asker alone, along with its suggestions.
     """
     research = ctx.services.research
-    if not research or not ctx.viewer.private or _pause.is_on:
+    if not research or not ctx.viewer.private or ctx.quiet_task or _pause.is_on:
         return None
     try:
         answer = await asyncio.wait_for(research.search(ctx.user.id, query, ctx.now.date()), GROUNDING_SECONDS)

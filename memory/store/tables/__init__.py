@@ -26,6 +26,7 @@ users = Table(
     required("speak", Boolean, False),
     required("learn", Boolean, True),
     Column("share_busy", Boolean, info=ADDED_LATER),  # their groups may count their private calendar's times
+    Column("trip", Json, info=ADDED_LATER),  # while they are away, the time zone and the home to go back to
     Column("question", Json, info=VOLATILE),  # what the bot has just asked them for
 )
 
@@ -112,10 +113,11 @@ outbox = scoped_table(
     Index(None, "scope", "topic"),
 )
 
-# The latest message in each chat that shows a list, and is redrawn when that changes.
+# The latest message in each chat that shows a list or a ring, and is edited or deleted when that changes.
 panels = scoped_table(
     "panels",
     required("topic", BigInteger),
+    required("subject", Text),  # the kind of thing that it shows
     required("space", BigInteger, index=True, info=NAMES_A_SPACE),  # of what it shows
     required("name", Words),
     required("start", Integer),  # its page

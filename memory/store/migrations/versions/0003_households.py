@@ -40,6 +40,7 @@ def upgrade() -> None:
     _create_scoped_table(
         "panels",
         sa.Column("topic", sa.BigInteger(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("space", sa.BigInteger(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("start", sa.Integer(), nullable=False),

@@ -1,0 +1,124 @@
+"""Bar and line charts that can be read on a phone without opening them. This runs in a child process."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+ChartKind: TypeAlias = Literal["bar", "line"]
+COLOURS = ("#1f6fb5", "#c75b00", "#2c8a4b", "#8a4fb0")
+MOST_BARS = 31
+MOST_LABELS = 5  # under a line
+LONGEST_LABEL = 20
+
+
+class Chart(NamedTuple):
+    kind: ChartKind
+    title: str
+    labels: list[str]  # A line whose labels are all ISO dates is spaced by them.
+    series: dict[str, list[float | None]]  # By name, at most one for each colour.
+    locale: str
+
+
+def draw_chart(chart: Chart) -> bytes:
+    """Draw a chart as a PNG."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    matplotlib.rcParams["text.parse_math"] = False  # "$5 or $6" is no formula.
+    bars = len(chart.labels) * len(chart.series) if chart.kind == "bar" else 0
+    height = min(max(2.4, 1 + 0.24 * bars), 8) if bars else 3.3
+    figure = Figure(figsize=(4.4, height), dpi=280, layout="constrained")
+    axes = figure.subplots()
+    if chart.kind == "bar":
+        _draw_bars(axes, chart)
+    else:
+        _draw_lines(axes, chart)
+    figure.suptitle(textwrap.fill(chart.title, 38, max_lines=2), fontweight="bold")
+    if len(chart.series) > 1:
+        figure.legend(loc="outside lower center", frameon=False, ncols=2)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
+
+
+def _draw_bars(axes: "Axes", chart: Chart) -> None:
+    """The bars lie on their side, where a phone has room for their names, and each ends in its figure."""
+    thickness = 0.8 / len(chart.series)
+    for number, (name, values) in enumerate(chart.series.items()):
+        places = [row - 0.4 + thickness * (number + 0.5) for row in range(len(values))]
+        bars = axes.barh(places, [value or 0 for value in values], thickness, color=COLOURS[number], label=name)
+        axes.bar_label(bars, _figures(values, chart.locale), padding=3)
+    axes.set_yticks(range(len(chart.labels)), [_short(label) for label in chart.labels])
+    axes.set_ylim(len(chart.labels) - 0.4, -0.6)
+    axes.margins(x=0.3)
+    axes.set_xticks([])
+    axes.tick_params(length=0)
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+
+
+def _draw_lines(axes: "Axes", chart: Chart) -> None:
+    times = _as_times(chart.labels)
+    places = [time.timestamp() for time in times] or list(range(len(chart.labels)))
+    for colour, (name, values) in zip(COLOURS, chart.series.items(), strict=False):
+        points = sorted((place, value) for place, value in zip(places, values, strict=True) if value is not None)
+        marker = "o" if len(points) <= MOST_BARS else ""
+        axes.plot(*zip(*points, strict=True), color=colour, linewidth=1.6, marker=marker, markersize=3.5, label=name)
+    ticks = _time_ticks(times, chart.locale) if times else _label_ticks(chart.labels)
+    axes.set_xticks(list(ticks), list(ticks.values()))
+    axes.locator_params(axis="y", nbins=6)
+    low, high = axes.get_ylim()
+    levels = [float(level) for level in axes.get_yticks() if low <= level <= high]
+    axes.set_yticks(levels, _figures(levels, chart.locale))
+    axes.grid(axis="y", color="#dddddd")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _as_times(labels: list[str]) -> list[datetime]:
+    try:
+        return [datetime.fromisoformat(label).replace(tzinfo=UTC) for label in labels]
+    except ValueError:
+        return []
+
+
+def _time_ticks(times: list[datetime], locale: str) -> dict[float, str]:
+    """Four evenly spaced times, written as finely as their span needs."""
+    from babel.dates import format_skeleton
+
+    first = min(times)
+    span = max(times) - first
+    skeleton = "MMMd"
+    if span.days > 300:
+        skeleton = "yMMM"
+    elif span.days < 1 and span:
+        skeleton = "Hm"
+    moments = [first + span * step / 3 for step in range(4)]
+    by_label = {format_skeleton(skeleton, moment, locale=locale): moment.timestamp() for moment in reversed(moments)}
+    return {place: label for label, place in by_label.items()}
+
+
+def _label_ticks(labels: list[str]) -> dict[float, str]:
+    step = -(-len(labels) // MOST_LABELS)
+    return {place: _short(labels[place], 9) for place in range(0, len(labels), step)}
+
+
+def _figures(values: Sequence[float | None], locale: str) -> list[str]:
+    """The values with as many decimals as any of them needs: none, two, or for small ones more."""
+    from babel.numbers import format_decimal
+
+    present = [round(value, 9) for value in values if value is not None]
+    pattern = "#,##0"
+    if any(0 < abs(value) < 0.01 for value in present):
+        pattern = "#,##0.######"
+    elif any(value % 1 for value in present) and max(map(abs, present)) < 100_000:
+        pattern = "#,##0.00"
+    return ["" if value is None else format_decimal(value, pattern, locale) for value in values]
+
+
+def _short(label: str, longest: int = LONGEST_LABEL) -> str:
+    line = " ".join(label.split())
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"

@@ -1,0 +1,130 @@
+"""/log, and the buttons under a log."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from tools.kit.buttons import ButtonData, button
+from tools.kit.changes import changing
+from tools.kit.commands import ALREADY_ACTED, Reply, Request, command
+from tools.kit.context import Context
+from tools.kit.errors import ToolError
+from tools.kit.language import N_, _
+from tools.kit.messages import Outgoing
+from tools.kit.spaces import meant_by_name, split_off_group, tag
+from tools.kit.times import show_day
+
+from . import editing, store
+from .charting import chart_of
+from .display import Measure, measure_of, month_total, what_of
+from .parsing import LogCommand, parse_command, split_off_name
+from .store import Log
+from .tables import csv_file
+
+LATEST = 8
+LONGEST_NOTE = 50
+MOST_LOGS_SHOWN = 50
+USAGE = N_("To add to a log, or to start one: /log expenses 3,50 coffee\nTo see it, with a chart: /log expenses")
+
+
+@dataclass(frozen=True)
+class OpenLog(ButtonData):
+    action = "log"
+    entry_id: int  # A log's name may not fit in a button, so one of its entries stands for it.
+
+
+@dataclass(frozen=True)
+class ExportLog(ButtonData):
+    action = "logcsv"
+    entry_id: int
+
+
+@dataclass(frozen=True)
+class RemoveEntry(ButtonData):
+    action = "unlog"
+    entry_id: int
+
+
+@command("log", N_("Note down expenses, weight or anything else"), takes_edits=True)
+async def show_or_add(request: Request) -> Reply:
+    seen = await store.logs_of(request.ctx, request.ctx.db)
+    names = {log.name for log in seen}
+    ctx, text = split_off_group(request.ctx, request.text, lambda head: split_off_name(head, names)[0] in names)
+    if ctx.named_space:
+        seen = [log for log in seen if log.space == ctx.space]
+    asked = parse_command(text, {log.name for log in seen})
+    wants_file = asked.value is None and asked.note.casefold() in ("export", "csv")
+    if asked.adds and not wants_file:
+        await _add(request, ctx, seen, asked)
+        return None
+    log = meant_by_name(ctx, asked.name, [log for log in seen if log.name == asked.name])
+    if not log:
+        return _overview(ctx, seen)
+    if wants_file:
+        return Outgoing(file=await csv_file(ctx, log))
+    return await _show(ctx, log)
+
+
+@button(OpenLog)
+async def open_log(request: Request, data: OpenLog) -> Reply:
+    return await _show(request.ctx, await _log_with(request.ctx, data.entry_id))
+
+
+@button(ExportLog)
+async def export_log(request: Request, data: ExportLog) -> Reply:
+    return Outgoing(file=await csv_file(request.ctx, await _log_with(request.ctx, data.entry_id)))
+
+
+@button(RemoveEntry)
+async def remove_entry(request: Request, data: RemoveEntry) -> Reply:
+    async with changing(request.ctx) as change:
+        await editing.remove(change, await editing.require_entry(change, data.entry_id))
+    return None
+
+
+async def _add(request: Request, ctx: Context, seen: Sequence[Log], asked: LogCommand) -> None:
+    """Add an entry. For an edited message, it takes the place of the one that was added before."""
+    log = editing.log_to_write(ctx, seen, asked.name)
+    earlier = await store.find_added(ctx.within(log.space), request.corrects) if request.corrects else None
+    if request.corrects and not earlier:
+        raise ToolError(ALREADY_ACTED)
+    async with changing(ctx.within(log.space)) as change:
+        if earlier:
+            await store.remove(change, earlier)
+        await editing.add(change, log, ctx.now.timestamp(), asked.value, asked.unit, asked.note)
+
+
+def _overview(ctx: Context, seen: Sequence[Log]) -> Outgoing:
+    buttons = []
+    for log in seen[:MOST_LOGS_SHOWN]:
+        buttons.append([OpenLog(log.last_id).button(f"{log.name} ({log.count}){tag(ctx.title_of(log.space))}")])
+    return Outgoing(_(USAGE), buttons)
+
+
+async def _show(ctx: Context, log: Log) -> Outgoing:
+    """The latest entries under a chart, each with a button that removes it."""
+    entries = await store.latest_entries(ctx, ctx.db, log, LATEST)
+    if not entries:
+        return _overview(ctx, [])
+    lines = [f"📒 {log.name}{tag(ctx.title_of(log.space))}"]
+    if measure_of(entries[0]) is not Measure.LEVEL and entries[0].value is not None:
+        lines.append(await month_total(ctx, ctx.db, entries[0]))
+    lines.append("")
+    for number, entry in enumerate(entries, 1):
+        day = show_day(datetime.fromtimestamp(entry.at, ctx.user.zone or UTC), ctx.user.zone)
+        who = f" ({entry.speaker})" if log.space != ctx.user.id and entry.speaker else ""
+        lines.append(f"{number}. {day}: {what_of(ctx, entry, LONGEST_NOTE)}{who}")
+    removals = [RemoveEntry(entry.id).button(f"🗑 {number}") for number, entry in enumerate(entries, 1)]
+    rows = [removals[start : start + 4] for start in range(0, len(removals), 4)]
+    message = Outgoing("\n".join(lines), [*rows, [ExportLog(entries[-1].id).button("📄 " + _("Export as CSV"))]])
+    with suppress(ToolError):  # The entries are worth having without it.
+        message.file = await chart_of(ctx, log)
+    return message
+
+
+async def _log_with(ctx: Context, entry_id: int) -> Log:
+    entry = await store.find_entry(ctx, ctx.db, entry_id)
+    if not entry:
+        raise ToolError(N_("That entry is no longer in its log."))
+    return Log(entry.space, entry.log)

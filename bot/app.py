@@ -21,6 +21,7 @@ from .delivery.dispatcher import Dispatcher
 from .delivery.inbox import Inbox
 from .delivery.outbox import Outbox
 from .delivery.retrying import retry_forever
+from .delivery.secret_messages import seal_if_secret
 from .embedding import make_embedder
 from .features import all_features
 from .health import INBOX_WAITING, OUTBOX_WAITING
@@ -57,10 +58,10 @@ class App:
         self, settings: Settings, db: Database, providers: Providers, channel: Channel, terminal: bool
     ) -> None:
         ledger = Ledger(db)
-        inbox = Inbox(db, terminal)
+        features = all_features(settings)
+        inbox = Inbox(db, terminal, partial(seal_if_secret, settings, features.registry))
         outbox = Outbox(db, channel, terminal)
         memory = Memory(db, make_embedder(settings, providers.gemini, ledger))
-        features = all_features(settings)
         stored_data = list(features.registry.of(StoredData).values())
         db.before_move = [data.before_move for data in stored_data]
         access = Access(db, settings, stored_data)

@@ -56,6 +56,7 @@ class Incoming:
     mentioned: dict[str, int] = field(default_factory=dict)
     buttons: list[list[Button]] = field(default_factory=list)  # On the tapped message.
     edited: bool = False
+    sealed: bool = False  # It held a password, so its text is encrypted.
     off_record: bool = False  # The words need not be the user's own, so the exchange stays out of memory.
     series: str = ""  # The repeat that this is a run of.
     quiet_task: int | None = None  # The id of the task, if it says nothing unless it notifies.
@@ -140,8 +141,8 @@ class Channel(Protocol):
 
     async def download(self, media: Media) -> bytes: ...
 
-    async def remove(self, chat: Chat, message: int) -> None:
-        """Delete one of the bot's messages if that can be done. It raises nothing."""
+    async def remove(self, chat: Chat, message: int) -> bool:
+        """Delete a message if that can be done, and return whether it is gone. It raises nothing."""
 
     def command_suffix(self) -> str:
         """What a command in a group has to end with."""

@@ -10,6 +10,7 @@ from memory.store.database import Database, Record, Transaction
 from memory.store.tables import chats, users
 from tools.kit.context import Context
 from tools.kit.messages import Outgoing
+from tools.kit.sealing import unseal
 from tools.kit.users import user_from
 
 from .agent import history
@@ -37,6 +38,7 @@ class Request:
     question: Question | None  # What the bot had asked the user when this began,
     had_zone: bool  # and whether it knew their time zone.
     corrects: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    footnote: str = ""  # It ends the reply, whatever that is.
     # Writes to commit along with the reply, so that both happen or neither.
     writes_with_reply: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
 
@@ -47,6 +49,8 @@ class Request:
     @property
     def text(self) -> str:
         """A message's words, or a command's argument."""
+        if self.incoming.sealed:
+            return unseal(self.runtime.settings, self.incoming.text).strip()
         return self.incoming.text.strip()
 
     @property

@@ -98,6 +98,8 @@ class Router:
 async def _respond(request: Request) -> Reply:
     """Handle a message, and return its reply. An agent's turn commits its own."""
     incoming = request.incoming
+    if incoming.sealed:
+        await _delete_from_chat(request)
     if request.entry.starts > MOST_STARTS:
         log.error("A message was set aside after %d starts", MOST_STARTS)
         return _("I broke down several times over one of your messages, so I have set it aside. Please reword it.")
@@ -116,6 +118,17 @@ async def _respond(request: Request) -> Reply:
     if not await _take_shortcut(request) and not await questions.take_answer(request):
         await AgentTurn(request).run()
     return None
+
+
+async def _delete_from_chat(request: Request) -> None:
+    """Delete a message that held a password, and have the reply say what became of it."""
+    ctx = request.ctx
+    if await request.runtime.channel.remove(ctx.chat, request.message_id):
+        request.footnote = _("I deleted your message, since it held a password.")
+    else:
+        request.footnote = _("Please delete your message, since it holds a password. I could not.")
+    if not ctx.viewer.private:
+        request.footnote += " " + _("Others here may have seen it, so change that password.")
 
 
 async def _take_shortcut(request: Request) -> bool:

@@ -49,8 +49,8 @@ class Terminal:
     async def download(self, media: Media) -> bytes:
         raise Refused
 
-    async def remove(self, chat: Chat, message: int) -> None:
-        """What is printed stays."""
+    async def remove(self, chat: Chat, message: int) -> bool:
+        return False  # What is printed stays.
 
     def command_suffix(self) -> str:
         return ""

@@ -31,6 +31,8 @@ async def finish(
             receipts = await mark_shown(tx, entry.id)
         message = replace(message, edit=message.edit or entry.preview)
         message = _with_receipts(message, receipts)
+        if request.footnote:
+            message.text = f"{message.text}\n\n{request.footnote}".strip()
         if message.text or message.markdown or message.file or message.edit:
             is_task = entry.incoming.kind == "task"
             await runtime.outbox.put(tx, ctx.origin, ctx.user.id, message, bulk=is_task, series=entry.incoming.series)

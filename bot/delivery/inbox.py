@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Table, bindparam, select, update
 
-from bot.messages import Incoming
+from bot.messages import Arrival, Incoming
 from memory.store.database import Database, Record, Transaction
 from memory.store.tables import inbox
 from tools.kit.messages import TERMINAL_TOPIC, Chat
@@ -48,14 +48,16 @@ class Entry:
 
 
 class Inbox:
-    def __init__(self, db: Database, terminal: bool) -> None:
+    def __init__(self, db: Database, terminal: bool, seal_if_secret: Callable[[Arrival], Arrival]) -> None:
         self._db = db
+        self._seal_if_secret = seal_if_secret
         self._terminal = terminal
         self._insert = db.upsert(inbox).on_conflict_do_nothing(index_elements=["key"]).returning(inbox.c.id)
         self.on_arrival: Callable[[Entry], None] = lambda entry: None
 
     async def put(self, tx: Transaction, key: str, incoming: Incoming) -> None:
         """Queue a message, unless one with this key has been queued before."""
+        key, incoming = self._seal_if_secret(Arrival(key, incoming))
         new_id = self._db.moved.get(incoming.chat.id)
         if new_id:
             incoming = replace(incoming, chat=Chat(new_id, incoming.chat.topic), message=0)

@@ -84,12 +84,16 @@ class Telegram:
             raise TryLater from None
         return b"".join(download.pieces)
 
-    async def remove(self, chat: Chat, message: int) -> None:
+    async def remove(self, chat: Chat, message: int) -> bool:
         try:
             await self.bot.delete_message(chat.id, message)
-        except error.TelegramError:  # After 48 hours only its buttons can go.
-            with suppress(error.TelegramError):
+        except error.TelegramError as refusal:
+            if message_contains(refusal, "not found"):
+                return True
+            with suppress(error.TelegramError):  # After 48 hours only its buttons can go.
                 await self.bot.edit_message_reply_markup(chat.id, message)
+            return False
+        return True
 
     def command_suffix(self) -> str:
         return f"@{self.bot.username}"

@@ -94,6 +94,7 @@ class Telegram:
     def __init__(self, server):
         self.unconfirmed = []
         self.shown = []
+        self.posted = set()  # The ids of people's messages that are still in their chats.
         self.calls = []
         self.files = {}
         self.ids = count(100)
@@ -200,7 +201,13 @@ class Telegram:
         return message.as_json()
 
     def _deleteMessage(self, method, params):
-        self.shown.remove(self._find(params))
+        is_users_own = int(params["message_id"]) in self.posted
+        if is_users_own and int(params["chat_id"]) < 0:
+            raise refusal(400, "Bad Request: message can't be deleted")
+        if is_users_own:
+            self.posted.remove(int(params["message_id"]))
+        else:
+            self.shown.remove(self._find(params))
         return True
 
     def _find(self, params):

@@ -186,6 +186,7 @@ class Person:
         if text:
             message["text"] = text
         message |= fields
+        self.telegram.posted.add(message["message_id"])
         self.telegram.push(message=message)
         return message
 

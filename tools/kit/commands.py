@@ -69,6 +69,7 @@ class Command(Registered):
     private: bool
     owner_only: bool
     takes_edits: bool
+    secret_in: Callable[[str], str] | None
 
 
 @dataclass(frozen=True)
@@ -91,15 +92,19 @@ def command(
     private: bool = False,
     owner_only: bool = False,
     takes_edits: bool = False,
+    secret_in: Callable[[str], str] | None = None,
 ) -> Callable[[Handler], Handler]:
     """Make an async function the handler of /name.
 
     `usage` is shown in place of running it when it is given no argument. A `private` command is refused in groups.
     One that `takes_edits` is run again when its message is edited, and corrects what it did.
+    `secret_in` is given every message, and returns this command's argument if the message holds a password. Such a
+    message is stored only encrypted, and deleted from the chat.
     """
 
     def register(run: Handler) -> Handler:
-        return attach(run, Command(name, summary, run, usage, private or owner_only, owner_only, takes_edits))
+        is_private = private or owner_only
+        return attach(run, Command(name, summary, run, usage, is_private, owner_only, takes_edits, secret_in))
 
     return register
 

@@ -1,0 +1,1 @@
+"""/connect and /accounts, for the kinds of account that other subjects register."""

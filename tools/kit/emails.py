@@ -1,0 +1,122 @@
+"""Reading an email as it is stored or sent. Call `parse_email` in a child process."""
+
+import mimetypes
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email import message_from_bytes, policy
+from email.headerregistry import HeaderRegistry
+from email.message import EmailMessage
+from email.utils import parsedate_to_datetime
+from typing import cast
+
+from .decoding import decode, html_to_text
+
+# Every header is read as plain words, since the parsers of addresses and dates raise on malformed ones.
+PLAIN_HEADERS = policy.default.clone(refold_source="none", header_factory=HeaderRegistry(use_default_map=False))
+BODY_TYPES = ("text/plain", "text/html")
+
+
+@dataclass(frozen=True)
+class EmailAttachment:
+    name: str
+    mime: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class ParsedEmail:
+    """An email. What it lacks is empty, and `sender`, `to` and `cc` are its headers as a person would read them."""
+
+    sender: str
+    to: str
+    cc: str
+    subject: str
+    date: datetime | None  # In the sender's offset, or UTC if it has none.
+    text: str
+    attachments: tuple[EmailAttachment, ...]
+
+
+def parse_email(raw: bytes) -> ParsedEmail:
+    """Read an email, or as much of it as there is: it may be cut short, or be its headers alone."""
+    message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=PLAIN_HEADERS)
+    texts = []
+    attachments = []
+    for part in _shown_parts(message):
+        if _is_body(part):
+            texts.append(_text(part))
+        else:
+            attachments.append(_attachment(part))
+    return ParsedEmail(
+        sender=_header(message, "from"),
+        to=_header(message, "to"),
+        cc=_header(message, "cc"),
+        subject=_header(message, "subject"),
+        date=_date(message),
+        text="\n\n".join(filter(None, texts)),
+        attachments=tuple(attachments),
+    )
+
+
+def _shown_parts(part: EmailMessage) -> Iterator[EmailMessage]:
+    """The parts that hold content, in order. Of a text that is there in several forms, only the first is given."""
+    if part.get_content_maintype() != "multipart":
+        yield part
+        return
+    has_text = False
+    for child in part.iter_parts():
+        leaves = list(_shown_parts(cast(EmailMessage, child)))
+        if has_text:
+            leaves = [leaf for leaf in leaves if not _is_body(leaf)]
+        elif part.get_content_subtype() == "alternative":
+            has_text = any(_is_body(leaf) and _bytes(leaf).strip() for leaf in leaves)
+        yield from leaves
+
+
+def _is_body(part: EmailMessage) -> bool:
+    is_attached = part.get_content_disposition() == "attachment" or part.get_filename()
+    return part.get_content_type() in BODY_TYPES and not is_attached
+
+
+def _text(part: EmailMessage) -> str:
+    content = _bytes(part)
+    charset = part.get_content_charset("us-ascii")
+    try:
+        # ASCII is often claimed for text that is not.
+        text = decode(content).text if charset == "us-ascii" else content.decode(charset, "replace")
+    except (LookupError, ValueError):
+        text = decode(content).text
+    text = _storable(text)
+    if part.get_content_subtype() == "html":
+        return html_to_text(text)
+    return "\n".join(text.splitlines()).strip()
+
+
+def _attachment(part: EmailMessage) -> EmailAttachment:
+    mime = _storable(part.get_content_type())
+    name = part.get_filename() or f"attachment{mimetypes.guess_extension(mime) or ''}"
+    return EmailAttachment(_storable(name), mime, _bytes(part))
+
+
+def _bytes(part: EmailMessage) -> bytes:
+    if part.is_multipart():  # An attached email.
+        return b"".join(inner.as_bytes() for inner in cast(list[EmailMessage], part.get_payload()))
+    return cast(bytes, part.get_payload(decode=True) or b"")
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    values = ", ".join(message.get_all(name, []))
+    return " ".join(_storable(values).split())
+
+
+def _date(message: EmailMessage) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(_header(message, "date"))
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
+
+
+def _storable(text: str) -> str:
+    """The text without NULs and lone surrogates, which a database refuses."""
+    return text.encode(errors="replace").decode().replace("\0", "")

@@ -66,7 +66,8 @@ class BackgroundEmbedding:
             await self._row_added.wait()
             gathering_seconds = max(GATHER_SECONDS, next_batch_at - time.monotonic())
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._fact_added.wait(), gathering_seconds)
+                async with asyncio.timeout(gathering_seconds):  # On Python 3.11, wait_for can swallow a cancellation.
+                    await self._fact_added.wait()
 
     async def embed_batch(self) -> int:
         """Give vectors to some of the rows that have none from this embedder, and count them."""

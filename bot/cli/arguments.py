@@ -1,7 +1,7 @@
 """Every subcommand and its arguments. Each imports its work only when it runs, so that --help is instant."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -47,11 +47,14 @@ def chat() -> None:
 
 
 @main.command()
-def setup() -> None:
+def setup(part: Annotated[Literal["google"] | None, typer.Argument(help="google: for Google Calendar")] = None) -> None:
     """Ask for the bot token and the model, and write .env."""
-    from .setup import setup
+    from .setup import setup, setup_google
 
-    setup()
+    if part:
+        setup_google()
+    else:
+        setup()
 
 
 @main.command()

@@ -60,7 +60,18 @@ def setup() -> None:
         print(f"\nSaved in {ENV_FILE.absolute()}, which only you can read.")
         if not settings.database_url:
             print(f"Your data will be kept in {settings.folder}.")
-        print()
+        print("To let users connect Google Calendar, run later: scrubjay setup google\n")
+
+
+def setup_google() -> None:
+    from .setup_google import ask_for_key
+
+    with plain_errors():
+        if not sys.stdin.isatty():
+            raise StartError("Setting up needs a terminal. Set GOOGLE_SERVICE_ACCOUNT instead.")
+        _write({"GOOGLE_SERVICE_ACCOUNT": ask_for_key()})
+        print(f"\nSaved in {ENV_FILE.absolute()}, so you can delete the file.")
+        print("Start Scrubjay again, and each user can send it /connect.")
 
 
 def _ask_secret(

@@ -87,6 +87,8 @@ class Handler(BaseHTTPRequestHandler):
 
     do_POST = do_GET
     do_PUT = do_GET
+    do_PATCH = do_GET
+    do_PROPFIND = do_GET
     do_DELETE = do_GET
 
     def answer(self, code, body, headers):

@@ -1,1 +1,1 @@
-"""The calendar: events, repeats, files, subscriptions and CalDAV."""
+"""The calendar: events, repeats, files, subscriptions, and calendars at Google or on a CalDAV server."""

@@ -12,13 +12,14 @@ from tools.kit.spaces import tag
 from tools.kit.times import show_day, show_time, zone_of
 
 from .dates import DAY
-from .feeds import sync_and_warn
 from .occurrences import Occurrence, occurrences_between
+from .syncing import sync_and_warn
 
 PAGE_DAYS = 7
 PAGE_CHARACTERS = 3000
 USAGE = N_(
     "/calendar shows the coming days.\n"
+    "/connect links your Google, iCloud or other calendar, both ways.\n"
     "/calendar export gives a file for other calendar apps.\n"
     "/calendar subscribe URL follows a secret iCal address, such as Google's or Outlook's.\n"
     "/calendar subscriptions lists those, and /calendar refresh fetches them now.\n"

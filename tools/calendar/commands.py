@@ -1,20 +1,48 @@
-"""/calendar, its buttons, and uploads of calendar files."""
+"""/calendar, its buttons, uploads of calendar files, and the kinds of calendar that /connect offers."""
 
+import re
 from dataclasses import dataclass
+from functools import partial
 
+from tools.kit.accounts import AccountKind
 from tools.kit.buttons import ButtonData, button
-from tools.kit.commands import Reply, Request, command, upload
+from tools.kit.commands import Reply, Request, command, shortcut, upload
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File, Outgoing
 from tools.kit.spaces import find_space, in_space, tag
 from tools.kit.times import show, zone_of
+from tools.kit.undo import UndoElsewhere
 
-from . import feeds, store
+from . import caldav_account, connections, google_account, store, subscriptions
 from .agenda import USAGE, AgendaPage, show_agenda
 from .arguments import require_covered_year
+from .backends.caldav_discovery import PROVIDERS
+from .connections import Disconnect, MoveCalendar, TakeNewEvents
 from .files import export_calendar, import_calendar
+from .rows import CALDAV, GOOGLE
+from .server_writing import undo_on_server
+from .syncing import name_of, sync
+
+GOOGLE_KIND = AccountKind(
+    GOOGLE,
+    N_("Google Calendar"),
+    google_account.steps,
+    google_account.connect,
+    partial(connections.shown_accounts, kind=GOOGLE),
+    takes_password=False,
+    confirm=google_account.confirm,
+)
+CALDAV_KIND = AccountKind(
+    CALDAV,
+    N_("iCloud, Fastmail or other calendar"),
+    caldav_account.steps,
+    caldav_account.connect,
+    partial(connections.shown_accounts, kind=CALDAV),
+    short_names=tuple(PROVIDERS),
+)
+UNDO = UndoElsewhere(store.EVENTS_TABLE, undo_on_server)
 
 
 @dataclass(frozen=True)
@@ -38,13 +66,12 @@ async def calendar(request: Request) -> Reply:
             return Outgoing(file=await export_calendar(in_space(ctx, " ".join(group))))
         case ["subscribe", _url, *group] if not group or find_space(ctx, " ".join(group)):
             address = request.text.split()[1]  # With its capitals.
-            await feeds.subscribe(in_space(ctx, " ".join(group)), address)
+            await subscriptions.subscribe(in_space(ctx, " ".join(group)), address)
             return None
         case ["refresh"]:
-            problems = await _refresh_subscriptions(ctx)
-            return await _show_subscriptions(ctx, problems)
+            return await _refresh(ctx)
         case ["subscriptions" | "unsubscribe", *_rest]:
-            return await _show_subscriptions(ctx, problems=[])
+            return await _show_subscriptions(ctx)
     return _(USAGE)
 
 
@@ -58,8 +85,35 @@ async def turn_page(request: Request, data: AgendaPage) -> Reply:
 
 @button(Unsubscribe, spent=True)
 async def unsubscribe(request: Request, data: Unsubscribe) -> Reply:
-    await feeds.unsubscribe(request.ctx, data.feed_id)
+    await subscriptions.unsubscribe(request.ctx, data.feed_id)
     return None
+
+
+@button(Disconnect, spent=True)
+async def disconnect(request: Request, data: Disconnect) -> Reply:
+    await connections.disconnect(request.ctx, data.feed_id)
+    return None
+
+
+@button(TakeNewEvents, spent=True)
+async def take_new_events(request: Request, data: TakeNewEvents) -> Reply:
+    await connections.take_new_events(request.ctx, data.feed_id)
+    return None
+
+
+@button(MoveCalendar, spent=True)
+async def move_calendar(request: Request, data: MoveCalendar) -> Reply:
+    await connections.move(request.ctx, data.feed_id, data.space)
+    return None
+
+
+@shortcut("calendar code")
+async def take_bare_code(request: Request) -> bool:
+    """Take six digits as the code that the bot is waiting for, with no /connect before them."""
+    if not re.fullmatch(r"\d{6}", request.text) or not await google_account.waiting_code(request.ctx):
+        return False
+    await google_account.confirm(request.ctx, request.text)
+    return True
 
 
 @upload(".ics", ".ical", "text/calendar")
@@ -67,26 +121,32 @@ async def import_upload(ctx: Context, file: File) -> str:
     return await import_calendar(ctx, file.content)
 
 
-async def _refresh_subscriptions(ctx: Context) -> list[str]:
-    """Fetch the chat's subscriptions now, and return a line for each that failed."""
+async def _refresh(ctx: Context) -> Reply:
+    """Fetch the chat's connected calendars and subscriptions now, and say how each stands."""
+    states = await connections.sync_and_describe(ctx, await connections.connected(ctx))
+    followed = await subscriptions.subscriptions(ctx)
+    if states and not followed:
+        return "\n\n".join(states)
     problems = []
-    for feed in await store.subscriptions(ctx):
+    for feed in followed:
         try:
-            await feeds.refresh(ctx.services, feed)
+            await sync(ctx.services, feed)
         except ToolError as error:
-            problems.append(f"⚠️ {feeds.name_of(feed)}: {error.for_user()}")
-    return problems
+            problems.append(f"⚠️ {name_of(feed)}: {error.for_user()}")
+    listing = await _show_subscriptions(ctx)
+    listing.text = "\n\n".join([*states, "\n".join([listing.text, *problems])])
+    return listing
 
 
-async def _show_subscriptions(ctx: Context, problems: list[str]) -> Reply:
-    followed = await store.subscriptions(ctx)
+async def _show_subscriptions(ctx: Context) -> Outgoing:
+    followed = await subscriptions.subscriptions(ctx)
     if not followed:
-        return _("You follow no calendars.") + "\n\n" + _(USAGE)
+        return Outgoing(_("You follow no calendars.") + "\n\n" + _(USAGE))
     lines = []
     buttons = []
     for feed in followed:
-        name = feeds.name_of(feed)
+        name = name_of(feed)
         line = _("{name}, as of {time}", name=name, time=show(feed.fetched, ctx.user.zone))
         lines.append(line + tag(ctx.title_of(feed.scope)))
         buttons.append([Unsubscribe(feed.id).button(_("Unsubscribe") + f" {name}")])
-    return Outgoing("\n".join([*lines, *problems]), buttons)
+    return Outgoing("\n".join(lines), buttons)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from datetime import datetime
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 from zoneinfo import ZoneInfo
 
 from tools.kit.changes import ADDED_BY, CHANGED_BY, REMOVED_BY
@@ -15,13 +15,17 @@ from tools.kit.rewording import writers_of
 from tools.kit.times import show
 
 from . import store
+from .connections import connected, home_of_new_events
 from .dates import DAY_SECONDS
-from .feeds import sync_caldav
 from .occurrences import EventDetails, Occurrence, expand, occurrences_between
 from .rows import Entry, Feed, ParsedEvent, StoredEvent
+from .server_writing import write_to_server
+from .servers import open_backend
+from .syncing import sync, sync_briefly
 from .wishes import Wishes
-from .writing import Edit, calendar_lock, call_id, write
+from .writing import Edit, calendar_lock, call_id, write_locally
 
+Output = TypeVar("Output")
 CLASH_DAYS = 60
 MOST_CLASHES = 3
 LISTED_ID = re.compile(r"(?P<event>\d{1,15})(?:@(?P<key>\d{4}-\d\d-\d\d(?:T[\d:]{8})?))?")
@@ -40,26 +44,26 @@ class Target(NamedTuple):
 
     event: StoredEvent
     key: str  # Empty unless it names one occurrence.
-    caldav_feed: Feed | None  # Set if the event is on the CalDAV server.
+    feed: Feed | None  # Set if the event is in a connected calendar.
 
 
 async def create_event(ctx: Context, wishes: Wishes) -> ToolResult[SavedEvent]:
     async with calendar_lock(ctx):
-        event, entry = await asyncio.to_thread(_create, call_id(ctx), wishes)
-        caldav_feed = await sync_caldav(ctx)
+        feeds = await connected(ctx.within(None))
+        feed = home_of_new_events(feeds, ctx.space)
+        await _catch_up(ctx, feeds, feed)
+        event, entry = await asyncio.to_thread(_create, await _new_uid(ctx, feed), wishes)
         edit = await _describe_edit(ctx, None, event, entry, wishes)
-        return await write(ctx, edit, caldav_feed)
+        return await _write(ctx, edit, feed)
 
 
 async def update_event(ctx: Context, listed_id: str, wishes: Wishes, *, whole_series: bool) -> ToolResult[SavedEvent]:
     ctx = await _in_space_of(ctx, listed_id)
     async with calendar_lock(ctx):
         target = await _find_target(ctx, listed_id)
-        # The server may have the change from before a kill, and a series must not move twice.
-        call = call_id(ctx) if target.caldav_feed else None
-        event, entry = await asyncio.to_thread(_revise, target, wishes, whole_series, call)
+        event, entry = await asyncio.to_thread(_revise, target, wishes, whole_series)
         edit = await _describe_edit(ctx, target.event, event, entry, wishes)
-        return await write(ctx, edit, target.caldav_feed)
+        return await _write(ctx, edit, target.feed)
 
 
 async def delete_event(ctx: Context, listed_id: str, *, whole_series: bool) -> ToolResult[str]:
@@ -79,11 +83,34 @@ async def delete_event(ctx: Context, listed_id: str, *, whole_series: bool) -> T
             outside=_is_outside(ctx, target.event),
             output_for=lambda _event_id: "Deleted.",
         )
-        return await write(ctx, edit, target.caldav_feed)
+        return await _write(ctx, edit, target.feed)
+
+
+async def _write(ctx: Context, edit: Edit[Output], feed: Feed | None) -> ToolResult[Output]:
+    if feed:
+        return await write_to_server(ctx, edit, feed)
+    return await write_locally(ctx, edit)
+
+
+async def _catch_up(ctx: Context, feeds: list[Feed], written_to: Feed | None) -> None:
+    """Sync the calendars in which an edit could clash. The one that it is written to has to answer."""
+    others = asyncio.gather(*(sync_briefly(ctx.services, feed) for feed in feeds if feed != written_to))
+    try:
+        if written_to:
+            await sync(ctx.services, written_to)
+    finally:
+        await others
+
+
+async def _new_uid(ctx: Context, feed: Feed | None) -> str:
+    if not feed:
+        return call_id(ctx)
+    async with open_backend(ctx.services, feed) as backend:
+        return backend.uid_for(call_id(ctx))
 
 
 async def _in_space_of(ctx: Context, listed_id: str) -> Context:
-    event = await _require_event(ctx, int(_read_id(listed_id)["event"]))
+    event = await store.basis_of_unfinished_write(ctx) or await _require_event(ctx, int(_read_id(listed_id)["event"]))
     return ctx.within(event.scope)
 
 
@@ -99,20 +126,26 @@ def _is_outside(ctx: Context, event: StoredEvent) -> bool:
 
 
 async def _find_target(ctx: Context, listed_id: str) -> Target:
-    """Load the event that an id names. One on the CalDAV server is brought up to date first."""
+    """Load the event that an id names. One in a connected calendar is brought up to date first."""
     match = _read_id(listed_id)
-    event = await _require_event(ctx, int(match["event"]))
-    caldav_feed = await sync_caldav(ctx) if event.href else None
-    if caldav_feed:
+    # The server may have the change from before a kill, and a series must not move twice.
+    unfinished = await store.basis_of_unfinished_write(ctx)
+    event = unfinished or await _require_event(ctx, int(match["event"]))
+    feeds = await connected(ctx.within(None))
+    feed = next((feed for feed in feeds if feed.id == event.feed), None)
+    if event.feed and (not feed or feed.read_only):
+        raise ToolError(
+            "That event belongs to a subscribed calendar, or a read-only one. Only its source can change it."
+        )
+    await _catch_up(ctx, feeds, feed)
+    if feed and not unfinished:
         event = await _require_event(ctx, event.id)
-    elif event.feed:
-        raise ToolError("That event belongs to a subscribed calendar, and can be changed only where that is kept.")
-    return Target(event, match["key"] or "", caldav_feed)
+    return Target(event, match["key"] or "", feed)
 
 
 async def _require_event(ctx: Context, event_id: int) -> StoredEvent:
     event = await store.find_event(ctx, event_id)
-    if not event:
+    if not event or not event.ical:
         raise ToolError(NO_SUCH_EVENT)
     return event
 
@@ -180,10 +213,10 @@ def _create(uid: str, wishes: Wishes) -> tuple[ParsedEvent, Entry]:
     return create(uid, wishes)
 
 
-def _revise(target: Target, wishes: Wishes, whole_series: bool, call: str | None) -> tuple[ParsedEvent, Entry]:
+def _revise(target: Target, wishes: Wishes, whole_series: bool) -> tuple[ParsedEvent, Entry]:
     from .parsers.editing import revise
 
-    return revise(target.event, target.key, wishes, whole_series=whole_series, call=call)
+    return revise(target.event, target.key, wishes, whole_series=whole_series)
 
 
 def _remove(event: StoredEvent, key: str) -> tuple[ParsedEvent | None, Entry]:

@@ -11,9 +11,9 @@ from tools.kit.language import N_, _
 from tools.kit.messages import File
 
 from . import store
-from .feeds import sync_caldav
 from .parsers.ics import READ_SECONDS, read_calendar
 from .rows import ParsedEvent
+from .syncing import sync_and_warn
 from .writing import calendar_lock
 
 MOST_STORED = 50_000
@@ -45,8 +45,8 @@ async def import_calendar(ctx: Context, content: bytes) -> str:
 
 async def export_calendar(ctx: Context) -> File:
     """Write the chat's events to a file, but for those of subscriptions, which have a home of their own."""
-    await sync_caldav(ctx)
-    texts = await store.local_and_caldav_texts(ctx)
+    await sync_and_warn(ctx)
+    texts = await store.local_and_connected_texts(ctx)
     if not texts:
         raise ToolError(N_("Your calendar has no events of its own to export."))
     content = await asyncio.to_thread(_write_file, texts.values())

@@ -14,8 +14,8 @@ from tools.kit.times import iso, zone_of
 from tools.kit.users import load_user
 
 from .dates import DAY, DAY_SECONDS
-from .feeds import sync_and_warn
 from .occurrences import Occurrence, occurrences_between, private_occurrences
+from .syncing import sync_and_warn
 
 MOST_GAPS = 40
 LONGEST_RANGE_SECONDS = 366 * DAY_SECONDS

@@ -3,19 +3,29 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 
 from memory.store.clock_repair import CLOCK_SLACK_SECONDS
+from memory.store.outages import UNAVAILABLE
+from tools.kit.accounts import where_to_tell
 from tools.kit.errors import ToolError
 from tools.kit.jobs import Runtime, job
+from tools.kit.language import _
+from tools.kit.messages import Outgoing
 from tools.kit.waiting import wait_for
 
-from . import store
+from . import feed_store, store
 from .alerts import alerts_between, ring
 from .dates import DAY_SECONDS
-from .feeds import REFRESH_SECONDS, refresh
+from .google_account import clear_codes
+from .rows import Feed
 from .settings import CalendarSettings
+from .syncing import FRESH_SECONDS, REFRESH_SECONDS, name_of, sync
 
 log = logging.getLogger(__name__)
+SYNCS_AT_ONCE = 8
+GATHER_SECONDS = 2  # One dead password fails all of an account's calendars, which are told of together.
+UNFINISHED_KEPT_SECONDS = 3 * DAY_SECONDS  # As long as a failed turn can be retried.
 LOOK_AHEAD_SECONDS = 3600
 OLDEST_MISSED_SECONDS = 7 * DAY_SECONDS
 LONGEST_SLEEP_SECONDS = 5  # The clock can jump, as when a laptop wakes.
@@ -46,21 +56,78 @@ async def give_alerts(runtime: Runtime) -> None:
 
 
 @job("Calendar subscriptions")
-async def refresh_feeds(runtime: Runtime) -> None:
-    """Refresh each feed whose copy is old. One that failed is tried again at the next round."""
+async def refresh_subscriptions(runtime: Runtime) -> None:
+    """Refresh each subscription whose copy is old. One that failed is tried again at the next round."""
     while True:
-        caldav_feed = None
-        if runtime.services.settings.section(CalendarSettings).caldav_url:
-            caldav_feed = await store.ensure_caldav_feed(runtime.db, runtime.owner)
-        await store.delete_leftovers(runtime.db, caldav_feed)
-        for feed in await store.feeds_fetched_before(runtime.db, time.time() - REFRESH_SECONDS):
-            if not runtime.serves(feed.author):
-                continue
-            try:
-                await refresh(runtime.services, feed)
-            except ToolError:
-                log.warning("Calendar %d could not be refreshed, and keeps its last copy", feed.id)
+        await feed_store.delete_leftovers(runtime.db, time.time() - UNFINISHED_KEPT_SECONDS)
+        for feed in await feed_store.subscriptions_fetched_before(runtime.db, time.time() - REFRESH_SECONDS):
+            await _sync_or_log(runtime, feed)
         await asyncio.sleep(REFRESH_SECONDS / 3)
+
+
+@job("Connected calendars")
+async def sync_connected(runtime: Runtime) -> None:
+    """Sync each connected calendar once a minute, so that alerts and free time follow what is changed elsewhere."""
+    places = asyncio.Semaphore(SYNCS_AT_ONCE)
+
+    async def sync_in_turn(feed: Feed) -> None:
+        async with places:
+            await _sync_or_log(runtime, feed)
+
+    started = time.time()
+    has_caldav_url = bool(runtime.services.settings.section(CalendarSettings).caldav_url)
+    while True:
+        await feed_store.keep_settings_feed(runtime.db, runtime.owner if has_caldav_url else None)
+        now = time.time()
+        # A server may lock an account whose dead password is tried too often. A new start may have mended it.
+        retry_before = max(started, now - REFRESH_SECONDS)
+        feeds = await feed_store.connected_tried_before(runtime.db, now - FRESH_SECONDS / 2)
+        await asyncio.gather(*(sync_in_turn(feed) for feed in feeds if not feed.problem or feed.tried < retry_before))
+        await clear_codes(runtime.services)
+        await asyncio.sleep(FRESH_SECONDS)
+
+
+@job("Calendar problems")
+async def tell_problems(runtime: Runtime) -> None:
+    """Tell whoever connected a calendar, once, that its server refuses it, and what to do."""
+    noted = asyncio.Event()
+    feed_store.listen_for_problems(runtime.db, noted.set)
+    while True:
+        noted.clear()
+        by_cause = defaultdict(list)
+        for feed in await feed_store.feeds_with_untold_problems(runtime.db):
+            by_cause[feed.author, feed.problem].append(feed)
+        for feeds in by_cause.values():
+            await _tell_problem(runtime, feeds)
+        await noted.wait()
+        while noted.is_set():
+            noted.clear()
+            await asyncio.sleep(GATHER_SECONDS)
+
+
+async def _tell_problem(runtime: Runtime, feeds: list[Feed]) -> None:
+    """Tell of calendars that have the same author and the same problem."""
+    first = feeds[0]
+    origin = await where_to_tell(runtime, first.author, first.scope)
+    async with runtime.db.transaction() as tx:
+        await runtime.load_addressee(tx, first.author)
+        lost = _("I can no longer reach your calendar: {names}.", names=", ".join(map(name_of, feeds)))
+        message = Outgoing(f"⚠️ {lost}\n{_(first.problem or '')}")
+        await runtime.announce(tx, origin, message, f"The user was told of a connected calendar: {first.problem}")
+        for feed in feeds:
+            await feed_store.update_feed(tx, feed, problem_told=True)
+
+
+async def _sync_or_log(runtime: Runtime, feed: Feed) -> None:
+    if not runtime.serves(feed.author):
+        return
+    try:
+        await sync(runtime.services, feed)
+    except UNAVAILABLE:
+        raise
+    except Exception as error:  # One calendar's fault must not keep the others from their turn.
+        unexpected = None if isinstance(error, ToolError) else error
+        log.warning("Calendar %d could not be refreshed, and keeps its last copy", feed.id, exc_info=unexpected)
 
 
 async def _sleep_until(wake: float, changed: asyncio.Event, began: float) -> None:

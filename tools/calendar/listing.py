@@ -8,8 +8,8 @@ from tools.kit.context import Context
 from tools.kit.results import ToolResult
 from tools.kit.toolbox import RESULT_CHARACTERS
 
-from .feeds import sync_and_warn
 from .occurrences import EventDetails, Occurrence, occurrences_between
+from .syncing import sync_and_warn
 
 MOST_WITH_WHOLE_NOTES = 5
 SHORT_NOTES_CHARACTERS = 150

@@ -5,11 +5,14 @@ These cross to the child process, so this module loads neither icalendar nor sql
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 from memory.json_types import JsonObject
 
-CALDAV_FEED_URL = ""  # Stored as the `url` of the CalDAV feed, since the real one stays in the settings.
+GOOGLE = "google"
+CALDAV = "caldav"
+SETTINGS_URL = ""  # Stored as the `url` of the calendar at CALDAV_URL, since the real one stays in the settings.
+Items: TypeAlias = list[JsonObject]  # An event as Google has it: see google_items.py.
 
 
 class Entry(NamedTuple):
@@ -96,20 +99,32 @@ class StoredEvent(ParsedEvent):
     feed: int | None
     href: str | None
     etag: str | None
+    google_items: Items | None
     rewordings: list[list[int | str]] | None
 
 
+class ServerEvent(NamedTuple):
+    """An event of a connected calendar, in the form that its server is given or gives."""
+
+    href: str
+    etag: str | None
+    ical: str
+    items: Items | None
+
+
 class FeedEvent(NamedTuple):
-    """An event of a calendar that is kept elsewhere. Only one on the CalDAV server has an href and an etag."""
+    """An event of a calendar that is kept elsewhere, as it is to be stored."""
 
     event: ParsedEvent
-    href: str | None = None
-    etag: str | None = None
+    href: str
+    etag: str | None
+    items: Items | None = None
+    unreadable_title: str | None = None  # Set if it is left out for a fault.
 
 
 @dataclass(frozen=True)
 class Feed:
-    """A calendar that is kept elsewhere: a subscription, or the owner's CalDAV calendar."""
+    """A calendar that is kept elsewhere: a subscription, or a connected one. The feeds table explains each field."""
 
     id: int
     scope: int
@@ -119,7 +134,31 @@ class Feed:
     version: str | None
     tried: float
     fetched: float
+    kind: str | None
+    username: str | None
+    password: str | None
+    may_be_private: bool | None
+    read_only: bool | None
+    zone: str | None
+    chosen: float | None
+    problem: str | None
+    problem_told: bool | None
+    unreadable: dict[str, str] | None
 
     @property
-    def is_caldav(self) -> bool:
-        return self.url == CALDAV_FEED_URL
+    def is_from_settings(self) -> bool:
+        return self.url == SETTINGS_URL
+
+
+@dataclass(frozen=True)
+class Code:
+    """A row of the calendar_codes table."""
+
+    id: int
+    scope: int
+    author: int
+    calendar: str
+    code: str
+    event: str | None
+    at: float
+    tries_left: int

@@ -21,7 +21,7 @@ Name = Annotated[str, Field(max_length=100)]
 Notes = Annotated[str, Field(max_length=20_000)]
 Hour = Annotated[float, Field(ge=0, le=24)]
 TEXTS = ("title", "place", "notes", "who")
-WRITE_SECONDS = 45  # A write to a slow CalDAV server takes several requests.
+WRITE_SECONDS = 45  # A write to a connected calendar takes several requests.
 
 
 @tool(example=N_("Put lunch with the team on Friday at one."), words=(*TEXTS, "space"), timeout=WRITE_SECONDS)
@@ -125,6 +125,6 @@ async def find_free_time(
 async def list_calendar_events(
     ctx: Context, start: str, end: str, search: str = "", space: str = ""
 ) -> ToolResult[EventListing]:
-    """Events from start up to, not including, end. Users add calendars with an .ics file or /calendar subscribe."""
+    """Events from start up to, not including, end. Users add their calendars with /connect."""
     first, last = read_span(ctx, start, end)
     return await list_events(in_space(ctx, space), first, last, search)

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from pydantic_core import to_jsonable_python
 from sqlalchemy import Table, delete, insert, select, update
 
+from memory.json_types import JsonObject
 from memory.store.batches import among
-from memory.store.database import Record, Transaction
+from memory.store.database import Reader, Record, Transaction
 from memory.store.scope import is_visible
 from memory.store.tables import receipts
 
@@ -24,7 +25,7 @@ from .exposure import Stakes
 from .guarding import guard
 from .language import N_, _
 from .messages import Chat, Outgoing
-from .receipts import UndoStep
+from .receipts import ELSEWHERE, UndoStep
 from .results import Outcome, ToolResult
 from .spaces import tag
 
@@ -110,6 +111,10 @@ class Change:
         for row in rows:
             self._note_overwrite(table, row, None)
             self.tx.changed(table, row, None)
+
+    def note_elsewhere(self, table: Table, record: JsonObject) -> None:
+        """Note a write to another server. Undo hands the record to this table's `UndoElsewhere`."""
+        self.steps.append(UndoStep(table.name, ELSEWHERE, record, None))
 
     async def send(self, message: Outgoing) -> None:
         """Send something of the tool's own, such as a file, ahead of the answer."""
@@ -207,10 +212,10 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
     """
     async with ctx.db.transaction(ctx.space) as tx:
         change = Change(ctx, tx)
-        if ctx.quiet_task:
-            change.is_muted = not await _has_notified(tx, ctx)
-        if change.is_muted and acts:
-            raise ToolError("A silent check changes nothing unseen. If its condition holds, call notify first.")
+        if acts:
+            await refuse_if_muted(ctx, tx)
+        else:
+            change.is_muted = await _is_muted(ctx, tx)
         yield change
         if change.is_muted:
             change.receipt = ""
@@ -227,8 +232,16 @@ async def changing(ctx: Context, *, acts: bool = True) -> AsyncIterator[Change]:
         await _store_receipt(change, acted=acts)
 
 
-async def _has_notified(tx: Transaction, ctx: Context) -> bool:
-    return bool(await tx.row(select(receipts.c.id).filter_by(source=ctx.source, outcome=Outcome.NOTIFIED)))
+async def refuse_if_muted(ctx: Context, reader: Reader) -> None:
+    if await _is_muted(ctx, reader):
+        raise ToolError("A silent check changes nothing unseen. If its condition holds, call notify first.")
+
+
+async def _is_muted(ctx: Context, reader: Reader) -> bool:
+    """Whether this is a silent run that has not notified."""
+    if not ctx.quiet_task:
+        return False
+    return not await reader.row(select(receipts.c.id).filter_by(source=ctx.source, outcome=Outcome.NOTIFIED))
 
 
 def _tagged(receipt: str, title: str) -> str:

@@ -38,7 +38,8 @@ async def in_child(function: Callable[..., Returned], /, *arguments: Any, second
         )
         try:
             job = pickle.dumps((function, arguments, seconds))
-            reply, _errors = await asyncio.wait_for(process.communicate(job), seconds)
+            async with asyncio.timeout(seconds):
+                reply, _errors = await process.communicate(job)
         except TimeoutError:
             raise ToolError(TOO_MUCH) from None
         finally:

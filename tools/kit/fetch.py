@@ -97,7 +97,7 @@ async def _get(url: httpx.URL, most_bytes: int, hooks: FetchHooks) -> Fetched | 
             return response.headers["location"]
         if not response.is_success:
             raise hooks.status_error(host, response.status_code)
-        content = await _read_body(response, most_bytes)
+        content = await read_body(response, most_bytes)
         return Fetched(str(url), response.headers.get("content-type", ""), content)
 
 
@@ -109,7 +109,7 @@ async def _public_address(host: str) -> str:
     return min(addresses, key=lambda address: ip_address(address).version)
 
 
-async def _read_body(response: httpx.Response, most_bytes: int) -> bytes:
+async def read_body(response: httpx.Response, most_bytes: int) -> bytes:
     too_large = ToolError(N_("What is at that address is larger than {size} MB."), size=most_bytes >> 20)
     if response.headers.get("content-encoding", "identity").lower() not in SAFE_ENCODINGS:
         raise too_large  # Packed several times over, it could unpack to anything.

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Select, Text, bindparam, cast, delete, fun
 
 from memory.json_types import JsonObject
 from memory.store.batches import sift
-from memory.store.database import Database, Record, Transaction
+from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.scope import Viewer, visible
 from memory.store.tables import receipts
 from memory.sweep import Removal, Sweep
@@ -17,6 +17,7 @@ from memory.transcripts import strings
 from .registry import Registry
 from .stored_data import BookkeepingData, StoredData, owner_of
 
+ELSEWHERE = 0  # The row id of a step that was taken on another server.
 READABLE = [column for column in receipts.c if column is not receipts.c.undo_bytes]
 MARK_SHOWN = (
     update(receipts)
@@ -56,8 +57,8 @@ class ShownReceipt(NamedTuple):
     can_undo: bool
 
 
-async def find_receipt(tx: Transaction, viewer: Viewer, receipt_id: int) -> Receipt | None:
-    row = await tx.row(select(receipts).where(receipts.c.id == receipt_id, visible(receipts, viewer)))
+async def find_receipt(reader: Reader, viewer: Viewer, receipt_id: int) -> Receipt | None:
+    row = await reader.row(select(receipts).where(receipts.c.id == receipt_id, visible(receipts, viewer)))
     if not row:
         return None
     old_bytes = row.undo_bytes or b""

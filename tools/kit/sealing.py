@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 KEY_SETTINGS = ("SECRET_KEY", "TELEGRAM_BOT_TOKEN")  # The first that is set gives the key.
+KEY_CHANGED = N_("My key has changed, so I can no longer read the password. Send /connect again.")
 
 
 class NoKey(ToolError):
@@ -23,7 +24,7 @@ class NoKey(ToolError):
 
 class KeyChanged(ToolError):
     def __init__(self) -> None:
-        super().__init__(N_("My key has changed, so I can no longer read the password. Send /connect again."))
+        super().__init__(KEY_CHANGED)
 
 
 def seal(settings: SettingsSection, secret: str) -> str:

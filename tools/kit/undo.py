@@ -1,7 +1,8 @@
 """Taking a change back, by the steps that its receipt holds."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sqlalchemy import LargeBinary, Table, delete, insert, select, update
@@ -9,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from memory.json_types import JsonObject
 from memory.store.batches import BATCH, among, batches
-from memory.store.database import Record, Transaction
+from memory.store.database import Reader, Record, Transaction
 from memory.store.tables import metadata
 
 from .buttons import ButtonData
@@ -17,7 +18,8 @@ from .changes import CHANGED, Change, changing, lasting_fields, require_room, ro
 from .context import Context
 from .errors import ToolError
 from .language import N_, _
-from .receipts import Receipt, UndoStep, find_receipt, mark_undone
+from .receipts import ELSEWHERE, Receipt, UndoStep, find_receipt, mark_undone
+from .registry import Registered
 from .stored_data import StoredData
 
 
@@ -27,15 +29,23 @@ class Undo(ButtonData):
     receipt: int
 
 
+@dataclass(frozen=True)
+class UndoElsewhere(Registered):
+    """Takes back what `Change.note_elsewhere` noted. It may run twice, and raises a ToolError if it cannot."""
+
+    name: str  # Of the table that holds the copy.
+    run: Callable[[Context, JsonObject], Awaitable[None]]
+
+
 async def undo(ctx: Context, receipt_id: int) -> None:
     """Take a change back, unless one of its rows has changed since."""
+    is_elsewhere = await _undo_elsewhere(ctx, receipt_id)
     async with changing(ctx) as change:
         tx = change.tx
-        receipt = await find_receipt(tx, ctx.viewer, receipt_id)
-        if receipt and receipt.author != ctx.user.id:
-            raise ToolError(N_("Only the person who asked for that can undo it."))
-        if not receipt or not receipt.steps:
-            raise ToolError(N_("There is nothing left to undo there."))
+        receipt = await _find_undoable(ctx, tx, receipt_id)
+        if is_elsewhere:
+            receipt = replace(receipt, steps=[])
+            change.other_space = receipt.space if receipt.space != ctx.chat.id else None
         await require_room(tx, [receipt.old_bytes])
         try:
             for table_name, steps in groupby(reversed(receipt.steps), lambda step: step.table):
@@ -52,6 +62,24 @@ async def undo(ctx: Context, receipt_id: int) -> None:
         if receipt.told:
             await change.tell_group(N_("↩️ Undone: {item}"), receipt.told)
         change.done(None, "↩️ " + _("Undone: {receipt}", receipt=receipt.text), outside=receipt.outside)
+
+
+async def _find_undoable(ctx: Context, reader: Reader, receipt_id: int) -> Receipt:
+    receipt = await find_receipt(reader, ctx.viewer, receipt_id)
+    if receipt and receipt.author != ctx.user.id:
+        raise ToolError(N_("Only the person who asked for that can undo it."))
+    if not receipt or not receipt.steps:
+        raise ToolError(N_("There is nothing left to undo there."))
+    return receipt
+
+
+async def _undo_elsewhere(ctx: Context, receipt_id: int) -> bool:
+    """Take back what was done on another server, for which no transaction may wait. False if nothing was."""
+    receipt = await _find_undoable(ctx, ctx.db, receipt_id)
+    steps = [step for step in receipt.steps if step.row_id == ELSEWHERE]
+    for step in steps:
+        await ctx.services.registry.of(UndoElsewhere)[step.table].run(ctx.within(receipt.space), step.before or {})
+    return bool(steps)
 
 
 async def _reverse(change: Change, table: Table, steps: list[UndoStep], receipt: Receipt) -> None:

@@ -191,7 +191,8 @@ async def _list_all_tools(client: "Client") -> list["types.Tool"]:
 
 async def _answers(client: "Client") -> bool:
     try:
-        await asyncio.wait_for(client.list_tools(), PROBE_SECONDS)
+        async with asyncio.timeout(PROBE_SECONDS):
+            await client.list_tools()
     except Exception:
         return False
     return True

@@ -1,131 +1,191 @@
-"""The owner's calendar on a real Radicale."""
+"""Connecting CalDAV accounts on a real Radicale, and where their passwords may go."""
 
-import logging
-import secrets
-import sys
-import threading
-from types import SimpleNamespace
-from wsgiref.simple_server import WSGIRequestHandler, make_server
+import io
+import zipfile
+from urllib.parse import quote
 
-import httpx
 import pytest
-from radicale import Application, config
-from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
 
-from memory.store.tables import receipts
-from tests.support.calendar import create, event, ics, listed, output, starts, titles
+from tests.support.calendar import create, event, ics, output, titles
 from tests.support.gemini import call
+from tests.support.radicale import PASSWORDS
+from tests.support.server import Status
 from tests.support.world import FRIEND, GROUP
-from tools.calendar import store
+from tools.calendar import jobs
 from tools.calendar.checks import check_caldav
+from tools.kit import hosts
 from tools.kit.errors import ToolError
 
 NINE = ":20310328T080000Z"
 
 
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    (tmp_path / "users").write_text("owner:p@ss word")
-    configuration = config.load()
-    login = {
-        "type": "htpasswd",
-        "htpasswd_filename": str(tmp_path / "users"),
-        "htpasswd_encryption": "plain",
-        "delay": "0",
-    }
-    configuration.update({"auth": login, "storage": {"filesystem_folder": str(tmp_path / "radicale")}}, "test")
-    logging.getLogger("radicale").setLevel(logging.ERROR)
-    monkeypatch.setattr(WSGIRequestHandler, "log_message", lambda *_arguments: None)
-    with make_server("127.0.0.1", 0, Application(configuration)) as httpd:
-        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
-        root = f"http://owner:p%40ss%20word@127.0.0.1:{httpd.server_port}"
-        path = f"/owner/{secrets.token_hex(4)}/"
-        with httpx.Client(base_url=root + path) as client:
-            client.request("MKCALENDAR", "").raise_for_status()
-            yield SimpleNamespace(root=root, url=root + path, client=client, httpd=httpd)
-        httpd.shutdown()
+def login(address, user="owner"):
+    return f"/connect caldav {address} {user} {PASSWORDS[user]}"
 
 
-@pytest.fixture
-async def me(world, server):
-    await world.start(CALDAV_URL=server.url)
-    return world.person()
+def with_login(radicale, path=""):
+    return radicale.url.replace("://", f"://owner:{quote(PASSWORDS['owner'], safe='')}@") + path
 
 
-async def test_the_owner_s_calendar_is_read_and_written_there(world, me, server):
-    server.client.put("a b@c.ics", content=ics(event("Phone", NINE, "RRULE:FREQ=DAILY;COUNT=3", "X-KEPT:yes")))
-    first, second, _third = await listed(me)
-    await output(me, "delete_calendar_event", id=second["id"])
-    await output(me, "update_calendar_event", id=first["id"], title="Renamed")
-    on_server = server.client.get("a b@c.ics").text
-    assert "EXDATE" in on_server
-    assert "SUMMARY:Renamed" in on_server
-    assert "X-KEPT:yes" in on_server
-    assert await titles(me) == ["Renamed", "Phone"]
-    server.client.delete("a b@c.ics")
-    lunch = await create(me, "Lunch", "2031-03-07T13:00")
-    assert "SUMMARY:Lunch" in server.client.get("").text
-    assert not any(receipt.undo for receipt in await world.db.rows(select(receipts)))
-    assert await titles(me) == ["Lunch"]
-    for other in (world.person(FRIEND), world.person(chat=GROUP)):
-        await create(other, "Elsewhere", "2031-03-07T13:00")
-        assert await titles(other) == ["Elsewhere"]
-    await me.use(
-        call("list_calendar_events", start="2031-03-07", end="2031-03-08"),
-        call("delete_calendar_event", id=lunch["id"]),
-    )
-    assert "SUMMARY:Lunch" in server.client.get("").text
-    await me.tap("Confirm")
-    assert "VEVENT" not in server.client.get("").text
+async def test_every_calendar_for_events_is_found_and_is_its_users_alone(world, radicale):
+    await world.start(TRUSTED_HOSTS="127.0.0.0/8")
+    radicale.add_calendar("/friend/work/", "Work")
+    radicale.add_calendar("/friend/tasks/", "Tasks", "VTODO")
+    radicale.send("PUT", "/friend/work/a.ics", ics(event("Review", NINE)))
+    friend = world.person(FRIEND)
+    connected = await friend.say(login(radicale.url, "friend"))
+    assert len(friend.messages) == 1
+    assert "Work" in connected
+    assert "Home of friend" in connected
+    assert "Tasks" not in connected
+    assert await titles(friend) == ["Review"]
+    assert await titles(world.person()) == []
+    radicale.requests.clear()
+    await titles(friend)
+    assert radicale.requests == ["PROPFIND"] * 2
 
 
-async def test_a_write_that_is_run_again_after_a_kill_happens_once(world, me, server, monkeypatch):
-    save = store.save_caldav_events
-    cut = set()
+async def test_a_bare_address_leads_on_through_well_known(world, me, radicale):
+    def redirect(_request):
+        raise Status(301, headers={"Location": radicale.url})
 
-    async def die_once(tx, feed, by_href, gone, version):
-        kind = "update" if "SEQUENCE" in str(by_href) else "creation"
-        if by_href and kind not in cut:
-            cut.add(kind)
-            raise OperationalError("", None, OSError())  # The turn is run again from its stored steps.
-        return await save(tx, feed, by_href, gone, version)
-
-    monkeypatch.setattr(store, "save_caldav_events", die_once)
-    await create(me, "Gym", "2031-03-07T13:00", repeat="FREQ=DAILY;COUNT=2")
-    first = (await listed(me))[0]
-    await output(me, "update_calendar_event", id=first["id"], series=True, start="2031-03-06T13:00")
-    assert len(cut) == 2
-    assert server.client.get("").text.count("BEGIN:VEVENT") == 1
-    assert await starts(me) == ["2031-03-06T13:00", "2031-03-07T13:00"]
+    world.server.routes[r"/\.well-known/caldav"] = redirect
+    assert "Home of owner" in await me.say(login(world.server.url))
 
 
-async def test_with_the_server_down_the_last_copy_is_marked_and_nothing_is_written(me, server):
-    def unavailable(_environment, respond):
-        respond("503 Down", [])
-        return []
+async def test_a_server_that_asks_for_digest_gets_it(world, me):
+    def challenge(request):
+        if not request.headers.get("Authorization", "").startswith("Digest"):
+            raise Status(401, headers={"WWW-Authenticate": 'Digest realm="dav", nonce="1", qop="auth"'})
+        raise Status(207, b'<multistatus xmlns="DAV:"/>')
 
+    world.server.routes["/|/.well-known/caldav"] = challenge
+    assert "found no calendar" in await me.say(login(world.server.url))
+
+
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        ("/connect caldav {url} owner wrong", "refuses the user name or password"),
+        ("/connect caldav {url} owner", "in that order"),
+        ("/connect caldav ftp://127.0.0.1 owner x", "not a web address"),
+        ("/connect caldav {url}/owner/missing/ owner {password}", "error 404"),
+    ],
+)
+async def test_a_login_that_fails_says_why_and_stores_nothing(me, radicale, typed, answer):
+    assert answer in await me.say(typed.format(url=radicale.url, password=PASSWORDS["owner"]))
+    assert "Nothing is connected" in await me.say("/accounts")
+
+
+async def test_only_the_owner_may_name_a_private_address(friend, radicale):
+    radicale.requests.clear()
+    assert "TRUSTED_HOSTS" in await friend.say(login(radicale.url, "friend"))
+    assert radicale.requests == []
+
+
+async def test_an_address_that_a_server_sends_on_to_is_checked_too(world, radicale):
+    def redirect(_request):
+        raise Status(302, headers={"Location": radicale.url})
+
+    await world.start(TRUSTED_HOSTS="localhost")
+    world.server.routes["/|/.well-known/caldav"] = redirect
+    radicale.requests.clear()
+    trusted = world.server.url.replace("127.0.0.1", "localhost")
+    assert "TRUSTED_HOSTS" in await world.person(FRIEND).say(login(trusted, "friend"))
+    assert radicale.requests == []
+
+
+async def test_beyond_loopback_a_password_needs_tls(me, radicale, monkeypatch):
+    async def look_up(_settings, name, **_options):
+        return hosts.Host(name, "127.0.0.1", is_private=True, is_loopback=False)
+
+    monkeypatch.setattr("tools.calendar.backends.webdav.look_up", look_up)
+    radicale.requests.clear()
+    assert "unencrypted" in await me.say(login(radicale.url))
+    assert radicale.requests == []
+
+
+async def test_a_dead_password_is_told_once_for_all_its_calendars_and_connecting_again_mends_them(world, me, radicale):
+    radicale.add_calendar("/owner/work/", "Work")
+    await me.say(login(radicale.url))
+    radicale.set_password("owner", "new one")
+    await me.say("/calendar")
+    notice = await me.hears("no longer reach")
+    assert "Work" in notice.text
+    assert "Home of owner" in notice.text
+    assert "/connect" in notice.text
+    await me.say(f"/connect caldav {radicale.url} owner new one")
+    accounts = await me.say("/accounts")
+    assert accounts.count("Up to date") == 2
+    assert sum("no longer reach" in message.text for message in world.telegram.shown) == 1
+
+
+async def test_with_another_key_the_user_is_asked_to_connect_again(world, me, radicale, monkeypatch):
+    monkeypatch.setattr(jobs, "FRESH_SECONDS", 0.2)
+    await me.say(login(radicale.url))
+    await world.start(SECRET_KEY="something long and random")
+    await me.hears("Send /connect again")
+
+
+async def test_the_password_is_in_no_file_no_export_and_no_request_to_a_model(world, me, radicale, caplog):
+    typed = me.post(login(radicale.url))
+    assert "I deleted your message" in await me.answer()
+    assert typed["message_id"] not in world.telegram.posted
     await create(me, "Lunch", "2031-03-07T13:00")
-    server.httpd.set_app(unavailable)
+    await me.say("/export")
+    with zipfile.ZipFile(io.BytesIO(me.messages[-1].file)) as export:
+        exported = b"".join(map(export.read, export.namelist()))
+    assert b"Lunch" in exported
+    assert b"zq9" not in exported
+    assert b"gAAAA" not in exported
+    assert not any(b"zq9" in path.read_bytes() for path in (world.folder / "data").glob("*") if path.is_file())
+    assert "zq9" not in "".join(asked.text for asked in world.gemini.asked)
+    assert "zq9" not in caplog.text
+
+
+async def test_an_unreadable_event_is_named_and_a_task_is_not(me, radicale):
+    radicale.send("PUT", "/owner/home/a.ics", ics(event("Pulse", NINE, "RRULE:FREQ=MINUTELY;COUNT=5000")))
+    radicale.send("PUT", "/owner/home/b.ics", ics(["BEGIN:VTODO", "UID:b", "SUMMARY:Chore", "END:VTODO"]))
+    radicale.send("PUT", "/owner/home/c.ics", ics(event("Fine", NINE)))
+    connected = await me.say(login(radicale.url))
+    assert "“Pulse”" in connected
+    assert "Chore" not in connected
+    assert await titles(me) == ["Fine"]
+
+
+async def test_with_the_server_down_the_last_copy_is_marked_and_nothing_is_written(me, radicale):
+    await me.say(login(radicale.url))
+    await create(me, "Lunch", "2031-03-07T13:00")
+    radicale.interfere = lambda method: "503 Down"
     result = await output(me, "list_calendar_events", start="2031-03-07", end="2031-03-08")
-    assert len(result["events"]) == 1
     assert "out of date" in result["warnings"][-1]
     refused = await me.use(call("create_calendar_event", title="Tea", start="2031-03-07"))
     assert "calendar server" in refused["error"]
     assert await titles(me) == ["Lunch"]
 
 
-async def test_the_check_finds_the_calendar_or_names_the_fault(world, server, monkeypatch):
+async def test_caldav_url_is_the_owners_account_for_as_long_as_it_is_set(world, radicale):
+    radicale.send("PUT", "/owner/home/a.ics", ics(event("Phone", NINE)))
+    await world.start(CALDAV_URL=with_login(radicale, "/owner/home/"))
+    me = world.person()
+    await create(me, "Lunch", "2031-03-07T13:00")
+    assert "SUMMARY:Lunch" in radicale.send("GET", "/owner/home/")
+    assert await titles(me) == ["Lunch", "Phone"]
+    assert "CALDAV_URL" in await me.say("/accounts")
+    assert await titles(world.person(FRIEND)) == []
+    assert await titles(world.person(chat=GROUP)) == []
+    await world.start(CALDAV_URL=None)
+    assert await titles(me) == []
+
+
+async def test_the_check_finds_the_calendar_or_names_the_fault(world, radicale):
     async def check(url):
         world.env["CALDAV_URL"] = url
         return await check_caldav(world.settings)
 
-    server.client.put("a.ics", content=ics(event("a", NINE)))
-    assert "Entries: 1" in await check(server.root)
-    with pytest.raises(ToolError, match="user name or password"):
-        await check(server.url.replace("word", "wrong"))
+    radicale.send("PUT", "/owner/home/a.ics", ics(event("a", NINE)))
+    assert "Entries: 1" in await check(with_login(radicale))
+    with pytest.raises(ToolError, match="password in CALDAV_URL"):
+        await check(with_login(radicale).replace("zq9", "wrong"))
     with pytest.raises(ToolError, match="error 404"):
-        await check(f"{server.root}/owner/missing/")
-    monkeypatch.setitem(sys.modules, "caldav.davclient", None)
-    with pytest.raises(ToolError, match="caldav extra"):
-        await check(server.url)
+        await check(with_login(radicale, "/owner/missing/"))

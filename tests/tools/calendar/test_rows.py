@@ -52,7 +52,7 @@ def test_buttons_keep_their_data(data, encoded):
 
 
 def test_what_crosses_to_the_child_process_is_light():
-    loaded = modules_loaded_by("import tools.calendar.rows, tools.calendar.wishes, tools.calendar.parsers.ics")
+    loaded = modules_loaded_by("import tools.calendar.rows, tools.calendar.wishes, tools.calendar.parsers.remote")
     assert "icalendar" not in loaded
     assert "sqlalchemy" not in loaded
 
@@ -60,4 +60,4 @@ def test_what_crosses_to_the_child_process_is_light():
 def test_discovery_does_not_load_icalendar():
     loaded = modules_loaded_by("from tools.calendar import checks, commands, jobs, store, tools")
     assert "icalendar" not in loaded
-    assert "caldav" not in loaded
+    assert "google.auth" not in loaded

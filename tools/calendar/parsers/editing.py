@@ -17,7 +17,6 @@ from .texts import set_text
 from .timing import HOUR, move_series, on_series_clock, set_repeat, set_span, start_of_key, wished_span
 from .vevents import as_datetime, entry_of, exception_key, is_exception, master_of, parse, time_of
 
-LAST_CALL = "X-SCRUBJAY-CALL"
 NO_OCCURRENCE = "That series has no such occurrence. Call list_calendar_events for the ids."
 
 
@@ -31,21 +30,11 @@ def create(uid: str, wishes: Wishes) -> tuple[ParsedEvent, Entry]:
     return build_event([event]), entry_of(event, event)
 
 
-def revise(
-    stored: ParsedEvent, key: str, wishes: Wishes, *, whole_series: bool, call: str | None
-) -> tuple[ParsedEvent, Entry]:
-    """Change an event, and return it with the entry of the occurrence or series that was meant.
-
-    A `call` is noted in the event, and changes nothing when it comes again.
-    """
+def revise(stored: ParsedEvent, key: str, wishes: Wishes, *, whole_series: bool) -> tuple[ParsedEvent, Entry]:
+    """Change an event, and return it with the entry of the occurrence or series that was meant."""
     events = parse(stored.ical)
     master = master_of(events)
     one_occurrence = bool(key) and not whole_series
-    if call:
-        if master.get(LAST_CALL) == call:
-            target = _occurrence_vevent(stored, events, key) if one_occurrence else master
-            return build_event(events), entry_of(target, master)
-        master[LAST_CALL] = call
     if one_occurrence or is_exception(master):
         if wishes.repeat is not KEEP:
             raise ToolError("A repeat belongs to the whole series. Set series to true.")

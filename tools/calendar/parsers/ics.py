@@ -3,7 +3,6 @@
 The parent imports this module in order to name them, so it loads icalendar only when one is called.
 """
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from tools.calendar.rows import ParsedEvent
@@ -35,12 +34,3 @@ def read_calendar(content: bytes, keep_alarms: bool = True) -> ParsedCalendar:
         raise ToolError(N_("That is not a whole iCalendar file. It may be damaged or cut short."))
     events = read_events(calendars, keep_alarms)
     return ParsedCalendar(calendar_name(calendars[0]), events)
-
-
-def read_resources(texts: dict[str, str]) -> dict[str, ParsedEvent]:
-    """Read a CalDAV server's resources, by href. Tasks, and events that cannot be read, are left out."""
-    events = {}
-    for href, text in texts.items():
-        with suppress(Exception):
-            events[href] = read_calendar(text.encode()).events[0]
-    return events

@@ -142,7 +142,8 @@ class GoogleCalendar:
         with self._lock:
             events = self._events[calendar]
             event = event | {"etag": f'"{next(self._versions)}"'}
-            exceptions = [each["id"] for each in events.values() if each.get("recurringEventId") == event["id"]]
+            others = events.values() if event["id"] in events else []
+            exceptions = [each["id"] for each in others if each.get("recurringEventId") == event["id"]]
             for outgrown in set(exceptions) - (_instances(event).keys() if exceptions else set()):
                 del events[outgrown]
             series = events.get(event.get("recurringEventId"))

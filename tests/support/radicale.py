@@ -40,7 +40,8 @@ class Radicale:
     def send(self, method, path, content=b""):
         """Make a request as the user whose path it is."""
         user = path.split("/")[1]
-        response = httpx.request(method, self.url + path, content=content, auth=(user, self.passwords[user]))
+        login = (user, self.passwords[user])
+        response = httpx.request(method, self.url + path, content=content, auth=login, timeout=None)
         return response.raise_for_status().text
 
     def add_calendar(self, path, name, component="VEVENT"):

@@ -67,7 +67,8 @@ async def _calendars_from(session: Session, url: httpx.URL) -> list[FoundCalenda
     if not homes:
         return []
     home, children = await session.propfind(homes[0], DESCRIPTION, depth=1)
-    calendars = filter(_holds_events, children)
+    # The first one takes new events, which others should not get to see unasked.
+    calendars = sorted(filter(_holds_events, children), key=_is_shared)
     return [FoundCalendar(_as_folder(joined(home, each.href)), each.text("displayname")) for each in calendars]
 
 
@@ -79,6 +80,10 @@ def _holds_events(resource: Resource) -> bool:
     """Whether it is a calendar, and not one for tasks alone."""
     components = {each.get("name") for each in resource.within("supported-calendar-component-set", "comp")}
     return bool(resource.within("resourcetype", "calendar")) and (not components or "VEVENT" in components)
+
+
+def _is_shared(resource: Resource) -> bool:
+    return any(resource.within("resourcetype", name) for name in ("shared", "shared-owner"))
 
 
 def _as_folder(url: httpx.URL) -> str:

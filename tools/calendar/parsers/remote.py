@@ -5,6 +5,7 @@ The parent imports this module in order to name them, so it loads icalendar only
 
 import re
 from collections.abc import Callable
+from zoneinfo import available_timezones
 
 from tools.calendar.rows import FeedEvent, Items, Outline, ParsedEvent, ServerEvent
 
@@ -14,13 +15,21 @@ __all__ = ["READ_SECONDS", "items_for", "read_items", "read_resources", "resourc
 
 NOTHING = ParsedEvent("", "", Outline([]), 0, 0, None, None)  # Stored for what is left out, so that it is read once.
 LONGEST_TITLE = 60
+ZONE_DEFINITION = re.compile(r"BEGIN:VTIMEZONE.*?END:VTIMEZONE\s*", re.DOTALL)
 
 
 def read_resources(resources: list[ServerEvent]) -> list[FeedEvent]:
     """Read a CalDAV server's resources. Tasks are left out."""
+    known_zones = available_timezones()
+
+    def drop_if_known(definition: re.Match[str]) -> str:
+        """Every resource repeats its zone's definition, which takes longer to parse than the event."""
+        name = re.search(r"(?m)^TZID:(\S+)\s*$", definition[0])
+        return "" if name and name[1] in known_zones else definition[0]
 
     def read(resource: ServerEvent) -> ParsedEvent | None:
-        return next(iter(read_calendar(resource.ical.encode()).events), None)
+        text = ZONE_DEFINITION.sub(drop_if_known, resource.ical)
+        return next(iter(read_calendar(text.encode()).events), None)
 
     def title_of(resource: ServerEvent) -> str:
         summary = re.search(r"(?m)^SUMMARY[^:\n]*:(.*)", resource.ical)

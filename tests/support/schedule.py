@@ -6,11 +6,12 @@ from functools import cache
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from memory.store.tables.subjects.schedule import schedule
 
 from .gemini import call
+from .world import until
 
 BERLIN = ZoneInfo("Europe/Berlin")
 MAY = "2031-05-01T09:00"
@@ -39,3 +40,15 @@ def clock_changes(zone):
     hours = [(datetime(2031, 1, 1, tzinfo=UTC) + timedelta(hours=n)).astimezone(zone) for n in range(365 * 24)]
     found = [hour for before, hour in pairwise(hours) if before.utcoffset() != hour.utcoffset()]
     return [hour.replace(tzinfo=None, fold=0) for hour in found or hours[:1]]
+
+
+async def fall_due(world, *kinds):
+    """Make the entries of these kinds due, and wait until the bot has dealt with them."""
+    now = time.time()
+    await world.db.execute(update(schedule).where(schedule.c.kind.in_(kinds)).values(due=now))
+
+    async def have_moved_on():
+        return not await world.db.row(select(schedule.c.id).where(schedule.c.due == now))
+
+    await until(have_moved_on)
+    await world.settled()

@@ -197,6 +197,12 @@ class Person:
         self.post(text, **fields)
         return await self.answer()
 
+    async def edit(self, message, text):
+        """Change the text of a message that `post` returned, and return all that the bot then said."""
+        self._since = next(self.telegram.ids)
+        self.telegram.push(edited_message=message | {"text": text, "edit_date": int(time.time())})
+        return await self.answer()
+
     async def join(self, announced=True):
         self.telegram.members[self.chat][self.id] = self.user
         if announced:

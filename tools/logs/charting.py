@@ -13,29 +13,32 @@ from tools.kit.messages import File
 from tools.kit.times import locale_for
 
 from . import store
-from .display import Measure, measure_of
 from .store import Log, LogEntry
+from .units import Measure, implied_unit, measure_of
 
 MOST_READ = 5000
 MOST_POINTS = 365
-MOST_DAYS = 14  # A log that spans more is summed by the month.
+MOST_DAYS = 30  # A log that spans more is summed by the month.
 MOST_MONTHS = 12
 DRAWING_SECONDS = 25
 
 
 async def chart_of(ctx: Context, log: Log) -> File | None:
-    """Draw the entries that have the log's usual unit. None if it has no values."""
+    """Draw the entries that have the log's usual unit. None if that would be a single bar or point."""
     latest = await store.latest_entries(ctx, ctx.db, log, MOST_READ)
-    units = Counter(entry.unit for entry in latest if entry.value is not None)
-    if not units:
+    valued = [entry for entry in latest if entry.value is not None]
+    if not valued:
         return None
-    unit, _count = units.most_common(1)[0]
-    entries = [entry for entry in latest if entry.value is not None and entry.unit == unit]
+    implied = implied_unit({entry.unit for entry in valued}, ctx.user.zone)
+    unit, _count = Counter(entry.unit or implied for entry in valued).most_common(1)[0]
+    entries = [entry for entry in valued if (entry.unit or implied) == unit]
     title = f"{log.name} ({unit})" if unit else log.name
-    if measure_of(entries[0]) is Measure.AMOUNT:
+    if measure_of(log.name, unit) is Measure.AMOUNT:
         chart = _sums(ctx, title, entries, is_whole=len(latest) < MOST_READ)
     else:
         chart = _course(ctx, title, entries[:MOST_POINTS])
+    if len(chart.labels) < 2:
+        return None
     return File("chart.png", await in_child(draw_chart, chart, seconds=DRAWING_SECONDS), "photo")
 
 
@@ -46,7 +49,7 @@ def _course(ctx: Context, title: str, entries: Sequence[LogEntry]) -> Chart:
 
 def _sums(ctx: Context, title: str, entries: Sequence[LogEntry], *, is_whole: bool) -> Chart:
     """`entries` are the newest first. If they are not the whole log, their first period is left out as partial."""
-    by_month = _local(ctx, entries[0]) - _local(ctx, entries[-1]) > timedelta(days=MOST_DAYS)
+    by_month = _local(ctx, entries[0]) - _local(ctx, entries[-1]) >= timedelta(days=MOST_DAYS)
     sums: defaultdict[date, float] = defaultdict(float)
     for entry in entries:
         day = _local(ctx, entry).date()

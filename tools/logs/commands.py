@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from tools.kit.buttons import ButtonData, button
 from tools.kit.changes import changing
@@ -17,15 +17,17 @@ from tools.kit.times import show_day
 
 from . import editing, store
 from .charting import chart_of
-from .display import Measure, measure_of, month_total, what_of
+from .display import month_total, what_of
 from .parsing import LogCommand, parse_command, split_off_name
 from .store import Log
 from .tables import csv_file
+from .units import Measure, measure_of
 
 LATEST = 8
 LONGEST_NOTE = 50
 MOST_LOGS_SHOWN = 50
 USAGE = N_("To add to a log, or to start one: /log expenses 3,50 coffee\nTo see it, with a chart: /log expenses")
+WORDS_ONLY = N_("For words alone: /log mood: cheerful")
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,14 @@ async def show_or_add(request: Request) -> Reply:
     ctx, text = split_off_group(request.ctx, request.text, lambda head: split_off_name(head, names)[0] in names)
     if ctx.named_space:
         seen = [log for log in seen if log.space == ctx.space]
-    asked = parse_command(text, {log.name for log in seen})
+    asked = parse_command(text, {log.name for log in seen}, ctx.user.language)
     wants_file = asked.value is None and asked.note.casefold() in ("export", "csv")
     if asked.adds and not wants_file:
         await _add(request, ctx, seen, asked)
         return None
     log = meant_by_name(ctx, asked.name, [log for log in seen if log.name == asked.name])
     if not log:
-        return _overview(ctx, seen)
+        return _overview(ctx, seen, asked.name)
     if wants_file:
         return Outgoing(file=await csv_file(ctx, log))
     return await _show(ctx, log)
@@ -85,21 +87,29 @@ async def remove_entry(request: Request, data: RemoveEntry) -> Reply:
 
 async def _add(request: Request, ctx: Context, seen: Sequence[Log], asked: LogCommand) -> None:
     """Add an entry. For an edited message, it takes the place of the one that was added before."""
+    if not asked.name:
+        raise ToolError(N_("Name the log first: /log expenses 3,50 coffee"))
     log = editing.log_to_write(ctx, seen, asked.name)
     earlier = await store.find_added(ctx.within(log.space), request.corrects) if request.corrects else None
     if request.corrects and not earlier:
         raise ToolError(ALREADY_ACTED)
+    at = ctx.now.astimezone(ctx.user.zone or UTC) - timedelta(days=1 if asked.is_yesterday else 0)
     async with changing(ctx.within(log.space)) as change:
         if earlier:
             await store.remove(change, earlier)
-        await editing.add(change, log, ctx.now.timestamp(), asked.value, asked.unit, asked.note)
+        mark = editing.CORRECTED if earlier else editing.ADDED
+        await editing.add(change, log, at.timestamp(), asked.value, asked.unit, asked.note, mark)
 
 
-def _overview(ctx: Context, seen: Sequence[Log]) -> Outgoing:
+def _overview(ctx: Context, seen: Sequence[Log], unknown_name: str = "") -> Outgoing:
+    """How /log is used, and a button for each log."""
+    text = f"{_(USAGE)}\n{_(WORDS_ONLY)}"
+    if unknown_name:
+        text = _("There is no log called “{name}”.", name=unknown_name[:LONGEST_NOTE]) + f"\n\n{text}"
     buttons = []
     for log in seen[:MOST_LOGS_SHOWN]:
         buttons.append([OpenLog(log.last_id).button(f"{log.name} ({log.count}){tag(ctx.title_of(log.space))}")])
-    return Outgoing(_(USAGE), buttons)
+    return Outgoing(text, buttons)
 
 
 async def _show(ctx: Context, log: Log) -> Outgoing:
@@ -108,8 +118,9 @@ async def _show(ctx: Context, log: Log) -> Outgoing:
     if not entries:
         return _overview(ctx, [])
     lines = [f"📒 {log.name}{tag(ctx.title_of(log.space))}"]
-    if measure_of(entries[0]) is not Measure.LEVEL and entries[0].value is not None:
-        lines.append(await month_total(ctx, ctx.db, entries[0]))
+    valued = next((entry for entry in entries if entry.value is not None), None)
+    if valued and measure_of(log.name, valued.unit) is not Measure.LEVEL:
+        lines.append(await month_total(ctx, ctx.db, valued))
     lines.append("")
     for number, entry in enumerate(entries, 1):
         day = show_day(datetime.fromtimestamp(entry.at, ctx.user.zone or UTC), ctx.user.zone)

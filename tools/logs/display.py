@@ -1,8 +1,6 @@
 """A log's entries as users are shown them, and the figure that goes with each."""
 
-import re
 from datetime import UTC, datetime, timedelta
-from enum import Enum, auto
 
 from babel.dates import format_skeleton
 from babel.numbers import format_decimal
@@ -13,37 +11,21 @@ from tools.kit.language import _
 from tools.kit.times import locale_for, show
 
 from . import store
-from .parsing import AMOUNT_UNITS, LEVEL_UNITS, MONEY
 from .store import Log, LogEntry
+from .units import Measure, implied_unit, is_money, measure_of
 
-AMOUNT_NAMES = re.compile(r"expense|spend|cost|income|budget|ausgabe|kosten|gasto|d[ée]pense|расход|трат")
-LEVEL_NAMES = re.compile(
-    r"weight|height|temp|pressure|pulse|sugar|meter|gewicht|fieber|zähler|peso|poids|вес|давлен|температ"
-)
-
-
-class Measure(Enum):
-    AMOUNT = auto()  # It adds up.
-    LEVEL = auto()  # Only its course matters.
-    UNKNOWN = auto()
-
-
-def measure_of(entry: LogEntry) -> Measure:
-    unit = entry.unit.casefold()
-    if AMOUNT_NAMES.search(entry.log) or unit in MONEY:
-        return Measure.AMOUNT
-    if LEVEL_NAMES.search(entry.log) or unit in LEVEL_UNITS:
-        return Measure.LEVEL
-    return Measure.AMOUNT if unit in AMOUNT_UNITS else Measure.UNKNOWN
+MOST_LOOKED_BACK = 5  # for the value before
 
 
 def what_of(ctx: Context, entry: LogEntry, longest_note: int | None = None) -> str:
     """Such as "3.50 € coffee"."""
-    value = "" if entry.value is None else _figure(ctx, entry, entry.value, entry.unit)
+    value = "" if entry.value is None else _figure(ctx, entry.log, entry.value, entry.unit)
     note = " ".join(entry.note.split())
     if longest_note and len(note) > longest_note:
         note = f"{note[:longest_note]}…"
-    return f"{value} {note}".strip()
+    # "1 500 g" would read as one figure.
+    between = " · " if value and note[:1].isdigit() else " "
+    return f"{value}{between}{note}".strip()
 
 
 def line_of(ctx: Context, entry: LogEntry) -> str:
@@ -52,18 +34,18 @@ def line_of(ctx: Context, entry: LogEntry) -> str:
 
 async def figures_beside(ctx: Context, reader: Reader, entry: LogEntry) -> list[str]:
     """The total of an entry's month if its log adds up, the value before it if that is a level, and else both."""
+    measure = measure_of(entry.log, entry.unit)
+    nearby = await store.latest_entries(ctx, reader, Log(entry.space, entry.log), MOST_LOOKED_BACK, until=entry.at)
+    earlier = next((each for each in nearby if each.id != entry.id and each.value is not None), None)
     if entry.value is None:
-        return []
-    measure = measure_of(entry)
-    log = Log(entry.space, entry.log)
+        expects_value = earlier or measure is Measure.AMOUNT
+        return [_("It has no value, so it is in no total or chart.")] if expects_value else []
     lines = []
     if measure is not Measure.LEVEL:
         lines.append(await month_total(ctx, reader, entry))
-    if measure is not Measure.AMOUNT:
-        nearby = await store.latest_entries(ctx, reader, log, 5, until=entry.at)
-        for earlier in [each for each in nearby if each.id != entry.id and each.value is not None][:1]:
-            value = _figure(ctx, earlier, earlier.value or 0, earlier.unit)
-            lines.append(_("Before that: {value}, {time}", value=value, time=show(earlier.at, ctx.user.zone)))
+    if measure is not Measure.AMOUNT and earlier:
+        value = _figure(ctx, entry.log, earlier.value or 0, earlier.unit)
+        lines.append(_("Before that: {value}, {time}", value=value, time=show(earlier.at, ctx.user.zone)))
     return lines
 
 
@@ -72,12 +54,14 @@ async def month_total(ctx: Context, reader: Reader, entry: LogEntry) -> str:
     start = local.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     end = (start + timedelta(days=32)).replace(day=1)
     totals = await store.totals_between(ctx, reader, Log(entry.space, entry.log), start.timestamp(), end.timestamp())
-    total = " + ".join(_figure(ctx, entry, value, unit) for unit, value in totals.items())
+    implied = implied_unit(set(totals), ctx.user.zone)
+    if implied:
+        totals[implied] += totals.pop("", 0)
+    total = " + ".join(_figure(ctx, entry.log, value, unit) for unit, value in totals.items())
     month = format_skeleton("yMMMM", datetime(start.year, start.month, 1), locale=locale_for(ctx.user.zone))
     return _("Total for {month}: {total}", month=month, total=total or 0)
 
 
-def _figure(ctx: Context, entry: LogEntry, value: float, unit: str) -> str:
-    is_money = unit.casefold() in MONEY or (not unit and AMOUNT_NAMES.search(entry.log))
-    pattern = "#,##0.00##" if is_money else "#,##0.######"
+def _figure(ctx: Context, log: str, value: float, unit: str) -> str:
+    pattern = "#,##0.00##" if is_money(log, unit) else "#,##0.######"
     return f"{format_decimal(round(value, 6), pattern, locale_for(ctx.user.zone))} {unit}".strip()

@@ -22,6 +22,8 @@ LONGEST_UNIT = 20
 LONGEST_NOTE = 1000
 LARGEST_VALUE = 1e15
 YEARS = range(1900, 2200)
+ADDED = "📒"
+CORRECTED = "✏️"
 
 
 class Logged(TypedDict):
@@ -54,20 +56,22 @@ def read_when(ctx: Context, when: str) -> float:
     return read.timestamp()
 
 
-async def add(change: Change, log: Log, at: float, value: float | None, unit: str, note: str) -> ToolResult[Logged]:
-    """Add an entry. With no unit, it has that of the entry before."""
+async def add(
+    change: Change, log: Log, at: float, value: float | None, unit: str, note: str, mark: str = ADDED
+) -> ToolResult[Logged]:
+    """Add an entry. With no unit, it has the log's usual one."""
     ctx = change.ctx
     _check(value, unit, note)
     if await store.count_by(change.tx, ctx.user.id) >= MOST_ENTRIES:
         raise ToolError(N_("Your logs can hold up to {count} entries."), count=MOST_ENTRIES)
     if not unit and value is not None:
         unit = await _usual_unit(change, log)
-    return await _confirm(change, await store.add(change, log, at, value, unit, note), "📒")
+    return await _confirm(change, await store.add(change, log, at, value, unit, note), mark)
 
 
 async def correct(change: Change, old: LogEntry, new: LogEntry) -> ToolResult[Logged]:
     _check(new.value, new.unit, new.note)
-    return await _confirm(change, await store.correct(change, old, new), "✏️")
+    return await _confirm(change, await store.correct(change, old, new), CORRECTED)
 
 
 async def remove(change: Change, entry: LogEntry) -> ToolResult[Logged]:
@@ -84,9 +88,8 @@ async def require_entry(change: Change, entry_id: int) -> LogEntry:
 
 async def _usual_unit(change: Change, log: Log) -> str:
     """The unit that most of the last entries have, so that one coffee abroad does not change the currency."""
-    units = [
-        entry.unit for entry in await store.latest_entries(change.ctx, change.tx, log, 9) if entry.value is not None
-    ]
+    latest = await store.latest_entries(change.ctx, change.tx, log, 9)
+    units = [entry.unit for entry in latest if entry.value is not None]
     return max(reversed(units), key=units.count, default="")
 
 

@@ -14,6 +14,7 @@ from . import editing, store
 from .editing import Logged, log_to_write, read_when
 from .parsing import standard_name
 from .tables import log_tables
+from .units import standard_unit
 
 TABLES = TableSource("logs", log_tables)
 
@@ -24,12 +25,13 @@ async def log_entry(
 ) -> ToolResult[Logged]:
     """Add a row to a log such as "expenses" or "weight". query_table reads a log: at, value, unit, note, who."""
     ctx = in_space(ctx, space)
-    target = log_to_write(ctx, await store.logs_of(ctx, ctx.db), standard_name(log))
+    seen = await store.logs_of(ctx, ctx.db)
+    target = log_to_write(ctx, seen, standard_name(log, {each.name for each in seen}))
     if not target.count:
         ctx = ctx.with_words(space, target.name)
     at = read_when(ctx, when) if when else ctx.now.timestamp()
     async with changing(ctx.within(target.space)) as change:
-        return await editing.add(change, target, at, value, unit.strip(), note.strip())
+        return await editing.add(change, target, at, value, standard_unit(unit), note.strip())
 
 
 @tool(example=N_("That coffee was 4.50, not 3.50."), words=("note", "unit"))
@@ -48,7 +50,7 @@ async def correct_log_entry(
         old = await editing.require_entry(change, id)
         if delete:
             return await editing.remove(change, old)
-        new = replace(old, unit=unit.strip() or old.unit, note=note.strip() or old.note)
+        new = replace(old, unit=standard_unit(unit) or old.unit, note=note.strip() or old.note)
         if value is not None:
             new = replace(new, value=value)
         if when:

@@ -34,7 +34,7 @@ def _chart_of(ctx: Context, result: QueryResult, kind: ChartKind) -> Chart:
     for place, name in enumerate(names, 1):
         values = [row[place] for row in rows]
         if not any(isinstance(value, str) for value in values) and any(value is not None for value in values):
-            series[name] = [None if value is None else float(value) for value in values]
+            series[name.replace("_", " ")] = [None if value is None else float(value) for value in values]
     if not 0 < len(series) <= len(COLOURS):
         raise ToolError(f"For a chart, select a label and then 1 to {len(COLOURS)} columns of numbers.")
     labels = ["–" if row[0] in (None, "") else str(row[0]) for row in rows]

@@ -73,7 +73,10 @@ class Router:
         """Commit a reply, or turn the message into one for the agent, which has it queued again."""
         entry = request.entry
         if isinstance(reply, AskAgent):
-            await self._runtime.inbox.save_incoming(entry, replace(entry.incoming, kind="message", text=reply.text))
+            # A command that takes edits has said what is to be corrected, so the edit is not refused again.
+            edited = entry.incoming.edited and not request.corrects
+            for_agent = replace(entry.incoming, kind="message", text=reply.text, edited=edited)
+            await self._runtime.inbox.save_incoming(entry, for_agent)
         elif not entry.finished.is_set() and not entry.is_starting_over:
             message = reply if isinstance(reply, Outgoing) else Outgoing(reply or "")
             await finish(request, message)

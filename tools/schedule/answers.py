@@ -11,12 +11,13 @@ from tools.kit.context import Context
 from tools.kit.language import _
 from tools.kit.messages import Outgoing
 from tools.kit.phrases import Reading
+from tools.kit.times import show_time
 
 from . import api, store
 from .buttons import EVENING, Done, DoneInList, Snooze, SnoozeUntil
 from .doing import mark_done, says_done
 from .editing import move_ring
-from .entry import Entry
+from .entry import DONE, Entry
 from .ringing import RING
 from .timing import timing_of
 
@@ -28,10 +29,10 @@ LONGEST_LABEL = 40
 async def done(request: Request, data: Done) -> Reply:
     """Record it, and have the ring's message say so."""
     async with changing(request.ctx) as change:
-        entry = await store.find(request.ctx, change.tx, data.entry_id)
-        if not entry:  # It is done already, and its message says so.
+        entry = await store.lock_by_id(request.ctx, change.tx, data.entry_id)
+        if entry and entry.kind == DONE:  # Its message says so already.
             return None
-        await mark_done(change, entry, tapped=request.message_id)
+        await mark_done(change, await api.find(request.ctx, change.tx, data.entry_id), tapped=request.message_id)
     return Outgoing(edit=request.message_id)
 
 
@@ -60,12 +61,18 @@ async def take_done(request: Request) -> bool:
         return False
     rings = await _rings_meant(request)
     if len(rings) > 1:
-        buttons = [[DoneInList(ring.id).button(f"✅ {ring.text[:LONGEST_LABEL]}")] for ring in rings[:MOST_OFFERED]]
+        buttons = [[DoneInList(ring.id).button(_label_of(ctx, ring))] for ring in rings[:MOST_OFFERED]]
         request.also_send(Outgoing(_("Which one is done?"), buttons))
     elif rings:
         async with changing(ctx) as change:
             await mark_done(change, await api.find(ctx, change.tx, rings[0].id))
     return bool(rings)
+
+
+def _label_of(ctx: Context, entry: Entry) -> str:
+    """The time comes first, since two rings may have the same words."""
+    assert entry.data.ring
+    return f"✅ {show_time(entry.data.ring.at, ctx.user.zone)} {entry.text[:LONGEST_LABEL]}"
 
 
 async def _rings_meant(request: Request) -> list[Entry]:

@@ -21,7 +21,8 @@ from .answers import done, done_in_list, snooze, snooze_until, take_done
 from .buttons import Cancel, MoveTo, OfferMoves, Skip, TurnPage, listing_buttons, move_buttons
 from .editing import move_ring
 from .entry import EntryData
-from .reminders import set_reminder
+from .nagging_phrase import split_off_nagging
+from .reminders import reminder_to_correct, set_reminder
 from .skipping import skip
 from .timing import timing_of
 
@@ -29,14 +30,6 @@ __all__ = ["done", "done_in_list", "snooze", "snooze_until", "take_done"]  # Dis
 
 PAGE_SIZE = 10
 LONGEST_SHOWN = 200
-USUAL_NAG_MINUTES = 15
-UNTIL_DONE = re.compile(
-    r"[,;]?\s+(?:and\s+)?(?:(?:nag|ask|remind)(?: me)?(?: again)?\s+)?(?:every (?P<before>\d{1,3}) ?min\w*\s+)?"
-    r"(?:(?:until|till) (?:it['’]?s |it is |i['’]?m |i am )?done|bis (?:es )?erledigt(?: ist)?|"
-    r"hasta que esté hecho|jusqu['’]à ce que ce soit fait|пока не сделано)"
-    r"(?:,? every (?P<after>\d{1,3}) ?min\w*)?[.!]?$",
-    re.I,
-)
 USAGE = N_(
     "Say when and what, in either order:\n/remind in 20 minutes check the oven\n"
     "/remind call the dentist tomorrow 9am\n/remind every Monday at 18:30 swimming\n"
@@ -48,12 +41,12 @@ USAGE = N_(
 async def remind(request: Request) -> Reply:
     ctx, text = split_off_space(request.ctx, request.text)
     who, text = _split_off_members(ctx, text)
-    nag_minutes, text = _split_off_nagging(text)
+    nag_minutes, text = split_off_nagging(text)
     languages = {ctx.user.language, request.app_language}
     reading = read_reminder(text, ctx.now, lambda: zone_of(ctx), languages)
     # "Anna to school at 8" may be for Anna, or about her.
     if not reading or (not who and begins_with_housemate(ctx, text)):
-        return AskAgent(f"Set a reminder: {request.text}")
+        return await _hand_to_agent(request)
     await set_reminder(
         ctx, reading.task, reading, who=who, data=EntryData(nag_minutes=nag_minutes), corrects=request.corrects
     )
@@ -115,13 +108,11 @@ async def skip_ring(request: Request, data: Skip) -> Reply:
     return None
 
 
-def _split_off_nagging(text: str) -> tuple[int, str]:
-    """After how many minutes a text that ends in "until done" is to ask again, and the rest of it."""
-    nagging = UNTIL_DONE.search(text)
-    if not nagging:
-        return 0, text
-    minutes = nagging["before"] or nagging["after"] or USUAL_NAG_MINUTES
-    return max(1, int(minutes)), text[: nagging.start()]
+async def _hand_to_agent(request: Request) -> AskAgent:
+    if not request.corrects:
+        return AskAgent(f"Set a reminder: {request.text}")
+    earlier = await reminder_to_correct(request.ctx, request.ctx.db, request.corrects)
+    return AskAgent(f"Correct the reminder with id {earlier.id}, and set no other: {request.text}")
 
 
 def _split_off_members(ctx: Context, text: str) -> tuple[str, str]:

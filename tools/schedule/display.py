@@ -13,7 +13,7 @@ from tools.kit.results import ToolResult
 from tools.kit.spaces import tag
 from tools.kit.times import iso, locale_for, show
 
-from .entry import OPEN, REMINDER, Check, Entry
+from .entry import MOST_NAGS, OPEN, REMINDER, Check, Entry
 from .kinds import kind_named
 
 RANG_UNANSWERED = stock_phrase("It has rung, and nobody has marked it as done.")
@@ -29,6 +29,7 @@ class ShownEntry(TypedDict):
     nag_minutes: NotRequired[int]
     only_if: NotRequired[str]
     last_ran: NotRequired[str]
+    failed_runs: NotRequired[int]  # in a row
     set_by: NotRequired[str]
     space: NotRequired[str]
     note: NotRequired[str]
@@ -44,8 +45,7 @@ def for_user(ctx: Context, entry: Entry, longest_text: int | None = None) -> str
     if entry.data.repeat:
         line += f" 🔁 {show_rule(entry.data.repeat.rule, ctx.user.zone)}"
     if entry.data.nag_minutes:
-        every = format_unit(entry.data.nag_minutes, "duration-minute", "short", locale=locale_for(ctx.user.zone))
-        line += " · " + _("asks again every {time} until done", time=every)
+        line += _nagging_of(ctx, entry)
     return line + _check_lines(ctx, entry)
 
 
@@ -75,6 +75,8 @@ def for_model(ctx: Context, entry: Entry) -> ShownEntry:
         shown["only_if"] = check.only_if
     if check and check.ran_at:
         shown["last_ran"] = iso(check.ran_at // 60 * 60, ctx.user.zone)
+    if check and check.failures:
+        shown["failed_runs"] = check.failures
     if entry.recipient == ctx.user.id:
         shown["set_by"] = _sender_name(ctx, entry)
     elif entry.data.addressee.who:
@@ -92,6 +94,15 @@ async def confirm(change: Change, entry: Entry, told_as: str = CHANGED_BY) -> To
     # Words that the model has just written are no news to it.
     is_news = bool(ctx.card) or not ctx.writes_outside_text
     return change.done(for_model(ctx, entry), line, outside=ctx.is_outside(entry) and is_news)
+
+
+def _nagging_of(ctx: Context, entry: Entry) -> str:
+    if entry.data.ring and entry.data.ring.nags >= MOST_NAGS:
+        return ""
+    minutes = entry.data.nag_minutes
+    count, unit = (minutes, "duration-minute") if minutes % 60 else (minutes // 60, "duration-hour")
+    every = format_unit(count, unit, "short", locale=locale_for(ctx.user.zone))
+    return " · " + _("asks again every {time} until done", time=every)
 
 
 def _check_lines(ctx: Context, entry: Entry) -> str:

@@ -15,8 +15,9 @@ from tools.kit.times import show
 
 from . import api, display, store
 from .display import ShownEntry
-from .entry import RANG, REMINDER, Entry, Repeat
+from .entry import OPEN, RANG, REMINDER, Entry, Repeat
 from .kinds import kind_named, require_may_change
+from .ringing import next_attention
 from .timing import Timing, check_pace, timing_of
 
 
@@ -43,6 +44,18 @@ async def edit(
             check_pace(timing)
         edited = replace(edited, due=timing.due, data=replace(entry.data, repeat=timing.repeat, series=None))
     return await display.confirm(change, await _save(change, edited))
+
+
+async def set_nagging(change: Change, entry: Entry, minutes: int) -> Entry:
+    """Return a reminder with another interval for asking again. Its rings that are open take that at once."""
+    if entry.kind != REMINDER and not entry.has_rung:
+        raise ToolError("Only a reminder can ask again.")
+    for ring in await store.open_rings_of(change.tx, entry):
+        await store.save(change, await set_nagging(change, ring, minutes))
+    entry = replace(entry, data=replace(entry.data, nag_minutes=minutes))
+    if entry.kind == OPEN:
+        return replace(entry, due=next_attention(entry, change.ctx.now.timestamp()))
+    return entry
 
 
 async def move_ring(change: Change, entry: Entry, due: float, text: str = "") -> ToolResult[ShownEntry]:

@@ -20,6 +20,8 @@ RANG = "rang"  # One that waits no longer, kept for a while so that it can still
 DONE = "done"
 RAN = "ran"  # An entry of any other kind that is over.
 
+MOST_NAGS = 12
+
 REPEAT_KEYS = {"replaces", "rule", "start", "zone", "fold", "skipped"}
 SCHEDULE_KEYS = frozenset({*REPEAT_KEYS, "who", "mention", "more_mentions", "series", "was", "nag", "ring", "timer"})
 

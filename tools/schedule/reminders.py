@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from memory.store.database import Transaction
+from memory.store.database import Reader, Transaction
 from tools.kit.changes import changing
 from tools.kit.commands import ALREADY_ACTED
 from tools.kit.context import Context
@@ -14,7 +14,7 @@ from tools.kit.phrases import Reading
 from tools.kit.results import ToolResult
 from tools.kit.users import load_user
 
-from . import api, store
+from . import api, display, store
 from .addressees import for_whom
 from .display import ShownEntry
 from .entry import REMINDER, Entry, EntryData
@@ -37,12 +37,23 @@ async def set_reminder(
     data = replace(data or EntryData(), addressee=addressee)
     async with changing(ctx.with_words(who if recipient else "")) as change:
         change.stakes.crosses = recipient is not None
-        if corrects:
-            earlier = await store.find_added(ctx, change.tx, corrects)
-            if not earlier or earlier.scope != ctx.space:
-                raise ToolError(ALREADY_ACTED)
-            await store.remove(change, earlier)
-        return await api.add(change, REMINDER, task, timing, data=data, recipient=recipient)
+        if not corrects:
+            return await api.add(change, REMINDER, task, timing, data=data, recipient=recipient)
+        earlier = await reminder_to_correct(ctx, change.tx, corrects)
+        if earlier.scope != ctx.space:
+            raise ToolError(ALREADY_ACTED)
+        await store.remove(change, earlier)
+        added = await api.add(change, REMINDER, task, timing, data=data, recipient=recipient)
+        replaced = "✏️ " + _("In place of: {item}", item=display.for_user(ctx, earlier))
+        return change.done(added.output, f"{change.receipt}\n{replaced}", outside=ctx.is_outside(earlier))
+
+
+async def reminder_to_correct(ctx: Context, reader: Reader, added: Mapping[str, Sequence[int]]) -> Entry:
+    """The reminder that an edited message has set. Raises a ToolError if it has rung or is gone."""
+    earlier = await store.find_added(ctx, reader, added)
+    if not earlier:
+        raise ToolError(ALREADY_ACTED)
+    return earlier
 
 
 async def tell_sender(ctx: Context, tx: Transaction, entry: Entry, sentence: str) -> None:

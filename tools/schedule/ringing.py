@@ -12,10 +12,9 @@ from tools.kit.times import iso, show
 
 from . import api, store
 from .buttons import ring_buttons
-from .entry import OPEN, RANG, Entry, Ring
+from .entry import MOST_NAGS, OPEN, RANG, Entry, Ring
 from .kinds import Firing
 
-MOST_NAGS = 12
 OPEN_SECONDS = 86400
 UNTIL_DONE_SECONDS = 366 * 86400
 RING = "ring"  # What a ring's message is kept track of as.
@@ -54,7 +53,7 @@ async def ask_again(firing: Firing) -> None:
     is_unseen = await panels.is_unsent(firing.tx, RING, entry.scope, str(entry.id))
     if not is_unseen:  # An outage does not use its rings up.
         entry = replace(entry, data=replace(entry.data, ring=replace(ring, nags=ring.nags + 1)))
-    entry = replace(entry, due=_next_attention(entry, firing.now), rang_at=firing.now)
+    entry = replace(entry, due=next_attention(entry, firing.now), rang_at=firing.now)
     await store.save_state(firing.tx, entry)
     if not is_unseen:
         await _send(firing, entry, "", [entry])
@@ -70,15 +69,7 @@ def closed(entry: Entry, now: float) -> Entry:
     return replace(entry, kind=RANG, due=now + api.KEPT_SECONDS)
 
 
-def _opened(entry: Entry, firing: Firing) -> Entry:
-    """The entry as a ring that waits for an answer. A timer needs none."""
-    rung = replace(entry, kind=OPEN, data=replace(entry.data, ring=Ring(firing.entry.due_time)), rang_at=firing.now)
-    if entry.data.is_timer:
-        return closed(rung, firing.now)
-    return replace(rung, due=_next_attention(rung, firing.now))
-
-
-def _next_attention(entry: Entry, now: float) -> float:
+def next_attention(entry: Entry, now: float) -> float:
     """When an open ring asks again, or else closes."""
     nag_minutes = entry.data.nag_minutes
     if not nag_minutes:
@@ -86,6 +77,14 @@ def _next_attention(entry: Entry, now: float) -> float:
     if entry.data.ring and entry.data.ring.nags >= MOST_NAGS:
         return now + UNTIL_DONE_SECONDS
     return now + 60 * nag_minutes
+
+
+def _opened(entry: Entry, firing: Firing) -> Entry:
+    """The entry as a ring that waits for an answer. A timer needs none."""
+    rung = replace(entry, kind=OPEN, data=replace(entry.data, ring=Ring(firing.entry.due_time)), rang_at=firing.now)
+    if entry.data.is_timer:
+        return closed(rung, firing.now)
+    return replace(rung, due=next_attention(rung, firing.now))
 
 
 async def _send(firing: Firing, ring: Entry, series: str, replaced: list[Entry]) -> None:

@@ -12,12 +12,13 @@ from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.scope import Viewer, visible
 from memory.store.tables import turns
 from memory.store.tables.subjects.schedule import schedule
+from memory.sweep import Removal, Sweep
 from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.rewording import reversed_text, rewordings_of, rewriters_of, take_back
 from tools.kit.stored_data import StoredData
 
-from .entry import DONE, OPEN, RANG, REMINDER, Entry, EntryData, FormerState
+from .entry import DONE, OPEN, RAN, RANG, REMINDER, TASK, Entry, EntryData, FormerState
 from .kinds import listed_kinds
 
 log = logging.getLogger(__name__)
@@ -75,13 +76,15 @@ async def find_ring(reader: Reader, series: Entry, due: float) -> Entry | None:
 
 async def lock_by_id(ctx: Context, tx: Transaction, entry_id: int) -> Entry | None:
     """Find and lock an entry of any kind."""
+    if not 0 < entry_id < 2**63:
+        return None
     return await _first(tx, select(schedule).where(ctx.sees(schedule), schedule.c.id == entry_id).with_for_update())
 
 
-async def find_added(ctx: Context, tx: Transaction, added: Mapping[str, Sequence[int]]) -> Entry | None:
+async def find_added(ctx: Context, reader: Reader, added: Mapping[str, Sequence[int]]) -> Entry | None:
     """Of the rows that a message's earlier versions added, the reminder that is still to ring."""
     among_added = schedule.c.id.in_(added.get(schedule.name, ())) & (schedule.c.kind == REMINDER)
-    return await _first(tx, select(schedule).where(ctx.sees(schedule), among_added).with_for_update())
+    return await _first(reader, select(schedule).where(ctx.sees(schedule), among_added).with_for_update())
 
 
 async def open_rings_of(tx: Transaction, series: Entry) -> list[Entry]:
@@ -232,8 +235,18 @@ class ScheduleData(StoredData):
 
     def words_in(self, row: Mapping[str, object]) -> list[str]:
         data = row.get("data")
-        who = data.get("who", "") if isinstance(data, dict) else ""
-        return [*super().words_in(row), who]
+        stored = data if isinstance(data, dict) else {}
+        return [*super().words_in(row), *(stored.get(key, "") for key in ("who", "only_if", "notified"))]
+
+    async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
+        """What a silent check last notified is an answer, which its next run would be shown."""
+        tasks = select(schedule).where(schedule.c.scope.in_(sweep.recalling_scopes), schedule.c.kind.in_([TASK, RAN]))
+        removals = []
+        for row in await db.rows(tasks):
+            if sweep.is_echoed([(row.data or {}).get("notified", "")], None):
+                without = {key: value for key, value in row.data.items() if key not in ("notified", "was")}
+                removals.append(Removal(update(schedule).values(data=without), [row.id]))
+        return removals
 
     def writers_of(self, row: Mapping[str, object]) -> set[object]:
         return super().writers_of(row) | rewriters_of(row)

@@ -17,8 +17,8 @@ FAILURES_REPORTED = 3
 RETRY_SECONDS = 300  # for a check that has no next run
 LONGEST_REMEMBERED = 1000
 QUIET = (
-    "This is a silent check: the user sees nothing of it, your answer included, unless you call notify. Call it only "
-    "if this holds now, and is not what you last notified: {only_if}"
+    "This is a silent check: the user sees nothing of it, your answer included, unless you call notify. Do not repeat "
+    "what you last notified, unless it is about another day or has changed. Call it only if this holds now: {only_if}"
 )
 
 

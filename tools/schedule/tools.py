@@ -20,13 +20,15 @@ from tools.kit.tool import tool
 from . import api, display, editing, skipping, store
 from .display import ShownEntry
 from .doing import PastRing, mark_done, past_rings
-from .entry import DONE, TASK, EntryData
+from .entry import DONE, OPEN, TASK, EntryData
+from .nagging_phrase import MOST_MINUTES
 from .reminders import set_reminder, tell_sender
+from .ringing import closed
 from .timing import check_pace, read_day_and_time, timing_of
 
 MOST_LISTED = 100
 WILL_BE_SENT = stock_phrase("It will be sent. You need say nothing more.")
-NagMinutes = Annotated[int, Field(ge=0, le=10_080)]
+NagMinutes = Annotated[int, Field(ge=0, le=MOST_MINUTES)]
 
 
 class Listing(TypedDict):
@@ -144,10 +146,12 @@ async def update_reminder(
             return await mark_done(change, entry)
         if skip:
             return await skipping.skip(change, entry, when)
-        if nag_minutes is not None:
-            entry = replace(entry, data=replace(entry.data, nag_minutes=nag_minutes))
         change.stakes.steers = entry.kind == TASK
         change.stakes.crosses = entry.recipient is not None
+        if nag_minutes is not None:
+            entry = await editing.set_nagging(change, entry, nag_minutes)
+            if entry.kind == OPEN and not (start or task or repeat):
+                return await display.confirm(change, await store.save(change, entry))
         return await editing.edit(change, entry, text=task, start=start, rule=repeat, next_only=next_only)
 
 
@@ -156,6 +160,8 @@ async def cancel(ctx: Context, id: int, space: str = "") -> ToolResult[str]:
     """Cancel anything that list_reminders shows."""
     async with changing(ctx) as change:
         entry = await api.find(in_space(ctx, space), change.tx, id)
+        for ring in await store.open_rings_of(change.tx, entry):  # Or it would go on asking.
+            await store.save(change, closed(ring, ctx.now.timestamp()))
         await api.remove(change, entry)
         await change.tell_group(REMOVED_BY, display.for_user(ctx, entry), entry.topic)
         await tell_sender(ctx, change.tx, entry, N_("🗑 {name} cancelled your reminder: {item}"))

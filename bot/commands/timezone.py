@@ -4,15 +4,17 @@ import re
 
 from bot import questions
 from bot.request import Request
-from tools.kit.commands import Reply, command
+from tools.kit.commands import AskAgent, Reply, command
 from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
 from tools.kit.times import show_time
 from tools.places.choice import PlaceUnclear
 from tools.preferences.saving import in_zone, save_settings
-from tools.preferences.trips import come_back, go_away
+from tools.preferences.trips import EndUnread, come_back, go_away
 
-TRIP = re.compile(r"(?P<where>.+?),? (?:until|till|bis|hasta|jusqu['’](?:à|au)|до) (?P<until>.+)", re.I)
+TRIP = re.compile(
+    r"(?P<where>.+?),? (?:until|till|for(?= (?:a|\d+) )|bis|hasta|jusqu['’](?:à|au)|до) (?P<until>.+)", re.I
+)
 
 
 @command("timezone", N_("Show or set your time zone"))
@@ -24,13 +26,20 @@ async def timezone(request: Request) -> Reply:
         return None
     trip = TRIP.fullmatch(request.text)
     if trip:
-        await go_away(request.ctx, trip["where"], trip["until"])
-        return None
+        return await _begin_trip(request, trip["where"], trip["until"])
     try:
         settings = await in_zone(request.ctx, request.text)
     except PlaceUnclear as unclear:
         return questions.ask_again(request, "zone", unclear)
     await save_settings(request.ctx, **settings)
+    return None
+
+
+async def _begin_trip(request: Request, where: str, until: str) -> Reply:
+    try:
+        await go_away(request.ctx, where, until)
+    except EndUnread:
+        return AskAgent(f"I am away on a trip: {request.text}")
     return None
 
 

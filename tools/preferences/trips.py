@@ -1,8 +1,11 @@
 """Being somewhere else for a while: the time zone and the weather's place move there, and back."""
 
+import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
+
+from babel.dates import get_day_names
 
 from tools.kit.changes import changing
 from tools.kit.context import Context
@@ -18,6 +21,14 @@ from . import store
 from .saving import TRIP, NewSettings, SavedSettings, at_home, end_trip, write_settings, zone_named
 
 LONGEST_TRIP = timedelta(days=366)
+END_OF_DAY = time(23, 59)
+LANGUAGES = ("en", "de", "es", "fr", "ru")
+ARTICLE = re.compile(r"^(?:el|le|zum|this) ")
+TOMORROW = frozenset({"tomorrow", "morgen", "mañana", "demain", "завтра"})
+
+
+class EndUnread(ToolError):
+    """The end of a trip is worded in a way that only the model can read."""
 
 
 async def go_away(ctx: Context, where: str, until: str) -> ToolResult[SavedSettings]:
@@ -67,12 +78,26 @@ def _read_end(ctx: Context, until: str, zone: ZoneInfo) -> datetime:
     """Read a time, or a day such as "Sunday" as its end, on the clock of the place."""
     text = until.strip()
     try:
-        ends = datetime.combine(date.fromisoformat(text), time(23, 59), zone)
+        day = _day_named(text, ctx.now.astimezone(zone).date()) or date.fromisoformat(text)
+        ends = datetime.combine(day, END_OF_DAY, zone)
     except ValueError:
         ends = _read_time_or_phrase(ctx, text, zone)
     if not ctx.now < ends < ctx.now + LONGEST_TRIP:
         raise ToolError(N_("A trip has to end within the next year."))
     return ends
+
+
+def _day_named(text: str, today: date) -> date | None:
+    """Tomorrow, or the next weekday of this name after today, in any of the bot's languages."""
+    word = ARTICLE.sub("", text.casefold().rstrip("."))
+    if word in TOMORROW:
+        return today + timedelta(days=1)
+    for language in LANGUAGES:
+        for weekday, name in get_day_names(locale=language).items():
+            # In Russian, the last letter changes or is added after "до".
+            if word == name.casefold() or (language == "ru" and word[:-1] in (name, name[:-1])):
+                return today + timedelta(days=(weekday - today.weekday() - 1) % 7 + 1)
+    return None
 
 
 def _read_time_or_phrase(ctx: Context, text: str, zone: ZoneInfo) -> datetime:
@@ -83,4 +108,4 @@ def _read_time_or_phrase(ctx: Context, text: str, zone: ZoneInfo) -> datetime:
         reading = read_time(phrase, ctx.now, lambda: zone)
         if reading and not reading.rule:
             return reading.start
-    raise ToolError(N_("I cannot read “{text}” as a time."), text=text[:100], hint="Give the last day as YYYY-MM-DD.")
+    raise EndUnread(N_("I cannot read “{text}” as a time."), text=text[:100], hint="Give the last day as YYYY-MM-DD.")

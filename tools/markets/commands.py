@@ -14,7 +14,8 @@ from .prices import Quote, price_of
 from .quotes import fetch_quote, fetch_quotes
 
 MOST_ASKED = 10
-TICKER = re.compile(r"\$?[A-Z0-9^][A-Z0-9.=^-]*")
+TICKER = re.compile(r"\$?(?:[A-Z0-9]{1,5}|\^[A-Z0-9.]+|[A-Z0-9]+(?:[.=-][A-Z]+)+)")
+AND = re.compile(r" (?:and|und|y|et|и|&) ")
 USAGE = N_(
     "Name tickers or a company: /stock AAPL MSFT\nTell me what you own, and /stock alone shows what it is worth."
 )
@@ -33,7 +34,7 @@ async def stock(request: Request) -> Reply:
         except ServiceError:
             raise
         except ToolError:  # "aapl msft" is no company's name.
-            names = request.text.split()
+            names = AND.sub(" ", request.text).split()
             if len(names) == 1 or not all(TICKER.fullmatch(name.upper()) for name in names):
                 raise
     if len(names) > MOST_ASKED:
@@ -47,8 +48,9 @@ async def stock(request: Request) -> Reply:
 def _names_in(text: str) -> list[str]:
     """Several names if commas part them or all are written as tickers are, and else one."""
     names = [name.strip() for name in re.split(r"[,;\n](?! ?(?:Inc|Ltd)\b)", text) if name.strip()] or [text]
-    if len(names) == 1 and all(map(TICKER.fullmatch, names[0].split())):
-        names = names[0].split()
+    words = AND.sub(" ", names[0]).split()
+    if len(names) == 1 and all(map(TICKER.fullmatch, words)):
+        names = words
     return list(dict.fromkeys(names))
 
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from babel.core import get_global
-from babel.numbers import format_currency, format_decimal, get_territory_currencies
+from babel.numbers import format_currency, format_decimal
 
 from tools.kit.changes import changing
 from tools.kit.context import Context
+from tools.kit.currency import local_currency
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
@@ -57,6 +57,8 @@ async def set_shares(ctx: Context, symbol: str, shares: float | None) -> ToolRes
         else:
             raise ToolError(N_("A portfolio can have up to {count} holdings."), count=MOST_HOLDINGS)
         line = _held(ctx, Holding(0, ticker, shares))
+        if shares is None:
+            line = _("Following {symbol}", symbol=ticker)
         return change.done(f"Stored: {line}", f"💼 {line}")
 
 
@@ -78,7 +80,7 @@ async def portfolio_lines(ctx: Context) -> list[str]:
             positions.append(_position(holding.shares, quote))
         elif holding.shares:
             left_out.append(holding.symbol)
-    if not positions:
+    if not positions or len(lines) == 1:
         return lines
     total = await _total_line(ctx, positions)
     if left_out:
@@ -120,7 +122,7 @@ async def _total_line(ctx: Context, positions: Sequence[Position]) -> str:
     sums = [_sum(currency, [each for each in positions if each.currency == currency]) for currency in currencies]
     if len(sums) == 1:
         return _("Total: {worth}", worth=_worth(ctx, sums[0]))
-    target = _local_currency(ctx) or currencies.most_common(1)[0][0]
+    target = local_currency(ctx.user.zone) or currencies.most_common(1)[0][0]
     foreign = [each for each in sums if each.currency != target]
     try:
         rates: list[Rate] = await asyncio.gather(*(fetch_rate(ctx, each.currency, target, None) for each in foreign))
@@ -135,9 +137,3 @@ async def _total_line(ctx: Context, positions: Sequence[Position]) -> str:
 
 def _sum(currency: str, positions: Sequence[Position]) -> Position:
     return Position(currency, sum(each.value for each in positions), sum(each.change for each in positions))
-
-
-def _local_currency(ctx: Context) -> str | None:
-    """That of the country whose time zone the user has."""
-    territory = get_global("zone_territories").get(ctx.user.zone.key) if ctx.user.zone else None
-    return next(iter(get_territory_currencies(territory)), None) if territory else None

@@ -30,6 +30,10 @@ async def listed(person):
     return response["output"]["reminders"]
 
 
+async def still_to_come(person):
+    return [entry for entry in await listed(person) if entry.get("kind") != "open"]
+
+
 async def make_due(world, ago=0):
     await world.db.execute(update(schedule).where(schedule.c.kind != "watch").values(due=time.time() - ago))
 

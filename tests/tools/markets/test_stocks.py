@@ -28,7 +28,7 @@ async def test_a_price_is_found_by_ticker_or_name_with_its_change_since_the_last
     assert "Acme Anvils (ACME)\n110.00 USD (+10.00%)\nAs of" in await me.say("/stock acme")
     assert "no share" in (await price(me, "NOPE"))["error"]
     assert "no share" in await me.say("/stock no such firm")
-    assert "Name a ticker" in await me.say("/stock")
+    assert "Name tickers" in await me.say("/stock")
 
 
 async def test_pence_become_pounds_and_a_tiny_price_keeps_its_digits(world, me):

@@ -34,7 +34,7 @@ async def test_it_rings_in_their_chat_and_language_and_the_sender_hears_when_it_
     ring = await family.partner.hears("the parcel")
     assert ring.text == "⏰ the parcel\nVon Owner"
     await family.partner.tap("Erledigt")
-    assert ring.text == "✅ the parcel"
+    assert ring.text.startswith("✅ the parcel\nFriend, ")
     await family.me.hears("✅ Friend has done this: the parcel")
     assert "parcel" not in shown_in(world, GROUP)
 

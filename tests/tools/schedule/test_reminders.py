@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 
 from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import call
-from tests.support.schedule import BERLIN, MAY, listed, make_due
+from tests.support.schedule import BERLIN, MAY, listed, make_due, still_to_come
 from tests.support.telegram import refusal
 from tests.support.world import FRIEND, GROUP, OWNER, until
 from tools.schedule import jobs, ringing
@@ -42,9 +42,9 @@ async def test_what_rang_can_be_moved_by_the_agent_or_ticked_off(world, me):
     assert (await me.use(move))["output"]["due"] == MAY
     await me.tap("Undo")
     await me.tap("Done")
-    assert ring.text == "✅ Tea"
-    assert ring.buttons == []
-    assert not await world.db.rows(select(schedule))
+    assert ring.text.startswith("✅ Tea\nOwner, ")
+    assert ring.labels == ["Undo"]
+    assert await world.db.value(select(schedule.c.kind)) == "done"
 
 
 async def test_a_repeat_missed_many_times_arrives_once_and_late(world, me):
@@ -56,7 +56,7 @@ async def test_a_repeat_missed_many_times_arrives_once_and_late(world, me):
     await world.start()
     await me.hears("⏰ Bread\nLate: this was due")
     assert (await me.answer()).count("⏰ Water\nLate: this was due") == 1
-    assert [reminder["due"][11:] for reminder in await listed(me)] == ["09:00"]
+    assert [reminder["due"][11:] for reminder in await still_to_come(me)] == ["09:00"]
 
 
 async def test_bad_requests_are_refused_and_store_nothing(world, monkeypatch):
@@ -100,7 +100,7 @@ async def test_moving_a_series_one_ring_of_it_or_ending_the_repeat(world, me):
     assert "not part of the repeat" in (await me.use(call("update_reminder", id=id, when="2031-05-02T18:00")))["error"]
     await me.use(call("update_reminder", id=id, when="in 1 second", next_only=True))
     await until(lambda: me.messages[-1].text == "⏰ Swim")
-    assert [reminder["due"] for reminder in await listed(me)] == ["2031-05-08T18:00"]
+    assert [reminder["due"] for reminder in await still_to_come(me)] == ["2031-05-08T18:00"]
     assert (await me.use(call("update_reminder", id=id, repeat="none")))["output"]["repeat"] is None
 
 
@@ -182,7 +182,7 @@ async def test_a_ring_moved_onto_another_of_its_series_rings_once_even_on_a_doub
 async def test_a_ring_that_is_put_off_to_its_series_next_time_rings_once(world, me):
     await me.use(call("create_reminder", task="pill", when=MAY, repeat="FREQ=DAILY"))
     await make_due(world)
-    ring = await until(lambda: world.db.value(select(schedule.c.id).filter_by(kind="rang")))
+    ring = await until(lambda: world.db.value(select(schedule.c.id).filter_by(kind="open")))
     await me.use(call("update_reminder", id=ring, when="2031-05-02T09:00"))
     assert "it will ring once" in me.text
     assert len(await listed(me)) == 1

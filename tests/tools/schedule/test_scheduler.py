@@ -12,7 +12,7 @@ from bot.terminal import Terminal
 from memory.store.tables import outbox
 from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import call
-from tests.support.schedule import ODD_ZONES, STEPS, clock_changes, listed
+from tests.support.schedule import ODD_ZONES, STEPS, clock_changes, still_to_come
 from tests.support.world import OWNER
 from tools.schedule import jobs, ringing, scheduler
 from tools.schedule.kinds import Kind
@@ -70,7 +70,7 @@ async def test_a_row_that_fails_to_ring_holds_up_no_other(world, monkeypatch):
     await me.hears("After")
     assert (await me.answer()).count("Before") == 1
     assert len(tries) == 1
-    assert await listed(me) == []
+    assert await still_to_come(me) == []
     assert "error" in await me.use(call("cancel", id=tries[0]))
 
 

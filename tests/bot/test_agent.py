@@ -42,7 +42,7 @@ async def test_parallel_and_chained_calls_come_back_in_order_with_their_signatur
     ("step", "words"),
     [
         (call("fly"), "no tool named fly"),
-        (call("get_stock_price"), "symbol: Field required"),
+        (call("get_stock_history"), "symbol: Field required"),
         (call("get_stock_price", symbol="ACME", user=7), "user: Extra inputs"),
     ],
 )
@@ -144,9 +144,9 @@ async def test_a_command_passes_a_running_turn_and_messages_keep_their_order(wor
         asyncio.run_coroutine_threadsafe(release.wait(), loop).result()
         return "First."
 
-    world.gemini.will(slow, "Elsewhere.", "Second.")
+    world.gemini.will(call("list_reminders"), slow, "Elsewhere.", "Second.")
     me.post("One")
-    await until(lambda: world.gemini.asked)
+    await until(lambda: len(world.gemini.asked) == 2)  # After a call, no message joins the turn.
     me.post("Two")
     me.post("/reminders")
     friend.post("Hi")

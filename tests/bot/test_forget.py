@@ -170,9 +170,9 @@ async def test_other_members_waiting_messages_are_answered(world, friend, mine, 
     asker = friend if command == "/erase" else theirs
     await asker.say(command)
     card = asker.button(label)
-    world.gemini.will(Reply("The first.", wait=1), "The second.")
+    world.gemini.will(call("list_reminders"), Reply("The first.", wait=1), "The second.")
     mine.post("@scrubjay_test_bot one")
-    await until(lambda: world.gemini.asked)
+    await until(lambda: len(world.gemini.asked) == 2)  # After a call, no message joins the turn.
     mine.post("@scrubjay_test_bot two")
     asker.press(*card)
     assert "The second." in await mine.answer()

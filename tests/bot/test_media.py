@@ -56,12 +56,12 @@ async def test_in_a_group_one_mention_brings_in_the_whole_album(world, me):
     assert len(sent_media(world.gemini.asked[0])) == 3
 
 
-async def test_a_split_paste_is_one_turn_and_two_short_messages_are_two(world, me):
+async def test_a_split_paste_is_one_turn_with_what_follows_it(world, me):
     world.gemini.otherwise = "Read."
     for text in ["a" * 4090, "the rest", "and this", "and that"]:
         me.post(text)
     await me.answer()
-    assert [asked.words for asked in world.gemini.asked] == ["a" * 4090 + "\nthe rest", "and this", "and that"]
+    assert [asked.words for asked in world.gemini.asked] == ["a" * 4090 + "\nthe rest\nand this\nand that"]
 
 
 @pytest.mark.parametrize(
@@ -271,8 +271,9 @@ async def test_a_photo_is_let_go_when_its_turn_ends(world, me, held_files, size,
     world.gemini.otherwise = reply
     for _photo in range(3):
         assert await me.say(photo=photo(me, bytes(size)))
+    await until(lambda: len(world.gemini.readings) == 3)  # Each is also read once in the background.
     world.telegram.files.clear()
-    assert held_files(size) == 0
+    assert await until(lambda: held_files(size) == 0)
 
 
 async def test_speech_gets_no_markdown_and_its_spent_quota_is_told_once_and_not_tried_again(world, me):

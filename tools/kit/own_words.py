@@ -5,7 +5,8 @@ import re
 from memory.words import terms, words
 
 ADDRESS = re.compile(r"\S+@\S+|@\w+|\w+://\S+|[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}\S*")
-CAPITALISED = re.compile(r"\b[^\W\d_]\w*")
+# The German article is no stop word, since it is an English verb.
+CAPITALISED = re.compile(r"\b(?!Die\b)[^\W\d_]\w*")
 NEGATION = re.compile(r"\b(?:not|no|never|\w+n['’]t|dont|nicht|kein\w*|nie|nunca|pas|jamais|не|нет|никогда)\b", re.I)
 # What a model calls the user where they said "I".
 FOR_THE_USER = "user users Nutzer Nutzerin Benutzer usuario usuaria utilisateur utilisatrice пользователь"

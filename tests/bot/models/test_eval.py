@@ -13,7 +13,7 @@ from tools.discovery import built_in_tools
 
 SUITE = load_suite()
 CASES = {case.id: case for case in SUITE.cases}
-TOOLS = {tool.name: tool for tool in built_in_tools()}
+TOOLS = {tool.name: tool for tool in built_in_tools() if not tool.quiet_only}
 
 
 def model_answer(case):

@@ -23,7 +23,7 @@ async def change(person, event_id, **arguments):
 
 async def test_an_event_is_created_changed_and_deleted_with_undo(me, friend):
     lunch = await create(me, "Lunch", "2031-03-07T13:00", place="Canteen", notes="Bring cash", alert_minutes=10)
-    assert "📅 Lunch (Canteen), Fri, 7 Mar 2031, 13:00–14:00\n🔔 Alert: 10 min before" in me.text
+    assert "📅 Lunch (Canteen), Fri, 7 Mar 2031, 13:00–14:00\n🔔 Alert: 10 minutes before" in me.text
     assert not await listed(friend)
     assert "no such event" in (await friend.use(call("delete_calendar_event", id=lunch["id"])))["error"]
     moved = await change(me, lunch["id"], start="2031-03-07T14:30", place="none", alert_minutes=-1)

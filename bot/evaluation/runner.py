@@ -27,7 +27,7 @@ from tools.kit.context import Context, Services, User
 from tools.kit.errors import ToolError
 from tools.kit.messages import Chat
 from tools.kit.results import CallResult
-from tools.kit.toolbox import Toolbox, no_such_tool
+from tools.kit.toolbox import Toolbox, failure, no_such_tool
 
 from .cases import Case, Suite, call_text, judge
 from .report import CaseResult
@@ -57,7 +57,7 @@ class FixedTools(Toolbox):
             if name in self._suite.real:
                 return CallResult({"output": await tool.run(ctx, **checked)})
         except ToolError as error:
-            return CallResult({"error": str(error)})
+            return failure(error)
         arguments_text = call_text(Call("", arguments))
         for fixed in self._results:
             if fixed.tool == name and re.search(fixed.about, arguments_text, re.IGNORECASE):

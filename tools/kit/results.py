@@ -37,6 +37,7 @@ class CallResult:
     outcome: Outcome = Outcome.PLAIN
     by_others: bool = False
     page: str = ""
+    for_user: str = ""  # The error in the user's language, without its hint. No model is sent it.
 
     @property
     def failed(self) -> bool:

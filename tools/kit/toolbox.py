@@ -116,7 +116,7 @@ class Toolbox:
             result = await run_once(ctx, tool, arguments)
             output = to_jsonable_python(result.output, fallback=str, inf_nan_mode="null")
         except ToolError as error:
-            return CallResult({"error": str(error)[:RESULT_CHARACTERS]}, error.outside, error.outcome)
+            return failure(error)
         except UNAVAILABLE:
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -166,6 +166,11 @@ class Toolbox:
         if name not in self.tools:
             await self.ready()
         return next((tool for tool in self.offered(ctx) if tool.name == name), None)
+
+
+def failure(error: ToolError) -> CallResult:
+    response = {"error": str(error)[:RESULT_CHARACTERS]}
+    return CallResult(response, error.outside, error.outcome, for_user=error.for_user()[:RESULT_CHARACTERS])
 
 
 def no_such_tool(name: str, offered: Iterable[Tool]) -> ToolError:

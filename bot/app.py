@@ -61,12 +61,13 @@ class App:
         features = all_features(settings)
         inbox = Inbox(db, terminal, partial(seal_if_secret, settings, features.registry))
         outbox = Outbox(db, channel, terminal)
-        memory = Memory(db, make_embedder(settings, providers.gemini, ledger))
+        embedder = make_embedder(settings, providers.gemini, ledger)
+        memory = Memory(db, embedder)
         stored_data = list(features.registry.of(StoredData).values())
         db.before_move = [data.before_move for data in stored_data]
         access = Access(db, settings, stored_data)
         self._alarms: asyncio.Queue[Trouble] = asyncio.Queue()
-        model = Chain(providers.models(ledger), ledger, settings.daily_request_quota, self._alarms.put_nowait)
+        model = Chain(providers.models(ledger, embedder), ledger, settings.daily_request_quota, self._alarms.put_nowait)
         looker = ModelLooker(channel, model)
         self.runtime = AppRuntime(
             settings=settings,

@@ -134,7 +134,7 @@ def _kept_steps(turn: Turn) -> list[Step]:
     """The steps as later prompts hold them: shortened, without the empty ones, and ending in words."""
     steps = []
     for step in turn.steps:
-        kept = Step(_shortened(step.text), [_kept_call(call) for call in step.calls])
+        kept = Step(_shortened(step.text), [_kept_call(call) for call in step.calls], by_app=step.by_app)
         if kept.calls or kept.text.strip():
             steps.append(kept)
     if not steps or steps[-1].calls:

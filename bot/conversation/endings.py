@@ -47,7 +47,7 @@ def answered(request: Request, turn: Turn, problems: Sequence[str], *, stopped: 
     remarks += _credits(request.runtime.toolbox, turn)
     reply = Outgoing("\n".join(remarks), markdown=turn.answer)
     if not request.ctx.user.zone and turn.has(Outcome.NEEDS_ZONE):
-        questions.ask(request, "zone", incoming, typed=False)
+        questions.ask(request, "zone", incoming, typed=turn.steps[-1].by_app)
         reply.ask_location = private
     elif incoming.location and private and not incoming.outside:
         reply.buttons = [[SetHome.near(*incoming.location).button("🏠 " + _("Set as home"))]]

@@ -12,10 +12,13 @@ from dateutil.rrule import rrulestr
 from pydantic import BaseModel
 
 from bot.models.base import Call, Turn
+from bot.models.local.examples import examples_of
 from memory.json_types import JsonObject
+from tools.calendar.arguments import read_span, read_times
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
-from tools.kit.times import reading
+from tools.kit.repeats import check_rule, next_occurrence
+from tools.kit.times import iso, period, reading
 
 TIME_ARGUMENTS = ("when", "start", "end")
 
@@ -100,31 +103,52 @@ def _call_matches(ctx: Context, call: Call, wanted: JsonObject) -> bool:
         return False
     try:
         for name in wanted.keys() - {"tool", "repeat"}:
-            if not _argument_matches(ctx, name, call.arguments.get(name), wanted[name]):
+            if not _argument_matches(ctx, name, _as_read(ctx, call, name), wanted[name]):
                 return False
         return _repeat_matches(ctx, call.arguments, wanted.get("repeat"))
     except (ToolError, ValueError, TypeError):  # A time, a rule or a number that cannot be read.
         return False
 
 
+def _as_read(ctx: Context, call: Call, name: str) -> Any:
+    """An argument's value. A start or an end is given as the calendar reads it, since it may be in words."""
+    arguments = call.arguments
+    if name not in ("start", "end"):
+        return arguments.get(name)
+    start = str(arguments.get("start", ""))
+    end = str(arguments.get("end", ""))
+    if examples_of(call.name).changes:
+        first, last, _rule = read_times(ctx, start, end)
+        return str(first if name == "start" else last)
+    return iso(read_span(ctx, start, end)[name == "end"], ctx.user.zone)
+
+
 def _argument_matches(ctx: Context, name: str, given: Any, wanted: Any) -> bool:
     choices = wanted if isinstance(wanted, list) else [wanted]
     if name in TIME_ARGUMENTS:
         moments = [reading(ctx, choice).start for choice in choices]
-        return reading(ctx, str(given)).start in moments
+        return _first_time(ctx, str(given)) in moments
     if isinstance(choices[0], int | float):
         return float(given) in choices
     return _contains_any(str(given), choices)
 
 
+def _first_time(ctx: Context, text: str) -> datetime:
+    read = reading(ctx, text)
+    due = next_occurrence(check_rule(read.rule, read.start), read.start, ctx.now.timestamp()) if read.rule else None
+    return datetime.fromtimestamp(due, ctx.user.zone) if due else read.start
+
+
 def _repeat_matches(ctx: Context, arguments: JsonObject, wanted: str | None) -> bool:
     """Compare two repeats by their first occurrences, since one repeat can be written in many ways."""
     when = arguments.get("when") or arguments.get("start")
-    if not when:
-        return True
+    if not when or period(ctx, str(when)):
+        return not wanted
     read = reading(ctx, str(when))
-    first = read.start.astimezone(ctx.user.zone).replace(tzinfo=None)
+    first = _first_time(ctx, str(when)).astimezone(ctx.user.zone).replace(tzinfo=None)
     given = arguments.get("repeat") or read.rule
+    if given:
+        given = check_rule(given, read.start)
     return _first_occurrences(given, first) == _first_occurrences(wanted, first)
 
 

@@ -13,6 +13,7 @@ from bot.agent import prompt
 from bot.agent.loop import run_turn
 from bot.agent.recalled import recalled
 from bot.config import Settings
+from bot.embedding import make_embedder
 from bot.locales import use_language
 from bot.models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
 from bot.models.chain import SLOW, Chain
@@ -77,7 +78,8 @@ class Examiner:
         self.name = providers.names[0]
         self._settings = settings
         self._suite = suite
-        self._model = Chain(providers.models(ledger)[:1], ledger, settings.daily_request_quota, lambda _trouble: None)
+        models = providers.models(ledger, make_embedder(settings, providers.gemini, ledger))
+        self._model = Chain(models[:1], ledger, settings.daily_request_quota, lambda _trouble: None)
 
     async def examine(self, case: Case, watch: Watcher) -> CaseResult:
         """Run one case and judge it. Raises ModelError if the model cannot be had, which is no mark against it."""

@@ -33,6 +33,7 @@ class Step:
     finish: Finish = "stop"
     model: str = ""
     native: list[JsonObject] | None = None  # The reply as that model needs it back, signatures and all.
+    by_app: bool = False  # Code wrote these words, in place of a model too small to.
 
 
 @dataclass
@@ -93,6 +94,7 @@ class Prompt:
     tools: Sequence[Tool] = ()
     may_call: bool = True
     schema: JsonObject | None = None  # Asks for JSON of this shape.
+    longest: int | None = None  # The most tokens that a local model may write.
     purpose: str = "chat"
     background: bool = False  # Nobody is waiting, so it leaves the quota's reserve alone.
     insist: bool = False  # Try even the models that failed a moment ago.

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from bot.health import MODEL_ERRORS
@@ -14,6 +15,7 @@ from tools.kit.language import _
 
 from .base import LOCAL, Alarm, Model, ModelError, Prompt, Step, Trouble, Watcher, unwatched
 from .deadline import generate_within
+from .giving_way import RightOfWay
 
 log = logging.getLogger(__name__)
 REST_SECONDS = {
@@ -73,6 +75,7 @@ class Chain:
         self._ledger = ledger
         self._daily_quota = daily_quota
         self._alarm = alarm
+        self._right_of_way = RightOfWay()
         self._resting: dict[str, Rest] = {}
         self._alarmed: set[Trouble] = set()
         self._refused: set[str] = set()  # The models that refused the key or its credit, until one of them answers.
@@ -132,7 +135,7 @@ class Chain:
             seconds = LOCAL_SECONDS if is_local(model) else attempts.remote_seconds
             asked = time.monotonic()
             try:
-                return await self._ask(model, prompt, watch, seconds)
+                return await self._ask_in_turn(model, prompt, watch, seconds)
             except ModelError as error:
                 attempts.failed[model.name] = error.trouble
                 self._rest(model, error)
@@ -142,6 +145,14 @@ class Chain:
             if not is_local(model):
                 attempts.remote_seconds -= time.monotonic() - asked
         return None
+
+    async def _ask_in_turn(self, model: Model, prompt: Prompt, watch: Watcher, seconds: float) -> Step:
+        ask = partial(self._ask, model, prompt, watch, seconds)
+        if not is_local(model):
+            return await ask()
+        if prompt.background:
+            return await self._right_of_way.in_background(ask)
+        return await self._right_of_way.for_user(ask)
 
     async def _ask(self, model: Model, prompt: Prompt, watch: Watcher, seconds: float) -> Step:
         """Ask one model. A prompt that is too long gets one more try, with no history and half of the memories."""

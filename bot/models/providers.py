@@ -6,12 +6,14 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from bot.config import Settings, StartError
+from memory.embedders import Embedder, LocalEmbedder
 from memory.ledger import Ledger
 from tools.kit.research import Researcher
 
 from .base import LOCAL, Model, ModelError, Trouble
 from .local.model import LocalModel
 from .local.server import Server
+from .local.tool_choice import ToolChooser
 
 if TYPE_CHECKING:
     from google.genai import Client
@@ -98,8 +100,10 @@ class Providers:
             raise StartError("LOCAL_MODEL_URL lists no models. It usually ends in /v1.")
         self.served = [str(entry.get("id")) for entry in listing]
 
-    def models(self, ledger: Ledger) -> list[Model]:
-        return [self._model(ledger, name) for name in self.names]
+    def models(self, ledger: Ledger, embedder: Embedder | None = None) -> list[Model]:
+        """The chain's models. A local `embedder` helps to choose tools for the local ones."""
+        chooser = ToolChooser(embedder if isinstance(embedder, LocalEmbedder) else None)
+        return [self._model(ledger, name, chooser) for name in self.names]
 
     def researcher(self, ledger: Ledger) -> Researcher | None:
         name = next((name for name in self.names if not name.startswith(LOCAL)), None)
@@ -148,9 +152,9 @@ class Providers:
         assert self.gemini
         self.listed = await list_models(self.gemini)
 
-    def _model(self, ledger: Ledger, name: str) -> Model:
+    def _model(self, ledger: Ledger, name: str, chooser: ToolChooser) -> Model:
         if self.local and name.startswith(LOCAL):
-            return LocalModel(self.local, ledger, name)
+            return LocalModel(self.local, ledger, name, chooser)
         return self._gemini(ledger, name)
 
     def _gemini(self, ledger: Ledger, name: str) -> "Gemini":

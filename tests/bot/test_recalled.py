@@ -72,7 +72,7 @@ def test_a_small_context_keeps_the_best_row_of_a_long_day_and_the_facts(context)
     chatter = [said(number, "and so the day went on " * 4, f"P{number % 2}") for number in range(1, 90)]
     hits = [said(90, "my locker is zq4821"), said(99, "I keep bees", kind="fact"), *chatter]
     turn = Turn("which is my locker?", recalled=recalled(hits, UTC))
-    trimmed, _reply_tokens = fit_to_context(Prompt(1, "", turn), context, few_tools=True)
+    trimmed, _reply_tokens = fit_to_context(Prompt(1, "", turn), context, [], few_tools=True)
     assert "zq4821" in trimmed.turn.context
     assert "bees" in trimmed.turn.context
     assert estimate_tokens(trimmed.turn.context) < context * 3 / 4

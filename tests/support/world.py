@@ -136,7 +136,7 @@ class World:
         inherited = {name: value for name, value in os.environ.items() if re.match("PATH|HOME|LANG|HF_|SSL_", name)}
         return inherited | {name: value for name, value in (self.env | extra).items() if value is not None}
 
-    async def settled(self):
+    async def settled(self, seconds=40):
         """Wait until every update is answered and every answer is sent."""
         unanswered = select(func.count()).select_from(inbox).where(inbox.c.done.is_(None)).scalar_subquery()
         unsent = select(func.count()).select_from(outbox).scalar_subquery()
@@ -145,7 +145,7 @@ class World:
         async def idle():
             return not self.telegram.unconfirmed and not await self.db.value(waiting)
 
-        await until(idle, 40)
+        await until(idle, seconds)
 
     def person(self, user=OWNER, chat=None, topic=None, language="en"):
         return Person(self, user, chat or user, topic, language)

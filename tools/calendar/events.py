@@ -10,9 +10,10 @@ from tools.kit.changes import ADDED_BY, CHANGED_BY, REMOVED_BY
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import _
+from tools.kit.phrases import is_time_of_day
 from tools.kit.results import ToolResult
 from tools.kit.rewording import writers_of
-from tools.kit.times import show
+from tools.kit.times import moved, show
 
 from . import store
 from .connections import connected, home_of_new_events
@@ -84,6 +85,18 @@ async def delete_event(ctx: Context, listed_id: str, *, whole_series: bool) -> T
             output_for=lambda _event_id: "Deleted.",
         )
         return await _write(ctx, edit, target.feed)
+
+
+async def completed_start(ctx: Context, listed_id: str, start: str) -> str:
+    """A new start for a listed event, with the day or the time of day that it leaves out taken from the old one."""
+    match = _read_id(listed_id)
+    event = await store.basis_of_unfinished_write(ctx) or await _require_event(ctx, int(match["event"]))
+    key = match["key"] or ""
+    old = next((entry.start for entry in event.outline.fixed if entry.key == key), key)
+    if not start.strip() or not ctx.user.zone or not old or ("T" not in old and not is_time_of_day(start)):
+        return start
+    moment = datetime.fromisoformat(old)
+    return moved(ctx, start, moment if moment.tzinfo else moment.replace(tzinfo=ctx.user.zone))
 
 
 async def _write(ctx: Context, edit: Edit[Output], feed: Feed | None) -> ToolResult[Output]:

@@ -12,7 +12,7 @@ from tools.kit.spaces import in_space
 from tools.kit.tool import tool
 
 from .arguments import on_clock_of, read_span, read_wishes
-from .events import SavedEvent, create_event, delete_event, update_event
+from .events import SavedEvent, completed_start, create_event, delete_event, update_event
 from .free_time import FreeTime, Span, find_gaps
 from .listing import EventListing, list_events
 
@@ -38,7 +38,7 @@ async def create_calendar_event(
     timezone: str = "",
     space: str = "",
 ) -> ToolResult[SavedEvent]:
-    """Add an event. Times are local ISO 8601, or bare dates for all day.
+    """Add an event. Times are local ISO 8601 or the user's words. A day alone is all day.
 
     Args:
         end: Exclusive: for all day, the day after the last. Default: 1 hour or day.
@@ -90,10 +90,11 @@ async def update_calendar_event(
     Args:
         series: Change every occurrence like this one.
     """
+    on_clock = await on_clock_of(ctx, timezone)
     wishes = read_wishes(
-        await on_clock_of(ctx, timezone),
+        on_clock,
         title=title,
-        start=start,
+        start=await completed_start(on_clock, id, start),
         end=end,
         repeat=repeat,
         place=place,
@@ -110,7 +111,7 @@ async def update_calendar_event(
 async def find_free_time(
     ctx: Context,
     start: str,
-    end: str,
+    end: str = "",
     minutes: int = 30,
     from_hour: Hour | None = None,
     to_hour: Hour | None = None,
@@ -123,8 +124,8 @@ async def find_free_time(
 
 @tool(example=N_("What is on my calendar next week?"))
 async def list_calendar_events(
-    ctx: Context, start: str, end: str, search: str = "", space: str = ""
+    ctx: Context, start: str, end: str = "", search: str = "", space: str = ""
 ) -> ToolResult[EventListing]:
-    """Events from start up to, not including, end. Users add their calendars with /connect."""
+    """Events from start until just before end, or of the day or week that start names. /connect adds calendars."""
     first, last = read_span(ctx, start, end)
     return await list_events(in_space(ctx, space), first, last, search)

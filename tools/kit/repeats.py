@@ -16,6 +16,7 @@ from dateutil.rrule import rrulestr
 
 from .errors import ToolError
 from .language import N_, _
+from .phrases import read_time
 from .phrases.interpretation import WEEKDAY_CODES
 from .times import locale_for, show_day
 
@@ -61,6 +62,7 @@ def check_rule(rule: str, start: datetime) -> str:
 
     UNTIL comes back in UTC if `start` has a zone. A monthly day that some months lack becomes their last day.
     """
+    rule = _rule_in_words(rule, start) or rule
     text = re.sub(r"DTSTART[^:=]*(=[^:;]*:|[:=])[\dTZ:-]+|RRULE:|\s", "", rule.upper())
     text = re.sub(r"UNTIL=[^;]*", lambda until: re.sub("[-:]", "", until[0]), text)
     parts = parse_rule(text)
@@ -79,6 +81,20 @@ def check_rule(rule: str, start: datetime) -> str:
     if not fires:
         raise ToolError(N_("That repeat would never happen."))
     return join_parts(parts)
+
+
+def _rule_in_words(text: str, start: datetime) -> str:
+    """The rule that a phrase such as "weekly" or "every other Monday" gives, if the text is one."""
+    text = text.strip().lower()
+    if text in ("daily", "weekly", "monthly", "yearly"):
+        return f"FREQ={text}"
+    zone = start.tzinfo if isinstance(start.tzinfo, ZoneInfo) else ZoneInfo("UTC")
+    for phrase in (text, f"{text} at noon"):
+        read = read_time(phrase, start, lambda: zone)
+        if read and read.rule:
+            return read.rule
+    unit = re.fullmatch("(?:every|each) (week|month|year)", text)
+    return f"FREQ={unit[1]}ly" if unit else ""
 
 
 def occurrences(rule: str, start: datetime, after: float) -> Iterator[float]:

@@ -1,5 +1,6 @@
 """Times as models write them and as people read them."""
 
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -10,8 +11,10 @@ from babel.dates import format_skeleton, format_time
 from .context import Context
 from .errors import ToolError
 from .language import N_, language
-from .phrases import Reading, read_time
+from .phrases import LONGEST_PHRASE, Period, Reading, is_time_of_day, read_period, read_time
 from .results import Outcome
+
+NO_TIME_OF_DAY = N_("“{text}” has no time of day. At what time?")
 
 
 class ZoneUnknown(ToolError):
@@ -39,11 +42,31 @@ def reading(ctx: Context, text: str) -> Reading:
         phrase = read_time(text, ctx.now, lambda: zone_of(ctx))
         if phrase:
             return phrase
+        if period(ctx, text):
+            raise ToolError(NO_TIME_OF_DAY, text=text[:100], hint="Give the time of day too, or ask.") from None
         hint = "Use local ISO 8601, with a date that exists."
         raise ToolError(N_("I cannot read “{text}” as a time."), text=text[:100], hint=hint) from None
     if not start.tzinfo:
         start = start.replace(tzinfo=zone_of(ctx))
     return Reading(start)
+
+
+def period(ctx: Context, text: str) -> Period | None:
+    """Read a bare date, or a phrase with no time of day, such as "Friday" or "next week". None for anything else."""
+    with suppress(ValueError):
+        return Period(date.fromisoformat(text.strip()))
+    return read_period(text[:LONGEST_PHRASE], ctx.now, lambda: zone_of(ctx))
+
+
+def moved(ctx: Context, text: str, old: datetime) -> str:
+    """The time that something at `old` is moved to. "4pm" keeps its day, and "Friday" its time of day."""
+    local = old.astimezone(zone_of(ctx))
+    if is_time_of_day(text):
+        return f"{local.day} {local:%B %Y} {text}"
+    days = read_period(text[:LONGEST_PHRASE], ctx.now, lambda: zone_of(ctx))
+    if days and days.days == 1 and not days.hours:
+        return f"{days.first}T{local:%H:%M}"
+    return text
 
 
 def moment(ctx: Context, text: str) -> datetime:

@@ -1,16 +1,18 @@
 """Adding, correcting and removing a log's entries."""
 
+import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time, timedelta
 from typing import NotRequired, TypedDict
 
 from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
+from tools.kit.phrases.patterns import WEEKDAY
 from tools.kit.results import ToolResult
 from tools.kit.spaces import meant_by_name
-from tools.kit.times import iso, moment
+from tools.kit.times import iso, moment, period
 
 from . import store
 from .display import figures_beside, line_of
@@ -43,14 +45,16 @@ def log_to_write(ctx: Context, seen: Sequence[Log], name: str) -> Log:
 
 
 def read_when(ctx: Context, when: str) -> float:
-    """Read when something happened. A bare date is its noon, or now if it is today."""
-    try:
-        day = date.fromisoformat(when.strip())
-    except ValueError:
+    """Read when something happened. A day alone is its noon, or now if it is today, and "Monday" is the last one."""
+    days = period(ctx, when)
+    today = ctx.now.astimezone(ctx.user.zone or UTC).date()
+    if not days or days.days > 1:
         read = moment(ctx, when)
     else:
-        zone = ctx.user.zone or UTC
-        read = ctx.now if day == ctx.now.astimezone(zone).date() else datetime.combine(day, time(12), zone)
+        day = days.first
+        if day > today and re.fullmatch(f"(?:on )?{WEEKDAY}", when.strip().lower()):
+            day -= timedelta(weeks=1)
+        read = ctx.now if day == today else datetime.combine(day, time(12), ctx.user.zone or UTC)
     if read.year not in YEARS:
         raise ToolError(N_("The year {year} is too far from now."), year=read.year)
     return read.timestamp()

@@ -1,17 +1,18 @@
 """From the time and repeat that were asked for to when an entry is due."""
 
 import re
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
-from tools.kit.phrases import Reading
+from tools.kit.phrases import Reading, is_time_of_day
 from tools.kit.repeats import check_rule, next_occurrence
-from tools.kit.times import reading, show, zone_of
+from tools.kit.times import NO_TIME_OF_DAY, moved, reading, show, zone_of
 
-from .entry import Repeat
+from .entry import Entry, Repeat
 
 YEARS = range(1900, 2200)
 MOST_RUNS_A_DAY = 96  # Each run of a task spends the model's quota.
@@ -26,8 +27,18 @@ class Timing(NamedTuple):
 def read_day_and_time(ctx: Context, when: str) -> Reading:
     """Read a time, and refuse a date that has no time of day."""
     if re.fullmatch(r"[\d-]{8,10}", when.strip()):
-        raise ToolError(N_("I cannot read “{text}” as a time."), text=when, hint="Give the time of day too.")
+        raise ToolError(NO_TIME_OF_DAY, text=when, hint="Give the time of day too.")
     return reading(ctx, when)
+
+
+def read_new_time(ctx: Context, when: str, entry: Entry) -> Reading:
+    """Read the time that an entry is moved to. What the words leave out stays, if it is due on a later day."""
+    zone = ctx.user.zone
+    if zone and entry.due and not entry.has_rung:
+        due = datetime.fromtimestamp(entry.due, zone)
+        if due.date() > ctx.now.astimezone(zone).date() or not is_time_of_day(when):
+            when = moved(ctx, when, due)
+    return read_day_and_time(ctx, when)
 
 
 def timing_of(ctx: Context, when: Reading, rule: str = "") -> Timing:

@@ -24,7 +24,7 @@ from .entry import DONE, OPEN, TASK, EntryData
 from .nagging_phrase import MOST_MINUTES
 from .reminders import set_reminder, tell_sender
 from .ringing import closed
-from .timing import check_pace, read_day_and_time, timing_of
+from .timing import check_pace, read_day_and_time, read_new_time, timing_of
 
 MOST_LISTED = 100
 WILL_BE_SENT = stock_phrase("It will be sent. You need say nothing more.")
@@ -45,7 +45,7 @@ async def create_reminder(
     """Set a reminder.
 
     Args:
-        when: Local ISO 8601, or "in 20 minutes". The first time, if it repeats.
+        when: Local ISO 8601, or the user's words: "in 20 minutes", "Friday 6pm". The first time, if it repeats.
         repeat: RRULE
         who: Someone else to remind, by name. In a group also several, or "everyone".
         nag_minutes: Ask again this often until it is done.
@@ -139,13 +139,13 @@ async def update_reminder(
         skip: Leave out the next ring of a series, or the one on the date `when`.
     """
     ctx.refuse_if_scheduled()
-    start = read_day_and_time(ctx, when) if when and not (skip or done) else None
     async with changing(ctx) as change:
         entry = await api.find(in_space(ctx, space), change.tx, id)
         if done:
             return await mark_done(change, entry)
         if skip:
             return await skipping.skip(change, entry, when)
+        start = read_new_time(ctx, when, entry) if when else None
         change.stakes.steers = entry.kind == TASK
         change.stakes.crosses = entry.recipient is not None
         if nag_minutes is not None:

@@ -3,19 +3,25 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 from pydantic_core import from_json
 
 from memory.ledger import Ledger
+from tools.kit.tool import Tool
 
-from ..base import FAILED, LOCAL, Model, ModelError, Prompt, Step, Trouble, Watcher, unwatched
+from ..base import FAILED, LOCAL, Model, ModelError, Prompt, Step, Trouble, Turn, Watcher, unwatched
+from .examples import examples_of
 from .prompt_trimming import estimate_tokens, reply_reserve
-from .request import LONGEST_REPLY, Option, request_body
-from .server import Server
+from .request import FUNCTIONGEMMA, LONGEST_REPLY, Option, request_body
+from .server import Description, Server
+from .small.errands import Errands
 from .stream import StreamedReply
+from .tool_choice import ToolChooser
 from .wire import ChatRequest, Chunk
 
+FEW_TOOLS = 8
 ALL_BUT_HISTORY = 8192  # tokens that tools, recall, a message and its reply may take
 
 # Servers tell these errors apart only by their words.
@@ -24,6 +30,7 @@ TOO_LARGE_BY_MAX_TOKENS = re.compile(r"max_\w*tokens|maximum context length", re
 STATED_CONTEXT = re.compile(r"(?:(?:context|model) length (?:is|of)(?: only)?|n_ctx)\W+([1-9]\d*)")
 TOOLS_REFUSED = re.compile("support tools|tool.choice|--jinja")
 SAMPLING_REFUSED = re.compile("temperature|top_p")
+SCHEMA_REFUSED = re.compile("response_format|schema|grammar|guided", re.IGNORECASE)
 MEDIA_REFUSED = re.compile("image|vision|modal|content type", re.IGNORECASE)
 CALL_UNPARSED = re.compile(r"pars\w+ (tool.call|input)", re.IGNORECASE)
 
@@ -45,8 +52,9 @@ class _Complaint:
 
 
 class LocalModel:
-    def __init__(self, server: Server, ledger: Ledger, name: str) -> None:
+    def __init__(self, server: Server, ledger: Ledger, name: str, chooser: ToolChooser) -> None:
         self.name = name
+        self._chooser = chooser
         self._server = server
         self._ledger = ledger
         self._served_as = name.removeprefix(LOCAL)
@@ -55,15 +63,45 @@ class LocalModel:
         self._begins_in_thought = False
 
     async def generate(self, prompt: Prompt, watch: Watcher = unwatched) -> Step:
-        """Ask, with a shorter prompt each time that it overflows, until there is nothing more to cut."""
         if not all(blob.mime.startswith("image/") for blob in prompt.media):
             raise ModelError(Trouble.MEDIA)
         description = await self._server.describe(self._served_as)
+        ask = partial(self._ask_within_context, description)
+        if self._needs_leading(prompt, description):
+            return await Errands(prompt, self._chooser, ask, self.name).next_step(watch)
+        return await ask(prompt, watch)
+
+    def _needs_leading(self, prompt: Prompt, description: Description) -> bool:
+        """Whether this is a small model with no training in calls, and a message that its own words decide."""
+        takes_tools = description.takes_tools and Option.TOOLS not in self._refused
+        if takes_tools or not description.is_small or FUNCTIONGEMMA.search(self._served_as):
+            return False
+        is_silent_run = any(tool.quiet_only for tool in prompt.tools)
+        return bool(prompt.tools) and not (prompt.media or prompt.turn.quoted or is_silent_run)
+
+    async def _best_tools(self, prompt: Prompt) -> list[Tool]:
+        """Those that fit the message, with the last turn's for a follow-up such as "at six"."""
+        if not prompt.tools or not prompt.may_call:
+            return []
+        by_name = {tool.name: tool for tool in prompt.tools}
+        ranked = list(await self._chooser.rank(prompt.turn.text, prompt.tools))
+        last_turn = next((turn for turn in reversed(prompt.history) if turn.steps), Turn(""))
+        follow_ups = [call.name for call in last_turn.calls]
+        if last_turn.text:
+            follow_ups += list(await self._chooser.rank(last_turn.text, prompt.tools))[:1]
+        names = [tool.name for tool in prompt.tools if tool.quiet_only]
+        for name in [*ranked[:3], *follow_ups, *ranked]:
+            names += [name, examples_of(name).after.get("tool", "")]
+        return [by_name[name] for name in dict.fromkeys(names) if name in by_name][:FEW_TOOLS]
+
+    async def _ask_within_context(self, description: Description, prompt: Prompt, watch: Watcher) -> Step:
+        """Ask, with a shorter prompt each time that it overflows, until there is nothing more to cut."""
+        best_tools = await self._best_tools(prompt)
         self._context = description.context
         budget = description.context
         overflowed_size = math.inf
         while True:
-            body = request_body(prompt, self._served_as, description, budget, self._refused)
+            body = request_body(prompt, best_tools, self._served_as, description, budget, self._refused)
             size = estimate_tokens([body["messages"], body.get("tools")])
             if size >= overflowed_size:
                 budget = budget * 3 // 4
@@ -83,7 +121,9 @@ class LocalModel:
         return None
 
     async def _ask(self, body: ChatRequest, prompt: Prompt, watch: Watcher) -> Step:
-        reply = StreamedReply(expects_calls=bool(prompt.tools))
+        reply = StreamedReply(
+            [tool.name for tool in prompt.tools], is_guided="response_format" in body and not prompt.schema
+        )
         try:
             complaint = await self._send(body, reply, watch)
             if "tools" in body and CALL_UNPARSED.search(complaint.words):
@@ -165,6 +205,8 @@ class LocalModel:
 def _refused_option(complaint: _Complaint, trouble: Trouble, body: ChatRequest) -> Option | None:
     if "tools" in body and TOOLS_REFUSED.search(complaint.words):
         return Option.TOOLS
+    if "response_format" in body and trouble is not Trouble.TOO_LONG and SCHEMA_REFUSED.search(complaint.words):
+        return Option.SCHEMA
     if "max_tokens" in body and trouble is Trouble.TOO_LONG and TOO_LARGE_BY_MAX_TOKENS.search(complaint.words):
         return Option.MAX_TOKENS
     if "temperature" in body and trouble is Trouble.REQUEST and SAMPLING_REFUSED.search(complaint.words):

@@ -8,31 +8,28 @@ from itertools import accumulate
 from pydantic_core import to_json
 
 from memory.ranking import best_matches
-from tools.kit.language import catalogues, language
 from tools.kit.results import CallResult
 from tools.kit.tool import Tool
 from tools.kit.toolbox import CUT_NOTE
 
 from ..base import Call, ModelError, Prompt, Trouble, Turn
 
-FEW_TOOLS = 8
-EVERYDAY = ("create_reminder", "get_weather", "remember", "web_search", "set_timer", "get_stock_price", "show_lists")
 REPLY_TOKENS = 1024
 IMAGE_TOKENS = 600
 FRAME_TOKENS = 12  # What a template puts around a message or a declaration.
 SHORTEST_RESULT_TOKENS = 100
 
 
-def fit_to_context(prompt: Prompt, context: int, *, few_tools: bool) -> tuple[Prompt, int]:
+def fit_to_context(prompt: Prompt, context: int, best_tools: Sequence[Tool], *, few_tools: bool) -> tuple[Prompt, int]:
     """Cut the prompt until it fits, and return it with the tokens that are left for the reply.
 
-    Tools are chosen by the message alone, so they stay the same all turn. Then come the turn, recall and history.
+    `best_tools` stand in if not all fit, and stay the same all turn. Then come the turn, recall and history.
     """
     reserve = reply_reserve(context)
     room = context - reserve - estimate_tokens(prompt.system) - IMAGE_TOKENS * len(prompt.media)
     message = replace(prompt.turn, recalled=[], steps=[])
     room_for_tools = (room - _turn_tokens(message)) * 3 // 4
-    tools = _tools_that_fit(prompt, room_for_tools, few_tools)
+    tools = _tools_that_fit(prompt, best_tools, room_for_tools, few_tools)
     room -= sum(map(_tool_tokens, tools))
 
     turn = _cut_results(replace(prompt.turn, recalled=[]), room)
@@ -61,32 +58,13 @@ def estimate_tokens(value: object) -> int:
     return (len(text) + 2 * digits) // 3
 
 
-def _tools_that_fit(prompt: Prompt, room: int, few_tools: bool) -> list[Tool]:
+def _tools_that_fit(prompt: Prompt, best_tools: Sequence[Tool], room: int, few_tools: bool) -> list[Tool]:
+    if not prompt.may_call:
+        return []
     if not few_tools and sum(map(_tool_tokens, prompt.tools)) <= room:
         return list(prompt.tools)
-    tools = _best_tools(prompt)
-    sizes = [_tool_tokens(tool) for tool in tools]
-    return tools[: _count_that_fit(sizes, room)]
-
-
-def _best_tools(prompt: Prompt) -> list[Tool]:
-    """Pick those that match the message, the last turn's for a follow-up such as "at six", and then everyday ones."""
-    tools = prompt.tools
-    texts = [_searchable_text(tool) for tool in tools]
-    matches = best_matches(prompt.turn.text, texts, FEW_TOOLS)
-    last_turn = next((turn for turn in reversed(prompt.history) if turn.steps), Turn(""))
-    last_called = {call.name for call in last_turn.calls}
-    follow_ups = [index for index, tool in enumerate(tools) if tool.name in last_called]
-    follow_ups += best_matches(last_turn.text, texts, 1)
-    everyday_first = sorted(range(len(tools)), key=lambda index: tools[index].name not in EVERYDAY)
-    ranked = list(dict.fromkeys([*matches[:5], *follow_ups, *matches, *everyday_first]))
-    return [tools[index] for index in ranked[:FEW_TOOLS]]
-
-
-def _searchable_text(tool: Tool) -> str:
-    catalogue = catalogues.get(language.get())
-    translated = catalogue.gettext(tool.example) if catalogue and tool.example else ""
-    return f"{tool.name.replace('_', ' ')} {tool.description} {tool.example} {translated}"
+    sizes = [_tool_tokens(tool) for tool in best_tools]
+    return list(best_tools[: _count_that_fit(sizes, room)])
 
 
 def _memories_that_fit(turn: Turn, room: int) -> list[str]:

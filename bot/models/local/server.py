@@ -1,6 +1,7 @@
 """The connection to a local server, and what the server says of its models."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from typing import cast
 
@@ -21,6 +22,8 @@ SAMPLING_SECONDS = 600  # How long a model's own values are trusted not to have 
 ON_DEMAND_PATHS = {"/api/ps", "/api/v0/models"}
 ON_DEMAND_DEFAULT_CONTEXT = 4096
 DEFAULT_CONTEXT = 8192
+SMALL_PARAMETERS = 3.5e9
+SIZE_IN_A_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Description:
 
     context: int
     takes_tools: bool  # Its chat template has a place for them.
+    is_small: bool  # It cannot be trusted to choose among many tools.
     counts_reply: bool  # It refuses a max_tokens that the context has no room for, as vLLM does.
     sampling: Sampling | None  # None where the server's own settings hold.
 
@@ -71,6 +75,7 @@ class Server:
         return Description(
             context=self._context_size(facts),
             takes_tools=props.get("chat_template_caps", {}).get("supports_tools", True),
+            is_small=0 < _parameter_count(name, facts) < SMALL_PARAMETERS,
             counts_reply=any(fact.get("max_model_len") for fact in facts),
             sampling=sampling,
         )
@@ -135,6 +140,16 @@ def _read_page(response: httpx2.Response) -> Page:
 def _models_on(page: Page) -> list[ModelFacts]:
     entries = page.get("data") or page.get("models") or []
     return [entry for entry in entries if isinstance(entry, dict)]
+
+
+def _parameter_count(name: str, facts: list[ModelFacts]) -> float:
+    """A model's size, by its server's word or else by its name, such as "qwen3:1.7b". 0 if neither tells."""
+    for fact in facts:
+        if fact.get("n_params"):
+            return fact["n_params"] or 0
+    told = [str((fact.get("details") or {}).get("parameter_size", "")) for fact in facts]
+    sizes = SIZE_IN_A_NAME.findall(" ".join([*told, name]))
+    return max((float(number) * (1e9 if unit in "bB" else 1e6) for number, unit in sizes), default=0)
 
 
 def _facts_about(name: str, models: list[ModelFacts], props: Page) -> list[ModelFacts]:

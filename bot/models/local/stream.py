@@ -2,25 +2,29 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from tools.kit.results import CallResult
 
 from ..base import Call, Step
-from .functiongemma import ESCAPE, START, STOPS, parse_calls
+from .functiongemma import ESCAPE, START, STOPS
+from .guided import answer_in
 from .wire import Chunk, Delta, Function, ToolCall
+from .written_calls import MAY_BEGIN_CALL, TAG, checked_call, read_written_calls, start_of_untagged_call
 
 LOOP_CHARACTERS = 200
 LOOP_ROUNDS = 5
-CALL = rf"{START}|<tool_call>|\bcall:[\w.-]+\{{|\b\w+\{{\w+:{ESCAPE}|<(?:start_|tool_)\w*\Z"
+CALL = rf"{START}|{TAG}|\bcall:[\w.-]+\{{|\b\w+\{{\w+:{ESCAPE}|<(?:start_|tool_)\w*\Z"
 THOUGHT_OR_CALLS = re.compile(rf"<think>.*?(?:</think>|\Z)|((?:{CALL}).*)", re.DOTALL | re.MULTILINE)
 OPENED = re.compile(rf"<think>|{START}|{ESCAPE}|<tool_call>\s*\{{(?!.*</tool_call>)", re.DOTALL)
 ENDING = re.compile("|".join([*STOPS, "<tool_response>"]))  # A model that writes a result is making it up.
 FENCE = re.compile(r"\A```\w*|```\Z")
-UNFINISHED_MARK = re.compile(r"(?:</?\w*|^(?:c|ca|cal|call)|\bcall:[\w.-]*)\Z", re.MULTILINE)
-CALL_NAME = re.compile(r'(?:call:|"name":\s*")([\w.-]{1,64})')
+UNFINISHED_MARK = re.compile(r"(?:</?\|?\w*\|?|\[[A-Z_]*|^(?:c|ca|cal|call)|\bcall:[\w.-]*)\Z", re.MULTILINE)
+UNFINISHED_OPENING = re.compile(r"(?:`{1,3}\w*|^\[?\w+_\w*)\Z", re.MULTILINE)
+CALL_NAME = re.compile(r'(?:call:|<function=|"name":\s*")([\w.-]{1,64})')
 
 
 @dataclass
@@ -33,14 +37,15 @@ class _NativeCall:
 
 
 class StreamedReply:
-    def __init__(self, expects_calls: bool) -> None:
+    def __init__(self, tool_names: Collection[str], is_guided: bool = False) -> None:
         self.finish = ""  # The server's finish_reason, once it has given one.
         self.call_error = ""  # Set if the server itself could not read the model's call.
         self.prompt_tokens = 0
         self.completion_tokens = 0
         self.began_in_thought = False  # Some templates write the opening <think> themselves.
         self.deltas = 0  # Each holds at least one token.
-        self._expects_calls = expects_calls
+        self._tool_names = tool_names
+        self._is_guided = is_guided  # Its answer comes as JSON.
         self._content = ""
         self._reasoning = ""
         self._calls: list[_NativeCall] = []
@@ -67,12 +72,17 @@ class StreamedReply:
     @property
     def draft(self) -> str:
         """The words so far, short of anything that may yet turn out to open a thought or a call."""
-        words, _written = self._split()
-        return UNFINISHED_MARK.sub("", words).strip()
+        words = self._whole_words()
+        undecided = MAY_BEGIN_CALL.search(words) if self._tool_names else None
+        if undecided:
+            return words[: undecided.start()].strip()
+        return UNFINISHED_OPENING.sub("", words).strip() if self._tool_names else words
 
     def step(self, model: str) -> Step:
+        if self._is_guided and not self._content.strip():
+            self._content = self.json_text()
         words, written = self._split()
-        text = self.draft if self.finish == "length" else words.strip()
+        text = self._whole_words() if self.finish == "length" else words.strip()
         try:
             calls = self._read_calls(written)
         except ValueError as error:
@@ -95,6 +105,10 @@ class StreamedReply:
             return FENCE.sub("", words).strip()  # A server that cannot enforce a schema tends to fence the JSON.
         # Held to a schema, a model cannot close the thought that its template opened.
         return _last_object(self._reasoning + self._content)
+
+    def _whole_words(self) -> str:
+        words, _written = self._split()
+        return UNFINISHED_MARK.sub("", words).strip()
 
     def _add_delta(self, delta: Delta) -> None:
         self.deltas += 1
@@ -126,10 +140,10 @@ class StreamedReply:
         if self.call_error:
             raise ValueError(self.call_error)
         if not self._calls:
-            return _written_calls(written)
+            return read_written_calls(written) if written else []
         if self.finish == "length":
             raise ValueError("it was cut off")
-        return [_checked_call(call.name, call.arguments) for call in self._calls]
+        return [checked_call(call.name, call.arguments) for call in self._calls]
 
     def _name_of_broken_call(self, written: str) -> str:
         if self._calls:
@@ -139,14 +153,20 @@ class StreamedReply:
 
     def _split(self) -> tuple[str, str]:
         """Split the text into its words, without thoughts, and all from the first written call on."""
+        answer = answer_in(self._content) if self._is_guided else None
+        if answer is not None:
+            return answer, ""
         # Words alternate with the pattern's group, which is None for a thought.
         pieces = THOUGHT_OR_CALLS.split(self._content)
         words = "".join(pieces[::2])
         written = "".join(filter(None, pieces[1::2]))
-        if not self._expects_calls:
-            words += written
-            written = ""
-        return ENDING.split(words)[0], written
+        if not self._tool_names:
+            return ENDING.split(words + written)[0], ""
+        words = ENDING.split(words)[0]
+        untagged = None if written else start_of_untagged_call(words, self._tool_names)
+        if untagged is None:
+            return words, written
+        return words[:untagged], words[untagged:]
 
 
 def _last_object(text: str) -> str:
@@ -161,22 +181,3 @@ def _last_object(text: str) -> str:
             end = start + 1
         start = text.find("{", end)
     return found
-
-
-def _written_calls(text: str) -> list[Call]:
-    if not text:
-        return []
-    if not text.startswith("<tool_call>"):
-        return parse_calls(text)
-    blocks = [from_json(block.partition("</tool_call>")[0]) for block in text.split("<tool_call>")[1:]]
-    if not all(isinstance(block, dict) for block in blocks):
-        raise ValueError("it should be a JSON object")
-    return [_checked_call(block.get("name"), block.get("arguments")) for block in blocks]
-
-
-def _checked_call(name: object, arguments: object) -> Call:
-    if isinstance(arguments, str):
-        arguments = from_json(arguments.strip() or "{}", allow_inf_nan=False)
-    if not (name and isinstance(name, str) and isinstance(arguments, dict | None)):
-        raise ValueError("it needs a name, and an object of arguments")
-    return Call(name, arguments or {})

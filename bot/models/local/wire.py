@@ -17,6 +17,8 @@ class ModelFacts(TypedDict, total=False):
     owned_by: str
     meta: "ModelFacts | None"  # llama.cpp
     n_ctx: int | None  # llama.cpp
+    n_params: int | None  # llama.cpp
+    details: dict[str, object] | None  # Ollama
     max_model_len: int | None  # vLLM
     context_length: int | None  # Ollama
     loaded_context_length: int | None  # LM Studio

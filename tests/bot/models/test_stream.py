@@ -35,7 +35,7 @@ def written(value):
 
 def read(stream):
     """The step, and every draft on the way to it."""
-    reply = StreamedReply(expects_calls=True)
+    reply = StreamedReply(tool_names=["get_weather", "change_list"])
     drafts = []
     for item in stream:
         choice = {"finish_reason": item} if isinstance(item, str) else {"delta": item}

@@ -10,8 +10,9 @@ from .doubt import Doubt
 from .foreign import may_be_foreign
 from .interpretation import Reading, interpret
 from .patterns import Piece, Said, scan
+from .periods import Period, read_period
 
-__all__ = ["Reading", "read_reminder", "read_time"]
+__all__ = ["LONGEST_PHRASE", "Period", "Reading", "is_time_of_day", "read_period", "read_reminder", "read_time"]
 
 OPENING = re.compile(
     r"(?:(?:please|pls|remind|(?:can|could) you)\b[ ,]*)*"
@@ -32,6 +33,13 @@ def read_time(text: str, now: datetime, zone: Callable[[], ZoneInfo]) -> Reading
     if end != len(text):
         return None
     return _read_pieces(pieces, "", now, zone)
+
+
+def is_time_of_day(text: str) -> bool:
+    """Whether text is a time of day that names no day, such as "4pm"."""
+    text = " ".join(text.split())
+    pieces, end = scan(text[:LONGEST_PHRASE], 0)
+    return end == len(text) and {piece.slot for piece in pieces} - {"daypart"} == {"clock"}
 
 
 def read_reminder(

@@ -5,8 +5,8 @@ import asyncio
 from tools.kit.jobs import Runtime, job
 from tools.kit.language import N_
 from tools.schedule.kinds import Kind
+from tools.schedule.settings import ScheduleSettings
 
-from .settings import MarketSettings
 from .watches import WATCH, check_watches
 
 WATCH_KIND = Kind(WATCH, "📈", limit=25, change_refusal=N_("To change a price watch, cancel it and set another."))
@@ -14,7 +14,7 @@ WATCH_KIND = Kind(WATCH, "📈", limit=25, change_refusal=N_("To change a price 
 
 @job("Watching prices")
 async def watch_prices(runtime: Runtime) -> None:
-    settings = runtime.services.settings.section(MarketSettings)
+    settings = runtime.services.settings.section(ScheduleSettings)
     while True:
         await check_watches(runtime)
         await asyncio.sleep(settings.watch_interval_seconds)

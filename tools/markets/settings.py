@@ -1,7 +1,5 @@
 """The settings for prices and exchange rates."""
 
-from pydantic import Field
-
 from tools.kit.settings import Address, Key, SettingsSection
 
 FINNHUB_NEEDS = ("FINNHUB_API_KEY",)
@@ -10,8 +8,6 @@ FINNHUB_NEEDS = ("FINNHUB_API_KEY",)
 class MarketSettings(SettingsSection):
     finnhub_api_key: Key | None = None
     """A free key from finnhub.io, for United States prices when Yahoo refuses."""
-    watch_interval_seconds: float = Field(300, ge=1)
-    """How often watched prices are fetched."""
     yahoo_finance_url: Address = "https://query2.finance.yahoo.com"
     """Scheme and host of Yahoo Finance."""
     finnhub_url: Address = "https://finnhub.io"

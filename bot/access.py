@@ -163,7 +163,7 @@ async def _adopt_local_user(tx: Transaction, owner: int) -> None:
     deleted = await tx.execute(delete(users).where(users.c.id == LOCAL_USER).returning(users))
     local = deleted.one()
     await tx.execute(tx.db.put(users, {"id": owner}, {}))
-    for name in ("language", "timezone", "units", "home"):
+    for name in ("language", "timezone", "units", "home", "accounts"):
         unset = update(users).where(users.c.id == owner, users.c[name].is_(None))
         await tx.execute(unset.values({name: getattr(local, name)}))
     await move_scope(tx, LOCAL_USER, owner)

@@ -69,6 +69,8 @@ def tools_page() -> str:
         arguments = [name if name in required else f"{name}?" for name in tool.parameters["properties"]]
         sentences = [tool.description]
         sentences += [f"Needs `{name.upper()}`." for name in tool.needs]
+        if tool.needs_account:
+            sentences.append(f"In private, after `/connect {tool.needs_account}`.")
         if tool.owner_only:
             sentences.append("For the owner.")
         if tool.approval:

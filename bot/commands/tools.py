@@ -16,6 +16,9 @@ async def list_tools(request: Request) -> Reply:
     for tool in toolbox.offered(request.ctx):
         hint = _(tool.example) if tool.example else tool.description[:LONGEST_DESCRIPTION]
         lines.append(f"• {tool.name}: {hint}")
+    kinds = {tool.needs_account for tool in toolbox.tools.values() if tool.needs_account}
+    if request.ctx.viewer.private and kinds - request.ctx.user.accounts:
+        lines += ["", _("I can do more with an account of your own: /connect")]
     unavailable = _unavailable(toolbox)
     if unavailable and request.is_owner_in_private:
         lines += ["", *unavailable]

@@ -79,9 +79,10 @@ def certificate(path, address="127.0.0.1"):
     key = ec.generate_private_key(ec.SECP256R1())
     now = datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=test")
+    issued_to = x509.IPAddress(ip_address(address)) if address[0].isdigit() else x509.DNSName(address)
     signed = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))]), critical=False)
+        .add_extension(x509.SubjectAlternativeName([issued_to]), critical=False)
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM

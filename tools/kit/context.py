@@ -71,6 +71,7 @@ class User:
     speak: bool = False
     learn: bool = True
     share_busy: bool = False
+    accounts: frozenset[str] = frozenset()  # The kinds that they have connected. Always none in a group.
 
     def refresh(self, stored: "User") -> None:
         """Take on new settings, for the rest of the turn that changed them."""

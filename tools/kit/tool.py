@@ -33,6 +33,7 @@ class Tool:
     status: str = ""  # Shown while it runs.
     credit: str = ""  # Added to an answer that used it, where the source's terms ask for that.
     needs: tuple[str, ...] = ()  # Settings without which it is not offered.
+    needs_account: str = ""  # It is offered only in private, to a user who has connected an account of this kind.
     owner_only: bool = False
     quiet_only: bool = False  # It is offered only in a silent run.
     approval: bool | Callable[..., Awaitable[str]] = False  # A function, called like `run`, writes the card.
@@ -56,6 +57,7 @@ class Options(TypedDict, total=False):
     status: str
     credit: str
     needs: tuple[str, ...]
+    needs_account: str
     owner_only: bool
     quiet_only: bool
     approval: bool | Callable[..., Awaitable[str]]

@@ -88,6 +88,8 @@ class Toolbox:
         return [tool for tool in self.tools.values() if self._allows(ctx, tool) and not self.missing_settings(tool)]
 
     def _allows(self, ctx: Context, tool: Tool) -> bool:
+        if tool.needs_account and tool.needs_account not in ctx.user.accounts:
+            return False
         if tool.quiet_only:
             return bool(ctx.quiet_task)
         if not tool.owner_only or {tool.name, tool.server} & self._shared:

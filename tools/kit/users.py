@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Mapping
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.tables import users
@@ -24,7 +24,7 @@ async def load_user(
 
 
 def user_from(row: Record, default_zone: ZoneInfo | None, *, is_owner: bool, private: bool) -> User:
-    """Build a user from their row. Their home is left out unless the chat is `private`."""
+    """Build a user from their row. Their home and their accounts are left out unless the chat is `private`."""
     zone = ZoneInfo(row.timezone) if row.timezone else default_zone
     local_units = "imperial" if in_united_states(zone) else "metric"
     return User(
@@ -38,7 +38,17 @@ def user_from(row: Record, default_zone: ZoneInfo | None, *, is_owner: bool, pri
         speak=row.speak,
         learn=row.learn,
         share_busy=bool(row.share_busy),
+        accounts=frozenset(row.accounts if private and row.accounts else ()),
     )
+
+
+async def note_account(tx: Transaction, user: int, kind: str, *, is_connected: bool) -> None:
+    """Note whether a user has an account of this kind, which decides on the tools with `needs_account`."""
+    stored = await tx.value(select(users.c.accounts).where(users.c.id == user).with_for_update())
+    kinds = [other for other in stored or () if other != kind]
+    if is_connected:
+        kinds.append(kind)
+    await tx.execute(update(users).where(users.c.id == user).values(accounts=kinds or None))
 
 
 class UserData(StoredData):

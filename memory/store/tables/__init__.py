@@ -28,6 +28,7 @@ users = Table(
     Column("share_busy", Boolean, info=ADDED_LATER),  # their groups may count their private calendar's times
     Column("trip", Json, info=ADDED_LATER),  # while they are away, the time zone and the home to go back to
     Column("question", Json, info=VOLATILE),  # what the bot has just asked them for
+    Column("accounts", Json, info=VOLATILE),  # the kinds that they have connected, so that no turn has to ask
 )
 
 chats = scoped_table(

@@ -253,6 +253,6 @@ async def test_a_plugin_can_be_ordinary_python(world):
 
 
 def test_no_library_loads_before_its_first_use():
-    heavy = {"mcp", "jsonschema", "aiosmtplib", "feedparser", "trafilatura"}
+    heavy = {"mcp", "jsonschema", "aiosmtplib", "imapclient", "feedparser", "trafilatura"}
     code = f"import sys, bot.worker, tools.discovery as r; r.built_in_tools(); print(set(sys.modules) & {heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

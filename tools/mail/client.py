@@ -7,6 +7,7 @@ import ssl
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from typing import TypeVar
 
 from imapclient import IMAPClient
@@ -60,7 +61,7 @@ class Client(IMAPClient):  # type: ignore[misc]
         self._connected = connected
         super().__init__(name, ssl=False)
         self.normalise_times = False
-        self._imap.debug = 0  # Or it formats each whole message for a log that nobody reads.
+        self._imap.debug = 0  # IMAPClient turns on imaplib's trace, which copies every message for the log.
 
     def _create_IMAP4(self) -> imaplib.IMAP4:
         return LimitedIMAP4(self.host, self._connected)
@@ -80,7 +81,8 @@ def run_session(
     try:
         connected.connect((host.address, server.port))
         if server.implicit_tls:
-            connected = _tls_context(host).wrap_socket(connected, server_hostname=host.name)
+            context = tls_context(verifies=not host.is_loopback)
+            connected = context.wrap_socket(connected, server_hostname=host.name)
         with Client(host.name, connected) as client:
             if not server.implicit_tls and not host.is_loopback:
                 _start_tls(client, host)
@@ -97,9 +99,11 @@ def run_session(
             connected.close()
 
 
-def _tls_context(host: Host) -> ssl.SSLContext:
+@cache
+def tls_context(*, verifies: bool) -> ssl.SSLContext:
+    """A context for all sessions, since loading the authorities' certificates costs more than a session does."""
     context = ssl.create_default_context()
-    if host.is_loopback:
+    if not verifies:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
     return context
@@ -108,7 +112,7 @@ def _tls_context(host: Host) -> ssl.SSLContext:
 def _start_tls(client: Client, host: Host) -> None:
     if not client.has_capability("STARTTLS"):
         raise MailTrouble(Trouble.NO_TLS, host.name)
-    client.starttls(_tls_context(host))
+    client.starttls(tls_context(verifies=True))
 
 
 def _log_in(client: Client, host: Host, login: Login) -> None:

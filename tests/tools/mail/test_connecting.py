@@ -12,7 +12,7 @@ from tests.support.stored import everything
 from tests.support.world import FRIEND, GROUP, OWNER
 from tools import ToolError
 from tools.kit import hosts
-from tools.mail import connecting, servers, sessions, store
+from tools.mail import client, connecting, servers, sessions, store
 from tools.mail.servers import Server, read_mail_login
 
 SEARCH = call("search_mail")
@@ -27,6 +27,8 @@ def remote(monkeypatch):
 
     monkeypatch.setattr(connecting, "look_up", look_up)
     monkeypatch.setattr(sessions, "look_up", look_up)
+    yield
+    client.tls_context.cache_clear()
 
 
 async def has_mail_tools(person):
@@ -202,6 +204,7 @@ async def test_a_remote_server_needs_a_trusted_certificate_for_its_name(monkeypa
 
     assert "no valid certificate" in await connect(CERTIFIED_NAME)
     monkeypatch.setenv("SSL_CERT_FILE", str(dovecot.certificate))
+    client.tls_context.cache_clear()
     assert "no valid certificate" in await connect("other.example.org")
     assert not dovecot.logged("Login:")
     assert "Connected" in await connect(CERTIFIED_NAME)

@@ -42,7 +42,7 @@ def _notice_in_place_of(message: Outgoing, file: File | None, *, is_only_part: b
 
 
 async def _lay_out(channel: Channel, chat: Chat, message: Outgoing) -> Sequence[Send]:
-    if message.late or message.deletes:
+    if message.late:
         return [partial(_send_ring, channel, chat, message)]
     try:
         return await channel.parts(chat, message)
@@ -59,10 +59,7 @@ async def _send_ring(channel: Channel, chat: Chat, message: Outgoing) -> int | N
     """
     if message.late and time.time() > message.late.after:
         message = replace(message, text=f"{message.text}\n{message.late.line}")
-    message_id = await send_whole(channel, chat, message)
-    for earlier in message.deletes:
-        await channel.remove(chat, earlier)
-    return message_id
+    return await send_whole(channel, chat, message)
 
 
 async def send_whole(channel: Channel, chat: Chat, message: Outgoing) -> int | None:

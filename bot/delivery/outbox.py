@@ -53,7 +53,7 @@ class OwedWrite(NamedTuple):
     """The write that records a part which has been sent."""
 
     statement: Executable
-    values: dict[str, int]
+    values: dict[str, int | None]
 
 
 Unrecorded: TypeAlias = dict[int, OwedWrite]  # by row
@@ -233,17 +233,26 @@ class Outbox:
             await first_of(self._rate_limiter.wait_behind_answers(), state.answer_waiting.wait())
         is_queued = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
         for number in range(row.parts_sent, len(parts)):
-            if number + 1 < len(parts):
-                record = partial(self._record, UPDATE, row=row.id, parts_sent=number + 1)
-            else:
-                record = partial(self._record, DELETE, row=row.id)
+            ends_row = number + 1 == len(parts) and not message.panel
+            record = partial(self._record_part, row.id, number + 1, parts[number], ends_row=ends_row)
             if not await self._send_part(state, parts[number], record, is_queued):
                 break  # It was erased or replaced meanwhile.
-        if row.parts_sent >= len(parts):  # This channel has nothing to show for it.
-            await self._record(DELETE, row=row.id)
-        elif message.panel and parts[-1].message_id not in (None, message.edit):
-            await panels.note_sent(self._db, chat, row.id, parts[-1].message_id)
+        if message.panel:
+            just_sent = parts[-1].message_id if parts else None
+            await self._finish_panel(chat, row.id, message, just_sent or row.sent_as)
+        elif row.parts_sent >= len(parts):  # This channel has nothing to show for it.
+            await self._record(DELETE, row.id)
         state.backlog = max(0, state.backlog - 1)
+
+    async def _finish_panel(self, chat: Chat, row: int, message: Outgoing, message_id: int | None) -> None:
+        """Delete what a panel replaces, and note its id. It is queued until then, so that a kill skips neither."""
+        if message_id:
+            for earlier in message.deletes:
+                await self._channel.remove(chat, earlier)
+        async with self._db.transaction() as tx:
+            if message_id not in (None, message.edit):
+                await panels.note_sent(tx, chat, row, message_id)
+            await tx.execute(DELETE, {"row": row})
 
     async def _send_part(self, state: ChatState, part: PartSender, record: RowQuery, is_queued: RowQuery) -> bool:
         """Try a part until it is dealt with, and record that. False if its message is gone from the queue."""
@@ -267,12 +276,17 @@ class Outbox:
             if not await retry_forever("Sending", is_queued):
                 return False
 
-    async def _record(self, statement: Executable, **values: int) -> int:
+    async def _record_part(self, row: int, parts_sent: int, part: PartSender, *, ends_row: bool) -> int:
+        if ends_row:
+            return await self._record(DELETE, row)
+        return await self._record(UPDATE, row, parts_sent=parts_sent, sent_as=part.message_id)
+
+    async def _record(self, statement: Executable, row: int, **columns: int | None) -> int:
         """Write that a part was sent, and return the number of rows changed.
 
         It waits out an outage of the database, since starting over would send the part again.
         """
-        row = values["row"]
+        values = {"row": row, **columns}
         self._unrecorded[row] = OwedWrite(statement, values)
         count = await retry_forever("Sending", partial(self._db.execute_at_once, statement, values))
         del self._unrecorded[row]

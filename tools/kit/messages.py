@@ -72,4 +72,4 @@ class Outgoing:
     only_edit: bool = False  # If the message to replace is gone, nothing is sent.
     panel: Panel | None = None
     bounce: Bounce | None = None
-    deletes: list[int] = field(default_factory=list)  # Earlier messages, which go once it has been sent.
+    deletes: list[int] = field(default_factory=list)  # Earlier messages, which go once this panel has been sent.

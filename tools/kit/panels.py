@@ -52,11 +52,10 @@ async def note_queued(tx: Transaction, chat: Chat, author: int, message: Outgoin
     )
 
 
-async def note_sent(db: Database, chat: Chat, outbox_row: int, message_id: int | None) -> None:
+async def note_sent(tx: Transaction, chat: Chat, outbox_row: int, message_id: int | None) -> None:
     this_one = (panels.c.scope == chat.id) & (panels.c.queued_as == outbox_row)
-    async with db.transaction() as tx:
-        for row in await tx.rows(update(panels).where(this_one).values(message=message_id).returning(panels)):
-            tx.changed(panels, row, row)
+    for row in await tx.rows(update(panels).where(this_one).values(message=message_id).returning(panels)):
+        tx.changed(panels, row, row)
 
 
 async def note_overwritten(tx: Transaction, chat: Chat, message_id: int) -> None:

@@ -110,6 +110,7 @@ outbox = scoped_table(
     Column("language", Text),  # of any notice that has to go in its place
     Column("made_in", BigInteger),  # the chat whose message it edits, since a group's id can change
     Column("series", Text, index=True),  # the repeat that it is a ring of
+    Column("sent_as", BigInteger),  # the id of a panel's message, from its arrival until `panels` has it
     Index(None, "scope", "topic"),
 )
 

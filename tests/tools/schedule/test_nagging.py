@@ -78,6 +78,25 @@ async def test_it_asks_again_after_a_restart_until_it_is_done(world, me):
     assert await listed(me) == []
 
 
+async def test_a_kill_just_after_a_ring_neither_doubles_it_nor_leaves_it_behind(world):
+    def kill_at_the_deletion(method, params):
+        if method == "deleteMessage" and worker.poll() is None:
+            worker.kill()
+            worker.wait()
+            raise refusal(502, "Bad Gateway")
+
+    worker = await world.spawn_worker()
+    await ring_with_nagging(world, world.person())
+    world.telegram.interfere = kill_at_the_deletion
+    await make_due(world)
+    await until(lambda: worker.returncode is not None)
+    await world.start()
+    await world.settled()
+    assert len(rings(world)) == 1
+    await fall_due(world, "open")
+    assert len(rings(world)) == 1
+
+
 async def test_a_ring_that_cannot_be_deleted_loses_its_buttons(world, me):
     def too_old(method, params):
         if method == "deleteMessage":

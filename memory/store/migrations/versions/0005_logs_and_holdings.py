@@ -9,6 +9,7 @@ down_revision = "0004"
 
 def upgrade() -> None:
     op.add_column("users", sa.Column("trip", sa.JSON(none_as_null=True)))
+    op.add_column("outbox", sa.Column("sent_as", sa.BigInteger()))
     _create_scoped_table(
         "log_entries",
         sa.Column("name", sa.Text(), nullable=False),

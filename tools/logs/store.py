@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Integer, cast, func, select, update
+from sqlalchemy import ColumnElement, Integer, cast, func, select, tuple_, update
 
-from memory.store.batches import pages
 from memory.store.database import Database, Reader, Record
 from memory.store.tables.subjects.logs import log_entries
 from tools.kit.changes import Change
@@ -111,9 +110,15 @@ async def latest_entries(
 
 
 async def all_entries(ctx: Context, log: Log) -> list[LogEntry]:
-    """A log's entries, in the order in which they were written."""
-    query = select(log_entries).where(_in_log(ctx, log))
-    return [_entry(row) async for page in pages(ctx.db, query, READ_PAGE) for row in page]
+    """A log's entries, the oldest first. They are paged by time, since the index has that order and not the ids'."""
+    order = log_entries.c["at", "id"]
+    first_page = select(log_entries).where(_in_log(ctx, log)).order_by(*order).limit(READ_PAGE)
+    entries: list[LogEntry] = []
+    query = first_page
+    while page := await ctx.db.rows(query):
+        entries += map(_entry, page)
+        query = first_page.where(tuple_(*order) > (entries[-1].at, entries[-1].id))
+    return entries
 
 
 async def totals_between(ctx: Context, reader: Reader, log: Log, start: float, end: float) -> dict[str, float]:

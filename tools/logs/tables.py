@@ -60,11 +60,11 @@ def _write_csv(entries: Sequence[LogEntry], zone: tzinfo) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(NAMES)
-    for entry in sorted(entries, key=lambda entry: entry.at):
+    for entry in entries:
         writer.writerow(FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in _cells(entry, zone))
     return text.getvalue().encode("utf-8-sig")
 
 
 def _cells(entry: LogEntry, zone: tzinfo) -> tuple[str, float | None, str, str, str]:
-    at = f"{datetime.fromtimestamp(entry.at, zone):%Y-%m-%d %H:%M:%S}"
+    at = datetime.fromtimestamp(entry.at, zone).replace(tzinfo=None).isoformat(" ", "seconds")
     return at, entry.value, entry.unit, entry.note, entry.speaker

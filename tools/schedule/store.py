@@ -16,7 +16,7 @@ from memory.sweep import Removal, Sweep
 from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.rewording import reversed_text, rewordings_of, rewriters_of, take_back
-from tools.kit.stored_data import StoredData
+from tools.kit.stored_data import StoredData, owned_by
 
 from .entry import DONE, OPEN, RAN, RANG, REMINDER, TASK, Entry, EntryData, FormerState
 from .kinds import listed_kinds
@@ -262,11 +262,11 @@ class ScheduleData(StoredData):
         """Give other members' reminders the words that they had before this user changed them, and no doer."""
         async with db.transaction() as tx:
             done_by_user = schedule.c.data["ring"]["done_by"].as_float() == user
-            for entry in await _all(tx, select(schedule).where(schedule.c.kind == DONE, done_by_user)):
+            of_others = select(schedule).where(schedule.c.kind == DONE, ~owned_by(schedule, user))
+            for entry in await _all(tx, of_others.where(done_by_user)):
                 assert entry.data.ring
-                await save_state(
-                    tx, replace(entry, data=replace(entry.data, ring=replace(entry.data.ring, done_by=None)))
-                )
+                ring = replace(entry.data.ring, done_by=None)
+                await save_state(tx, replace(entry, data=replace(entry.data, ring=ring)))
             for row in await tx.rows(REWORDED):
                 theirs, remaining = take_back(row, user)
                 if not theirs:

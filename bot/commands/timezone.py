@@ -38,7 +38,7 @@ async def timezone(request: Request) -> Reply:
 async def _begin_trip(request: Request, where: str, until: str) -> Reply:
     try:
         await go_away(request.ctx, where, until)
-    except EndUnread:
+    except (EndUnread, PlaceUnclear):  # The agent can ask, and keeps the rest of the request meanwhile.
         return AskAgent(f"I am away on a trip: {request.text}")
     return None
 

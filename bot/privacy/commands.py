@@ -25,8 +25,8 @@ async def send_export(request: Request) -> None:
 @command("erase", N_("Delete all your data"), private=True)
 async def ask_to_erase(request: Request) -> None:
     question = _(
-        "Erase all your memories, conversations, reminders, events, lists, files and settings, and what you added in "
-        "groups? There is no Undo. /export gives you a copy first."
+        "Erase all your memories, conversations, reminders, events, lists, logs, holdings, files and settings, and "
+        "what you added in groups? There is no Undo. /export gives you a copy first."
     )
     async with changing(request.ctx) as change:
         call = await store_call(change, ERASE_CALL, {"everything": True})

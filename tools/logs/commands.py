@@ -58,8 +58,7 @@ async def show_or_add(request: Request) -> Reply:
     asked = parse_command(text, {log.name for log in seen}, ctx.user.language)
     wants_file = asked.value is None and asked.note.casefold() in ("export", "csv")
     if asked.adds and not wants_file:
-        await _add(request, ctx, seen, asked)
-        return None
+        return await _add(request, ctx, seen, asked)
     log = meant_by_name(ctx, asked.name, [log for log in seen if log.name == asked.name])
     if not log:
         return _overview(ctx, seen, asked.name)
@@ -85,7 +84,7 @@ async def remove_entry(request: Request, data: RemoveEntry) -> Reply:
     return None
 
 
-async def _add(request: Request, ctx: Context, seen: Sequence[Log], asked: LogCommand) -> None:
+async def _add(request: Request, ctx: Context, seen: Sequence[Log], asked: LogCommand) -> str | None:
     """Add an entry. For an edited message, it takes the place of the one that was added before."""
     if not asked.name:
         raise ToolError(N_("Name the log first: /log expenses 3,50 coffee"))
@@ -99,6 +98,11 @@ async def _add(request: Request, ctx: Context, seen: Sequence[Log], asked: LogCo
             await store.remove(change, earlier)
         mark = editing.CORRECTED if earlier else editing.ADDED
         await editing.add(change, log, at.timestamp(), asked.value, asked.unit, asked.note, mark)
+    namesake = next((each for each in seen if each.name == log.name), None)
+    if log.count or not namesake:
+        return None
+    hint = N_("This starts a log of your own. For that of {group}, tap Undo and send: /log {group} {text}")
+    return _(hint, group=ctx.title_of(namesake.space), text=request.text)
 
 
 def _overview(ctx: Context, seen: Sequence[Log], unknown_name: str = "") -> Outgoing:

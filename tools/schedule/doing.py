@@ -22,11 +22,11 @@ from .ringing import RING
 from .skipping import without_next_ring
 
 KEPT_SECONDS = 366 * 86400
-SAYS_DONE = re.compile(
-    r"(?:(?:it['’]?s|all|ist|schon|c['’]est|ya está|уже) )?"
-    r"(?:done|did it|taken|took it|finished|erledigt|gemacht|hecho|listo|fait|"
-    r"готово|сделано|сделала?|выполнено)|[✅✔☑]\ufe0f?"
-)
+TICK = r"[✅✔☑]\ufe0f?"
+BEFORE_DONE = r"ok|okay|yes|ja|sí|oui|да|it['’]?s|all|ist|schon|c['’]est|ya|está|уже"
+DONE_WORD = r"done|did it|taken|took it|finished|erledigt|gemacht|hecho|listo|fait|готово|сделано|сделала?|выполнено"
+AFTER_DONE = rf"thanks|thank you|thx|danke|gracias|merci|спасибо|👍|{TICK}"
+SAYS_DONE = re.compile(rf"(?:(?:{BEFORE_DONE}),? )*(?:{DONE_WORD})(?:[,.!]?\s*(?:{AFTER_DONE}))?|{TICK}")
 SAYS_YES = re.compile(r"yes|yep|ja|sí|si|oui|да|👍.?")  # These mean it only in reply to the ring.
 
 

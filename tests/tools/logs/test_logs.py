@@ -7,6 +7,7 @@ import pytest
 from tests.support.gemini import call, calls
 from tests.support.schedule import BERLIN
 from tests.support.stored import everything
+from tools.logs import store
 
 
 async def rows(person, sql="select value, unit, note, who from expenses", **more):
@@ -119,6 +120,13 @@ async def test_the_export_runs_no_formula(me):
     ]
 
 
+async def test_a_log_of_several_pages_is_read_whole(me, monkeypatch):
+    monkeypatch.setattr(store, "READ_PAGE", 2)
+    days = enumerate(["03", "03", "01", "03", "02"], 1)
+    await me.use(calls(*(call("log_entry", log="expenses", value=n, when=f"2020-02-{day}") for n, day in days)))
+    assert await rows(me, "select count(*), sum(value) from expenses") == [[5, 15]]
+
+
 async def test_a_private_log_is_seen_by_nobody_else(family):
     await family.me.say("/log expenses 3 ring")
     await family.me.say("/log expenses")
@@ -142,6 +150,7 @@ async def test_a_groups_log_is_written_by_name_alone_only_after_a_first_entry(fa
 
     await family.me_in_group.say("/log weight 20 dog")
     assert "👥" not in await family.partner.say("/log weight 70")
+    assert "/log Family weight 70" in family.partner.text
 
 
 async def test_whoever_leaves_no_longer_sees_the_groups_log(family):

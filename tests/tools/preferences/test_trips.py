@@ -39,10 +39,10 @@ async def test_the_last_day_is_read_in_five_languages_with_no_model(me, end):
     assert f"{datetime.fromisoformat(trip['due']):%A %H:%M}" == "Sunday 23:59"
 
 
-@pytest.mark.parametrize("end", ["bis Ende nächster Woche", "for a fortnight"])
-async def test_any_other_end_goes_to_the_agent(world, me, end):
-    world.gemini.will("Which day is that?")
-    assert await me.say(f"/timezone Osaka {end}") == "Which day is that?"
+@pytest.mark.parametrize("trip", ["Osaka bis Ende nächster Woche", "Osaka for a fortnight", "Springfield until Sunday"])
+async def test_a_trip_that_is_unclear_goes_to_the_agent(world, me, trip):
+    world.gemini.will("Which do you mean?")
+    assert await me.say(f"/timezone {trip}") == "Which do you mean?"
 
 
 async def test_a_second_trip_ends_at_the_first_ones_home(me):

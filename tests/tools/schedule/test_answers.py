@@ -83,7 +83,9 @@ async def test_done_on_a_cancelled_ring_says_that_it_is_gone(world, me):
     assert await me.answer() == "That is no longer scheduled."
 
 
-@pytest.mark.parametrize("word", ["Done!", "erledigt", "¡Hecho!", "c’est fait", "готово", "✅"])
+@pytest.mark.parametrize(
+    "word", ["Done!", "erledigt", "¡Hecho!", "c’est fait", "готово", "✅", "ok done, thanks", "done ✅"]
+)
 async def test_the_word_done_needs_no_model(world, me, word):
     message = await ring(world, me)
     assert (await me.say(word)).startswith("✅ tablet")
@@ -99,6 +101,13 @@ async def test_a_reply_names_its_ring_and_a_bare_word_asks_which(world, me):
     assert await me.say("done") == "Which one is done?"
     assert (await me.tap("parcel")).startswith("✅ parcel")
     assert [entry["task"] for entry in await listed(me)] == ["bins"]
+
+
+@pytest.mark.parametrize("words", ["not done", "done?", "yes", "done with the bins, but not the tablet"])
+async def test_other_words_go_to_the_agent(world, me, words):
+    await ring(world, me)
+    world.gemini.will("I see.")
+    assert await me.say(words) == "I see."
 
 
 async def test_done_after_other_talk_goes_to_the_agent(world, me):

@@ -24,6 +24,8 @@ from sqlalchemy import func, insert, select
 from memory.store.migrate import migrate
 from memory.store.tables import inbox, memories, turns, users
 from memory.store.tables.subjects.lists import list_items
+from memory.store.tables.subjects.logs import log_entries
+from memory.store.tables.subjects.markets import holdings
 from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import Reply, call, failure
 from tests.support.outside import HomeAssistant, Mailbox
@@ -48,6 +50,16 @@ COMMANDS = [
     "/invite",
     "/weather Lisbon",
     "/stock ACME",
+    "/stock ACME TEA.L",
+    "/stock",
+    "/log expenses 3,50 coffee",
+    "/log",
+    "/log expenses",
+    "/log weight",
+    "/log expenses export",
+    "/timezone Lisbon until Sunday",
+    "/timezone back",
+    "/remind in 2 hours tablet until done",
     "/remember I row",
     "/memories",
     "/memories word7",
@@ -63,6 +75,7 @@ COMMANDS = [
     "/new",
     "/stop",
 ]
+YEAR = 365 * 86400
 TODAY = datetime.now(UTC).date()
 WEEK = {"start": str(TODAY), "end": str(TODAY + timedelta(7))}
 CALLS = [
@@ -72,6 +85,9 @@ CALLS = [
     call("watch_price", symbol="ACME", below=1),
     call("create_reminder", task="tea", when="in 2 hours", repeat="FREQ=DAILY"),
     call("list_reminders"),
+    call("log_entry", log="expenses", value=12, note="lunch"),
+    call("correct_log_entry", id=1, value=4),
+    call("set_holding", symbol="ACME", shares=10),
     call("create_calendar_event", title="Lunch", start=f"{TODAY + timedelta(1)}T12:00", repeat="FREQ=WEEKLY"),
     call("list_calendar_events", **WEEK),
     call("find_free_time", **WEEK),
@@ -98,6 +114,14 @@ CALLS = [
     call("get_news", topic="jays"),
     call("notes_about"),
 ]
+BY_MONTH = "select substr(at, 1, 7) as month, sum(value) as spent from expenses group by 1 order by 1 desc limit 12"
+VARIANTS = {
+    "query_table, a log": call("query_table", sql=BY_MONTH),
+    "query_table, with a chart": call("query_table", sql=BY_MONTH, chart="bar"),
+    "save_file, appending": call("save_file", name="notes.md", content="one more line", append=True),
+    "list_reminders, what was done": call("list_reminders", done_days=7),
+    "update_reminder, done": call("update_reminder", id=3, done=True),
+}
 APPROVED = {
     "Send": call("send_email", recipient="team@example.org", subject="Late", body="words " * 500),
     "Confirm": call("set_thermostat", temperature=20),
@@ -146,9 +170,28 @@ async def fill(world, scale):
     reminder = mine | {"topic": 0, "kind": "reminder", "text": "chore"}
     await db.execute(insert(schedule), [reminder | {"due": now + 9000 * n} for n in range(1, 20 * scale)])
     await db.execute(insert(list_items), [mine | {"name": "shopping", "text": f"{n}"} for n in range(20 * scale)])
+    await fill_records(world, scale)
     (world.folder / "notes.jsonl").write_text(
         "".join(json.dumps({"text": sentence()}) + "\n" for _ in range(2000 * scale))
     )
+
+
+async def fill_records(world, scale):
+    """Two logs, the record of what was done in the last year, and a portfolio."""
+    db = world.db
+    mine = {"scope": OWNER, "author": OWNER}
+    now = time.time()
+    for name, unit, count in (("expenses", "€", 2000 * scale), ("weight", "kg", 300 * scale)):
+        entry = mine | {"name": name, "unit": unit, "note": "coffee"}
+        times = (now - YEAR * n / count for n in range(count))
+        await db.execute(insert(log_entries), [entry | {"at": at, "value": dice.uniform(1, 80)} for at in times])
+    done = mine | {"topic": 0, "kind": "done", "text": "tablet", "due": now + YEAR}
+    times = (now - YEAR * n / (1000 * scale) for n in range(1000 * scale))
+    rings = [{"at": at, "done_at": at, "done_by": OWNER} for at in times]
+    await db.execute(insert(schedule), [done | {"data": {"ring": ring}} for ring in rings])
+    shares = {f"S{n}": (f"Share {n}", "USD", [90, 95]) for n in range(4 * scale)}
+    world.feeds.shares |= shares
+    await db.execute(insert(holdings), [mine | {"symbol": symbol, "shares": 10} for symbol in shares])
 
 
 class Figure(NamedTuple):
@@ -196,6 +239,9 @@ async def time_tools(watch, world):
     for step in CALLS:
         await watch.chat(tool_name(step), me.use(step))
         assert "output" in world.gemini.asked[-1].results[0], step
+    for name, step in VARIANTS.items():
+        await watch.chat(name, me.use(step))
+        assert "output" in world.gemini.asked[-1].results[0], name
     page = f"{world.server.url}/page"
     for name, *steps in (
         ("read_page", call("read_page", url=page)),

@@ -3,7 +3,8 @@
     python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 40000]
     python -m benchmarks.soak --full-caches --turns 20000
 
-Each kill has 10 messages to itself. Each message makes one reminder, and one in five of those falls due during the run.
+Each kill has 10 messages to itself, of which four come as two bursts of two. Each message makes one reminder.
+One in five of those falls due during the run, and half of these ask again each minute.
 """
 
 import argparse
@@ -20,33 +21,49 @@ from itertools import chain
 from pathlib import Path
 
 import psutil
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 
 from memory.embedders import GeminiEmbedder
 from memory.episodes import episode_rows
 from memory.store.migrate import migrate
 from memory.store.tables import memories, turns
 from memory.store.tables.subjects.schedule import schedule
-from tests.support.gemini import Reply, call, failure
+from tests.support.gemini import Reply, call, calls, failure
 from tests.support.telegram import refusal
 from tests.support.world import World, until
 
 USERS = 100
 FIRST_USER = 7_000_000_000
+ASKS_AGAIN = "🔔"  # Only a ring that asks again has it.
 dice = random.Random(1)
 
 
 def unreliable_model(asked):
     if dice.random() < 0.03:
         return failure(503, "The model is overloaded.")
-    job = re.fullmatch(r"job (\d+)", asked.words)
-    if not job:
+    jobs = [int(job) for job in re.findall(r"^job (\d+)$", asked.words, re.M)]
+    if not jobs:
         return '{"facts": []}'
-    number = int(job[1])
-    when = "in 8 seconds" if number % 5 == 0 else "2040-05-01T09:00"
-    reply = Reply(f"Booked #{number}#") if asked.results else call("create_reminder", task=f"do #{number}#", when=when)
+    reply = calls(*map(reminder_for, jobs))
+    if asked.results:
+        reply = Reply("\n".join(f"Booked #{job}#" for job in jobs))
     reply.wait = dice.uniform(0, 0.4)
     return reply
+
+
+def reminder_for(job):
+    when = "in 8 seconds" if job % 5 == 0 else "2040-05-01T09:00"
+    return call("create_reminder", task=f"do #{job}#", when=when, nag_minutes=1 if nags(job) else 0)
+
+
+def nags(job):
+    return job % 10 == 0
+
+
+def sender_of(job):
+    """The sender of the message before, for two messages in ten."""
+    follows_another = job % 10 in (3, 6)
+    return FIRST_USER + (job - follows_another) % USERS
 
 
 def unreliable_telegram(method, params):
@@ -73,7 +90,7 @@ async def kill_under_load(world, count, restart):
     worker = await world.spawn_worker()
     for round_ in range(count):
         for job in range(10 * round_, 10 * round_ + 10):
-            world.person(FIRST_USER + job % USERS).post(f"job {job}")
+            world.person(sender_of(job)).post(f"job {job}")
             await asyncio.sleep(dice.uniform(0, 0.06))
         if restart and round_ % 25 == 12:
             await asyncio.to_thread(subprocess.run, shlex.split(restart), check=True, capture_output=True)
@@ -85,14 +102,47 @@ async def kill_under_load(world, count, restart):
         worker = await world.spawn_worker()
     await asyncio.sleep(20)
     await world.settled()
+    await until(lambda: have_all_asked_again(world), 120)
+    await world.settled()
     await report(world, set(range(10 * count)))
+    await report_nagging(world, set(filter(nags, range(10 * count))))
+    await world.db.execute(delete(schedule))  # Nothing is to ring in the later parts.
     return worker
 
 
+def sent_texts(world):
+    """Every message that arrived, including those that were deleted since."""
+    return [params["text"] for params in world.telegram.called("sendMessage")]
+
+
+async def nags_by_job(world):
+    """How often each open ring has asked again, as the bot has recorded it."""
+    rows = await world.db.rows(select(*schedule.c["text", "data"]).where(schedule.c.kind == "open"))
+    return {int(row.text.split("#")[1]): row.data["ring"]["nags"] for row in rows if row.data.get("nag")}
+
+
+async def have_all_asked_again(world):
+    await asyncio.sleep(1)
+    return all((await nags_by_job(world)).values())
+
+
+async def report_nagging(world, jobs):
+    recorded = Counter(await nags_by_job(world))
+    await world.settled()
+    arrived = count_numbers(r"^⏰ do #(\d+)#", [text for text in sent_texts(world) if ASKS_AGAIN in text])
+    recorded_by_now = Counter(await nags_by_job(world))  # They go on ringing meanwhile.
+    in_chat = count_numbers(r"^⏰ do #(\d+)#", [message.text for message in world.telegram.shown])
+    print(f"never asked again    {len(jobs - set(arrived))} of {len(jobs)}")
+    print(f"nags lost            {(recorded - arrived).total()} of {recorded.total()}")
+    print(f"nags sent twice      {(arrived - recorded_by_now).total()}")
+    print(f"old rings left over  {sum(in_chat[job] - 1 for job in jobs)}", flush=True)
+
+
 async def report(world, jobs):
-    texts = [message.text for message in world.telegram.shown]
-    answers = count_numbers(r"^Booked #(\d+)#", texts)
-    rings = count_numbers(r"do #(\d+)#", [text for text in texts if not text.startswith("Booked")])
+    texts = sent_texts(world)
+    answers = count_numbers(r"Booked #(\d+)#", texts)
+    rings = count_numbers(r"^⏰ do #(\d+)#", [text for text in texts if ASKS_AGAIN not in text])
+    joined = sum(text.count("Booked") > 1 for text in set(texts))
     # Each reminder that was made is either still to come or has left a note in the history by ringing.
     coming = await world.db.rows(select(schedule.c.text).where(schedule.c.kind == "reminder"))
     rung = await world.db.rows(select(turns.c.body).where(turns.c.body.contains("A reminder rang")))
@@ -101,6 +151,7 @@ async def report(world, jobs):
     due = {job for job in jobs if job % 5 == 0}
     print(f"messages unanswered  {len(jobs - set(answers))} of {len(jobs)}")
     print(f"  of them, set aside {sum('set it aside' in text for text in texts)}")
+    print(f"turns that joined    {joined} of {len(jobs) // 5} bursts")
     print(f"reminders lost       {len(due - set(rings))} of {len(jobs) // 5}")
     print(f"actions done twice   {sum(times > 1 for times in made.values())} of {len(made)}")
     print(f"replies sent twice   {twice} of {len(answers) + len(rings)}", flush=True)

@@ -6,40 +6,47 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .kit.buttons import ButtonData, button
     from .kit.checks import check
-    from .kit.commands import Request, command
+    from .kit.commands import Request, command, shortcut
     from .kit.context import Context
     from .kit.errors import ToolError
     from .kit.jobs import Runtime, job
     from .kit.messages import Outgoing
     from .kit.results import ToolResult
+    from .kit.tables import OfferedTable, TableSource
     from .kit.tool import tool
 
 __all__ = [
     "ButtonData",
     "Context",
+    "OfferedTable",
     "Outgoing",
     "Request",
     "Runtime",
+    "TableSource",
     "ToolError",
     "ToolResult",
     "button",
     "check",
     "command",
     "job",
+    "shortcut",
     "tool",
 ]
 _HOMES = {
     "ButtonData": "buttons",
     "Context": "context",
+    "OfferedTable": "tables",
     "Outgoing": "messages",
     "Request": "commands",
     "Runtime": "jobs",
+    "TableSource": "tables",
     "ToolError": "errors",
     "ToolResult": "results",
     "button": "buttons",
     "check": "checks",
     "command": "commands",
     "job": "jobs",
+    "shortcut": "commands",
     "tool": "tool",
 }
 

@@ -15,7 +15,7 @@ from tools import ToolError
 from tools.discovery import describe_plugins
 
 GUIDE = Path(__file__).parents[3] / "docs/writing-a-tool.md"
-TOOL_EXAMPLE, COMMAND_EXAMPLE = re.findall(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)
+TOOL_EXAMPLE, COMMAND_EXAMPLE, TABLE_EXAMPLE = re.findall(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.S)
 MIXED = """
 import socket, sys
 from tools import tool
@@ -256,3 +256,10 @@ def test_no_library_loads_before_its_first_use():
     heavy = {"mcp", "jsonschema", "aiosmtplib", "feedparser", "trafilatura"}
     code = f"import sys, bot.worker, tools.discovery as r; r.built_in_tools(); print(set(sys.modules) & {heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+async def test_the_guides_table_can_be_queried(world):
+    install_plugins(world, planets=TABLE_EXAMPLE)
+    await world.start()
+    response = await world.person().use(call("query_table", sql="select sum(moons) from planets"))
+    assert response["output"]["rows"] == [[3]]

@@ -150,7 +150,7 @@ def _kept_call(call: Call) -> Call:
     for name, value in call.arguments.items():
         if isinstance(value, str):
             arguments[name] = _shortened(value, RESULT_CHARACTERS)
-    return Call(call.name, arguments, call.id, result)
+    return Call(call.name, arguments, call.id, replace(result, for_user="", suits_user=False))
 
 
 def _shortened(text: str, limit: int = TEXT_CHARACTERS) -> str:

@@ -12,6 +12,7 @@ from tools.kit.toolbox import Toolbox
 
 from .calls import run_last_step
 from .exposure import exposure_of
+from .failures import repeated_failure
 
 MOST_STEPS = 10
 
@@ -33,7 +34,7 @@ async def run_turn(
                 await ctx.membership.confirm(ctx.user.id)
             await run_last_step(toolbox, _with_prompt_facts(ctx, prompt), turn, show_status)
             await store()
-        prompt.may_call = len(turn.steps) < MOST_STEPS
+        prompt.may_call = len(turn.steps) < MOST_STEPS and not repeated_failure(toolbox, turn)
         step = await model.generate(prompt, show)
         prompt.insist = False  # A Retry has now shown which models are back.
         needs_words = step.finish == "slip" or (step.finish == "stop" and not ctx.quiet_task)

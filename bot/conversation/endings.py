@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot import questions
+from bot.agent.failures import repeated_failure
 from bot.commands.retry import Retry
 from bot.commands.settings import SetHome
 from bot.models.base import ModelError, Trouble, Turn
@@ -14,6 +15,7 @@ from tools.kit.toolbox import Toolbox
 
 from .limits import quota_reset
 
+LONGEST_REASON = 300
 TOO_SLOW = N_("My model did not finish its answer in time. Reminders and commands still work.")
 TROUBLES = {
     Trouble.CREDIT: N_(
@@ -41,8 +43,11 @@ def answered(request: Request, turn: Turn, problems: Sequence[str], *, stopped: 
     incoming = request.incoming
     private = request.ctx.viewer.private
     remarks = list(problems)
+    failure = "" if request.ctx.quiet_task else what_kept_failing(request.runtime.toolbox, turn)
     shortfall = _("Stopped.") if stopped else _shortfall(turn)
-    if shortfall:
+    if failure:
+        remarks.append(f"⚠️ {failure}")
+    if shortfall and (stopped or turn.answer or not failure):  # With no answer, the failure says it all.
         remarks.append(shortfall)
     remarks += _credits(request.runtime.toolbox, turn)
     reply = Outgoing("\n".join(remarks), markdown=turn.answer)
@@ -60,6 +65,19 @@ def failed(request: Request, error: ModelError) -> Outgoing:
     if error.trouble in (Trouble.TOO_LONG, Trouble.MEDIA):
         return Outgoing(reason)
     return Outgoing(reason, _retry_button(request))
+
+
+def what_kept_failing(toolbox: Toolbox, turn: Turn) -> str:
+    """The failure that ended a turn's calling, if one did, with its reason if that was written for users."""
+    call = repeated_failure(toolbox, turn)
+    if not call or not call.result:
+        return ""
+    if call.name not in toolbox.tools:
+        return _("My model kept asking for a tool that I do not have, so I stopped it. /tools shows what I can do.")
+    gave_up = _("My tool {tool} kept failing, so I stopped trying.", tool=call.name)
+    if call.result.suits_user:
+        return f"{gave_up} {call.result.for_user[:LONGEST_REASON]}"
+    return gave_up
 
 
 def daily_limit_reason(request: Request) -> str:

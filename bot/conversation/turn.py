@@ -109,7 +109,8 @@ class AgentTurn:
             await self._end_in_silence(endings.failed(self._request, error).text)
         else:
             self._runtime.ledger.record_turn(self._ctx.user.id)
-            await self._end_in_silence("" if stopped else quiet.failure_of_tools(turn))
+            failure = quiet.failure_of_tools(turn) or endings.what_kept_failing(self._runtime.toolbox, turn)
+            await self._end_in_silence("" if stopped else failure)
         return bool(notified)
 
     async def _end_in_silence(self, failure: str) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .language import N_, _
+from .language import N_, _, is_marked
 from .results import Outcome
 
 
@@ -17,6 +17,7 @@ class ToolError(Exception):
     def __init__(self, message: str, /, *, hint: str = "", outside: bool = False, **values: object) -> None:
         """`outside` says that its words may quote a stranger."""
         self.outside = outside
+        self.suits_user = is_marked(message)  # The others are English words for the model.
         english = message.format(**values) if values else message
         super().__init__(f"{english} {hint}".strip())
         self._message = message

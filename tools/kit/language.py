@@ -12,6 +12,7 @@ command_suffix: ContextVar[str] = ContextVar("command_suffix", default="")
 COMMAND = re.compile(r"(?<![\w/.])/[a-z]+\b")
 catalogues: dict[str, NullTranslations] = {}
 _ENGLISH = NullTranslations()
+_marked: set[str] = set()
 
 
 def _(message: str, **values: object) -> str:
@@ -24,7 +25,13 @@ def _(message: str, **values: object) -> str:
 
 def N_(message: str) -> str:
     """Mark a sentence for the catalogues where it is written, to be translated where it is shown."""
+    _marked.add(message)
     return message
+
+
+def is_marked(message: str) -> bool:
+    """Whether a sentence has been marked with `N_`, and so was written for users."""
+    return message in _marked
 
 
 @asynccontextmanager

@@ -38,6 +38,7 @@ class CallResult:
     by_others: bool = False
     page: str = ""
     for_user: str = ""  # The error in the user's language, without its hint. No model is sent it.
+    suits_user: bool = False  # That error was written for users, and not only for the model.
 
     @property
     def failed(self) -> bool:

@@ -169,8 +169,9 @@ class Toolbox:
 
 
 def failure(error: ToolError) -> CallResult:
-    response = {"error": str(error)[:RESULT_CHARACTERS]}
-    return CallResult(response, error.outside, error.outcome, for_user=error.for_user()[:RESULT_CHARACTERS])
+    response: JsonObject = {"error": str(error)[:RESULT_CHARACTERS]}
+    for_user = error.for_user()[:RESULT_CHARACTERS]
+    return CallResult(response, error.outside, error.outcome, for_user=for_user, suits_user=error.suits_user)
 
 
 def no_such_tool(name: str, offered: Iterable[Tool]) -> ToolError:

@@ -13,9 +13,11 @@ from tools.kit.context import Services
 from tools.kit.http import Http
 from tools.kit.jobs import Job, Runtime
 from tools.kit.language import N_, _
+from tools.kit.names import NameSource
 from tools.kit.stored_data import StoredData
 
 from .access import LOCAL_USER, Access
+from .agent.names import StoredNames
 from .config import Settings
 from .delivery.dispatcher import Dispatcher
 from .delivery.inbox import Inbox
@@ -91,6 +93,7 @@ class App:
             membership=Households(db, channel, access),
             ledger=ledger,
             toolbox=features.toolbox,
+            names=StoredNames(db, features.registry.of(NameSource).values()),
             model=model,
             speaker=providers.speaker(ledger),
             terminal=terminal,

@@ -16,6 +16,7 @@ from tools.kit.users import load_user
 
 from .access import Access
 from .agent import history
+from .agent.names import StoredNames
 from .config import Settings
 from .delivery.dispatcher import Dispatcher
 from .delivery.inbox import Inbox
@@ -47,6 +48,7 @@ class AppRuntime:
     membership: Households
     ledger: Ledger
     toolbox: Toolbox
+    names: StoredNames
     model: Model
     speaker: Speaker | None
     terminal: bool

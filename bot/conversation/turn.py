@@ -198,8 +198,9 @@ class AgentTurn:
         quote = "\n".join(piece.quote for piece in quotes)
         turn.quoted = "\n".join(as_quotation(ctx, piece) for piece in quotes)
         turn.outside = brings_outside_text(ctx, incoming)
-        turn.heading = prompt.heading(ctx, self._notes())
         hits = await self._recall(turn.text or quote, past)
+        names = await self._runtime.names.line_for(ctx)  # After the recall, which has confirmed the groups.
+        turn.heading = prompt.heading(ctx, [names, *self._notes()])
         hits = [replace(hit, outside=ctx.is_outside(hit)) for hit in hits]
         turn.recalled = recalled(hits, ctx.user.zone or UTC, ctx.household.titles)
         note_recalled(ctx, turn, hits)

@@ -16,6 +16,7 @@ from memory.sweep import Removal, Sweep
 from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.messages import File
+from tools.kit.names import NameSource
 from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 
 from .descriptions import Descriptions, from_json, to_json
@@ -114,6 +115,7 @@ class FileData(StoredData):
 
 
 DATA = FileData()
+NAMES = NameSource("files", (files,))
 
 
 async def files_of(ctx: Context, reader: Reader) -> list[StoredFile]:

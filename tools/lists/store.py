@@ -11,6 +11,7 @@ from memory.store.scope import Viewer, visible
 from memory.store.tables.subjects.lists import list_items, lists
 from tools.kit.changes import Change
 from tools.kit.context import Context
+from tools.kit.names import NameSource
 from tools.kit.stored_data import StoredData
 
 from .names import kept_name
@@ -66,6 +67,7 @@ class ListData(StoredData):
 
 
 DATA = ListData()
+NAMES = NameSource("lists", (list_items, lists), kept_name)
 
 
 async def lists_of(ctx: Context, reader: Reader) -> list[StoredList]:

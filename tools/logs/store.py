@@ -10,6 +10,7 @@ from memory.store.database import Database, Reader, Record
 from memory.store.tables.subjects.logs import log_entries
 from tools.kit.changes import Change
 from tools.kit.context import Context
+from tools.kit.names import NameSource
 from tools.kit.rewording import Rewording, noted, reversed_text, rewriters_of, take_back, writers_of
 from tools.kit.stored_data import StoredData
 
@@ -68,6 +69,7 @@ class LogData(StoredData):
 
 
 DATA = LogData()
+NAMES = NameSource("logs", (log_entries,))
 
 
 async def logs_of(ctx: Context, reader: Reader) -> list[Log]:

@@ -9,11 +9,13 @@ from sqlalchemy import bindparam, select
 from memory.store.database import Database, Record, Transaction
 from memory.store.tables import chats, users
 from tools.kit.context import Context
+from tools.kit.listings import ShownLine
 from tools.kit.messages import Outgoing
 from tools.kit.sealing import unseal
 from tools.kit.users import user_from
 
 from .agent import history
+from .agent.listings import listing_note
 from .delivery.inbox import Entry
 from .messages import Incoming
 from .runtime import AppRuntime
@@ -78,6 +80,10 @@ class Request:
         self.writes_with_reply.append(
             lambda tx: history.note(tx, self.ctx.chat, self.ctx.user.id, event, outside=outside)
         )
+
+    def note_listing(self, command: str, lines: Sequence[ShownLine]) -> None:
+        note = listing_note(command, lines)
+        self.writes_with_reply.append(lambda tx: history.replace_listing(tx, self.ctx.chat, self.ctx.user.id, note))
 
 
 async def load_request(runtime: AppRuntime, entry: Entry) -> Request:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from memory.store.outages import UNAVAILABLE
@@ -14,6 +15,7 @@ from tools.kit.commands import Reply, Request, command
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
+from tools.kit.listings import ShownLine, line_about, plain_lines, text_of
 from tools.kit.phrases import Reading, read_time
 from tools.kit.spaces import tag
 from tools.kit.times import moment, show, show_day, show_time, zone_of
@@ -51,15 +53,18 @@ BRIEFING = Kind("briefing", "🌅", limit=25, run=queue_briefing, limits_pace=Tr
 async def briefing(request: Request) -> Reply:
     word = request.text.lower()
     if word in ("", "now", "today"):
-        return await _brief_now(request.ctx)
+        return await _brief_now(request)
     own_chat = request.ctx.within(request.ctx.chat.id)  # A group's briefing is not this chat's to replace.
     if word in ("off", "stop", "cancel"):
         return await _cancel_briefing(own_chat)
     return await _schedule_briefing(own_chat, request.text)
 
 
-async def _brief_now(ctx: Context) -> str:
-    text = await _todays_briefing(ctx)
+async def _brief_now(request: Request) -> str:
+    ctx = request.ctx
+    lines = await _todays_briefing(ctx)
+    request.note_listing("briefing", lines)
+    text = text_of(lines)
     if await schedule.list_entries(ctx.within(ctx.chat.id), ctx.db, BRIEFING.name):
         return text
     how_to_schedule = _(USAGE).splitlines()[0]
@@ -99,7 +104,7 @@ def _read_repeat(ctx: Context, text: str) -> Reading | None:
     return None
 
 
-async def _todays_briefing(ctx: Context) -> str:
+async def _todays_briefing(ctx: Context) -> list[ShownLine]:
     zone = zone_of(ctx)
     today = ctx.now.astimezone(zone).date()
     symbols = await watched_symbols(ctx)
@@ -108,50 +113,52 @@ async def _todays_briefing(ctx: Context) -> str:
         _section("📅", _events(ctx, today)),
         _section("🔔", _open_rings(ctx)),
         _section("⏰", _reminders(ctx, today)),
-        _section("💼", portfolio_lines(ctx)),
+        _section("💼", _portfolio(ctx)),
         *(_section(f"📈 {symbol}:", _price(ctx, symbol)) for symbol in symbols),
     )
-    lines = [f"🌅 {show_day(today, zone)}", ""]
+    lines = plain_lines([f"🌅 {show_day(today, zone)}", ""])
     for section in sections:
         lines += section
-    return "\n".join(lines)
+    return lines
 
 
-async def _section(mark: str, source: Awaitable[list[str]]) -> list[str]:
+async def _section(mark: str, source: Awaitable[list[ShownLine]]) -> list[ShownLine]:
     """One source's lines, each after the mark. A source that fails costs only its own line."""
     try:
         lines = await asyncio.wait_for(source, SOURCE_SECONDS)
     except UNAVAILABLE:
         raise
     except ToolError as error:
-        lines = [error.for_user()]
+        lines = [ShownLine(error.for_user(), outside=error.outside)]
     except Exception:
         log.exception("A part of the briefing failed")
-        lines = [_("Not available at the moment.")]
+        lines = [ShownLine(_("Not available at the moment."))]
     shown = lines[:MOST_LINES]
     if len(lines) > MOST_LINES:
-        shown.append(_("And {count} more.", count=len(lines) - MOST_LINES))
-    return [f"{mark} {line}" for line in shown]
+        shown.append(ShownLine(_("And {count} more.", count=len(lines) - MOST_LINES)))
+    return [replace(line, text=f"{mark} {line.text}") for line in shown]
 
 
-async def _weather(ctx: Context) -> list[str]:
+async def _weather(ctx: Context) -> list[ShownLine]:
     if ctx.home:
         forecast = await get_weather(ctx)
-        return [f"{forecast['place']}: {day_of_weather(forecast['days'][0])}\n{_(CREDIT)}"]
-    return [_("For the weather, set the home place: /home Lisbon")]
+        return [ShownLine(f"{forecast['place']}: {day_of_weather(forecast['days'][0])}\n{_(CREDIT)}")]
+    return [ShownLine(_("For the weather, set the home place: /home Lisbon"))]
 
 
-async def _events(ctx: Context, today: date) -> list[str]:
+async def _events(ctx: Context, today: date) -> list[ShownLine]:
     tomorrow = today + timedelta(days=1)
     result = await list_calendar_events(ctx, today.isoformat(), tomorrow.isoformat())
     listing = result.output
-    lines = list(listing.get("warnings", []))
+    lines = [ShownLine(warning, outside=True) for warning in listing.get("warnings", [])]
     for event in listing["events"]:
         whose = f"{event['who']}: " if "who" in event else ""
         label = whose + event["title"][:LONGEST_SHOWN] + tag(event.get("space", ""))
-        lines.append(f"{_hours_of(ctx, event, today)} {label}")
+        lines.append(
+            ShownLine(f"{_hours_of(ctx, event, today)} {label}", event["id"], result.outside, result.by_others)
+        )
     if not listing["events"]:
-        lines.append(_("No events today."))
+        lines.append(ShownLine(_("No events today.")))
     return lines
 
 
@@ -174,26 +181,34 @@ def _hours_of(ctx: Context, event: EventDetails, today: date) -> str:
     return _("All day")
 
 
-async def _open_rings(ctx: Context) -> list[str]:
+async def _open_rings(ctx: Context) -> list[ShownLine]:
     lines = []
     for entry in await schedule.list_entries(ctx, ctx.db, OPEN):
         assert entry.data.ring
         since = _("open since {time}", time=show(entry.data.ring.at, ctx.user.zone))
-        lines.append(f"{in_short(ctx, entry, LONGEST_SHOWN)}, {since}")
+        lines.append(line_about(ctx, entry, f"{in_short(ctx, entry, LONGEST_SHOWN)}, {since}", entry.id))
     return lines
 
 
-async def _reminders(ctx: Context, today: date) -> list[str]:
+async def _reminders(ctx: Context, today: date) -> list[ShownLine]:
     midnight = datetime.combine(today + timedelta(days=1), time(), ctx.user.zone).timestamp()
     entries = await schedule.list_entries(ctx, ctx.db, REMINDER, due_before=midnight)
     if not entries:
-        return [_("No reminders today.")]
-    return [f"{show_time(entry.due_time, ctx.user.zone)} {in_short(ctx, entry, LONGEST_SHOWN)}" for entry in entries]
+        return [ShownLine(_("No reminders today."))]
+    lines = []
+    for entry in entries:
+        text = f"{show_time(entry.due_time, ctx.user.zone)} {in_short(ctx, entry, LONGEST_SHOWN)}"
+        lines.append(line_about(ctx, entry, text, entry.id))
+    return lines
 
 
-async def _price(ctx: Context, symbol: str) -> list[str]:
+async def _portfolio(ctx: Context) -> list[ShownLine]:
+    return plain_lines(await portfolio_lines(ctx))
+
+
+async def _price(ctx: Context, symbol: str) -> list[ShownLine]:
     quote = await fetch_quote(ctx, symbol)
     line = price_of(ctx, quote)
     if not quote.is_live:
         line += " · " + _("Last trade: {time}", time=show(quote.at, ctx.user.zone))
-    return [line]
+    return [ShownLine(line)]

@@ -51,6 +51,10 @@ def note_recalled(ctx: Context, turn: Turn, hits: Sequence[Hit]) -> None:
 
 
 def is_in_history(quote: str, history: Sequence[Turn]) -> bool:
-    """Whether a message of the bot's begins as one that the history has, which then says if it is outside text."""
+    """Whether a message of the bot's begins as one that the history has, which then says if it is outside text.
+
+    A listing's note does not say so: it may be cut short, or be that of a later listing.
+    """
     opening = set(terms(quote.partition("\n")[0])[:OPENING_TERMS])
-    return any(opening <= set(terms(f"{turn.heading} {turn.quoted} {turn.answer}")) for turn in reversed(history))
+    whole = [turn for turn in reversed(history) if not turn.listing]
+    return any(opening <= set(terms(f"{turn.heading} {turn.quoted} {turn.answer}")) for turn in whole)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
 from bot.models.base import Call, Step, Turn
 from memory.store.batches import among
@@ -94,31 +94,57 @@ async def add(
 
     `second_hand` says that its answer or its calls were written beside older outside text.
     """
-    body = Turn(
-        text=_shortened(turn.text),
-        heading=heading,
-        quoted=_shortened(turn.quoted),
-        # Attachments and results are gone after their turn, but the answer may repeat them.
-        outside=brought_outside_text(turn),
-        second_hand=second_hand,
-        by_others=turn.by_others,
-        steps=_kept_steps(turn),
-    )
+    body = replace(as_kept(turn, heading), second_hand=second_hand)
     trace = replace(turn, steps=[replace(step, native=None) for step in turn.steps])
     values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": queued, "source": source}
     await tx.execute(INSERT, values | {"body": encode(body), "trace": encode(trace)})
 
 
+def as_kept(turn: Turn, heading: str) -> Turn:
+    """A finished turn as later prompts hold it."""
+    return Turn(
+        text=_shortened(turn.text),
+        heading=heading,
+        quoted=_shortened(turn.quoted),
+        # Attachments and results are gone after their turn, but the answer may repeat them.
+        outside=brought_outside_text(turn),
+        by_others=turn.by_others,
+        steps=_kept_steps(turn),
+    )
+
+
+def as_note(event: str, *, outside: bool) -> Turn:
+    turn = Turn("", heading=NOTE_START + _shortened(event) + NOTE_END)
+    return _as_quotation(turn) if outside else turn
+
+
 async def note(tx: Transaction, chat: Chat, author: int, event: str, *, outside: bool = False) -> None:
     """Let the model know of something that happened without it, such as a reminder that rang."""
-    turn = Turn("", heading=NOTE_START + _shortened(event) + NOTE_END)
-    body = encode(_as_quotation(turn) if outside else turn)
-    await tx.execute(INSERT, {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time(), "body": body})
+    await _insert_note(tx, chat, author, as_note(event, outside=outside))
+
+
+async def replace_listing(tx: Transaction, chat: Chat, author: int, listing: Turn) -> None:
+    """Note a listing in place of its command's last one, so that looking often does not push the conversation out."""
+    latest = RECENT.with_only_columns(turns.c.id)
+    earlier = delete(turns).where(turns.c.id.in_(latest), _is_listing(listing.listing))
+    await tx.execute(earlier, {"chat": chat.id, "thread": chat.topic, "since": 0})
+    await _insert_note(tx, chat, author, listing)
 
 
 async def remove(tx: Transaction, viewer: Viewer, source: int) -> None:
     """Delete the turn of the message with this inbox id."""
     await tx.execute(delete(turns).where(visible(turns, viewer), turns.c.source == source))
+
+
+async def _insert_note(tx: Transaction, chat: Chat, author: int, turn: Turn) -> None:
+    values = {"scope": chat.id, "topic": chat.topic, "author": author, "at": time.time()}
+    await tx.execute(INSERT, values | {"body": encode(turn)})
+
+
+def _is_listing(command: str = "") -> ColumnElement[bool]:
+    """The condition for the notes of one command's listings, or of any. No text can match, since its " are escaped."""
+    field = f'"listing":"{command}"' if command else '"listing":"'
+    return turns.c.source.is_(None) & turns.c.body.contains(field, autoescape=True)
 
 
 def _as_quotation(turn: Turn) -> Turn:
@@ -185,6 +211,7 @@ class HistoryData(StoredData):
         await run_in_batches(db, DROP_TRACE, turns.c.scope.in_(groups))
         fellow_members = select(members.c.author).where(members.c.scope.in_(groups))
         await run_in_batches(db, DROP_TRACE, turns.c.scope.in_(fellow_members) & turns.c.trace.is_not(None))
+        await run_in_batches(db, delete(turns), turns.c.scope.in_(fellow_members) & _is_listing())
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
         """Export the private chat's turns. A group's can hold other members' words, and so can a member's traces."""
@@ -194,7 +221,8 @@ class HistoryData(StoredData):
             yield file
 
     async def after_leaving(self, tx: Transaction, user: int, group: int) -> list[str]:
-        """Drop what the user's private turns recalled and looked up, since some of it may be the group's."""
+        """Drop what the user's private chat recalled, looked up and listed, since some of it may be the group's."""
+        await tx.execute(delete(turns).where(turns.c.scope == user, _is_listing()))
         await tx.execute(DROP_TRACE.where(turns.c.scope == user, turns.c.trace.is_not(None)))
         latest = select(turns.c.id, turns.c.body).where(turns.c.scope == user).order_by(turns.c.id.desc())
         for row in await tx.rows(latest.limit(5 * MOST_TURNS)):  # Each topic has a history of its own.

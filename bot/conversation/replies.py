@@ -63,4 +63,8 @@ def _with_receipts(message: Outgoing, receipts: Sequence[ShownReceipt]) -> Outgo
 
 
 def _for_model(receipt: ShownReceipt) -> str:
-    return "A change whose words came from outside" if receipt.outside else receipt.text
+    text = "A change whose words came from outside" if receipt.outside else receipt.text
+    if not receipt.row_id:
+        return text
+    first_line, line_break, rest = text.partition("\n")
+    return f"{first_line} (id {receipt.row_id}){line_break}{rest}"

@@ -56,6 +56,7 @@ class Turn:
     recalled_links: str = ""  # Those in what was shown, which may be opened.
     recalled_ids: list[int] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    listing: str = ""  # The command whose listing it notes.
 
     @property
     def context(self) -> str:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from tools.kit.buttons import ButtonData
+from tools.kit.commands import Request
 from tools.kit.context import Context
 from tools.kit.language import N_, _
+from tools.kit.listings import ShownLine, line_about, text_of
 from tools.kit.messages import Outgoing
 from tools.kit.spaces import tag
 from tools.kit.times import show_day, show_time, zone_of
@@ -33,14 +35,16 @@ class AgendaPage(ButtonData):
     first_day: date
 
 
-async def show_agenda(ctx: Context, first_day: date) -> Outgoing:
+async def show_agenda(request: Request, first_day: date) -> Outgoing:
     """Show a week, or as many of its days as fit in a message."""
+    ctx = request.ctx
     zone = zone_of(ctx)
     warnings = await sync_and_warn(ctx)
     blocks = await _day_blocks(ctx, first_day)
     length = len(blocks) * DAY
     heading = f"📅 {show_day(first_day, zone)} – {show_day(first_day + length - DAY, zone)}"
-    body = [block for block in blocks if block]
+    request.note_listing("calendar", [ShownLine(heading), *chain.from_iterable(blocks)])
+    body = [text_of(block) for block in blocks if block]
     if not body:
         body = [_("Nothing is planned."), _(USAGE)]
     body += [f"⚠️ {warning}" for warning in warnings]
@@ -49,8 +53,8 @@ async def show_agenda(ctx: Context, first_day: date) -> Outgoing:
     return Outgoing("\n\n".join([heading, *body]), [[earlier, later]])
 
 
-async def _day_blocks(ctx: Context, first_day: date) -> list[str]:
-    """The text of each day that fits on the page. That of a day with no events is empty."""
+async def _day_blocks(ctx: Context, first_day: date) -> list[list[ShownLine]]:
+    """The lines of each day that fits on the page. A day with no events has none."""
     zone = zone_of(ctx)
     days = [first_day + number * DAY for number in range(PAGE_DAYS + 1)]
     midnights = [datetime.combine(day, time(), zone).timestamp() for day in days]
@@ -58,12 +62,14 @@ async def _day_blocks(ctx: Context, first_day: date) -> list[str]:
     blocks = []
     used = 0
     for day, (start, end) in zip(days, pairwise(midnights), strict=False):
-        lines = [_line(occurrence, start, end) for occurrence in occurrences if occurrence.overlaps(start, end)]
-        block = "\n".join([show_day(day, zone), *lines]) if lines else ""
-        if used and used + len(block) > PAGE_CHARACTERS:
+        of_day = [each for each in occurrences if each.overlaps(start, end)]
+        lines = [line_about(ctx, each.event, _line(each, start, end), each.for_model()["id"]) for each in of_day]
+        block = [ShownLine(show_day(day, zone)), *lines] if lines else []
+        length = len(text_of(block))
+        if used and used + length > PAGE_CHARACTERS:
             break
         blocks.append(block)
-        used += len(block)
+        used += length
     return blocks
 
 

@@ -61,7 +61,7 @@ async def calendar(request: Request) -> Reply:
     match request.text.lower().split():
         case []:
             today = ctx.now.astimezone(zone_of(ctx)).date()
-            return await show_agenda(ctx, today)
+            return await show_agenda(request, today)
         case ["export", *group]:
             return Outgoing(file=await export_calendar(in_space(ctx, " ".join(group))))
         case ["subscribe", _url, *group] if not group or find_space(ctx, " ".join(group)):
@@ -78,7 +78,7 @@ async def calendar(request: Request) -> Reply:
 @button(AgendaPage)
 async def turn_page(request: Request, data: AgendaPage) -> Reply:
     require_covered_year(data.first_day)
-    page = await show_agenda(request.ctx, data.first_day)
+    page = await show_agenda(request, data.first_day)
     page.edit = request.message_id
     return page
 

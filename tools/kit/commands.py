@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from .context import Context
 from .language import N_
+from .listings import ShownLine
 from .messages import File, Outgoing
 from .registry import Registered, attach
 
@@ -43,6 +44,9 @@ class Request(Protocol):
 
     def tell_model(self, event: str, *, outside: bool = False) -> None:
         """Note in the history what happened, so that the agent knows of it. `outside` if it quotes such text."""
+
+    def note_listing(self, command: str, lines: Sequence[ShownLine]) -> None:
+        """Note in the history what the reply lists, in that order. It replaces this command's earlier listing."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ MARK_SHOWN = (
     .where(receipts.c.source == bindparam("entry"), ~receipts.c.shown, receipts.c.text != "")
     .values(shown=True)
     # By its length, since some versions of SQLite get IS NULL wrong in RETURNING.
-    .returning(*receipts.c["id", "text", "outside"], func.length(cast(receipts.c.undo, Text)).label("can_undo"))
+    .returning(
+        *receipts.c["id", "text", "outside", "output"], func.length(cast(receipts.c.undo, Text)).label("can_undo")
+    )
 )
 
 
@@ -55,6 +57,7 @@ class ShownReceipt(NamedTuple):
     text: str
     outside: bool
     can_undo: bool
+    row_id: str  # By which a tool finds what was changed, if its result says.
 
 
 async def find_receipt(reader: Reader, viewer: Viewer, receipt_id: int) -> Receipt | None:
@@ -91,7 +94,11 @@ async def mark_undone(tx: Transaction, receipt: Receipt) -> None:
 async def mark_shown(tx: Transaction, source: int) -> list[ShownReceipt]:
     """Take a message's receipts that have not been shown yet, oldest first."""
     rows = await tx.rows(MARK_SHOWN, {"entry": source})
-    return sorted(ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo)) for row in rows)
+    return sorted(ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo), _id_in(row.output)) for row in rows)
+
+
+def _id_in(output: object) -> str:
+    return str(output.get("id", "")) if isinstance(output, dict) else ""
 
 
 def _wrote_in(spaces: Collection[int]) -> ColumnElement[bool]:

@@ -1,9 +1,10 @@
 """/list, and the buttons under a list."""
 
+from collections.abc import Sequence
+
 from tools.kit.buttons import button
 from tools.kit.changes import changing
 from tools.kit.commands import Reply, Request, command
-from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import Outgoing
@@ -22,6 +23,8 @@ from .panels import (
     digest_of_ticked,
     list_panel,
     overview,
+    overview_lines,
+    page_lines,
 )
 from .parsing import parse_command
 from .store import StoredList
@@ -42,26 +45,26 @@ async def show_or_add(request: Request) -> Reply:
         target = list_to_write(ctx, seen, asked.name)
         async with changing(ctx.within(target.space)) as change:
             await apply_to_texts(change, target.name, "add", texts)
-        return await _panel_as_now(ctx, target, start=len(target.items) + len(texts))
+        return await _panel_as_now(request, target, start=len(target.items) + len(texts))
     namesakes = [each for each in seen if each.name == asked.name]
     if len(namesakes) > 1:
-        return overview(ctx, namesakes)
+        return _overview(request, namesakes)
     found = seen[0] if len(seen) == 1 and not asked.name else find_list(ctx, seen, asked.name)
     if not found:
-        return overview(ctx, seen)
-    return list_panel(found, ctx.title_of(found.space), start=0)
+        return _overview(request, seen)
+    return _panel(request, found, start=0)
 
 
 @button(OpenList)
 async def open_list(request: Request, data: OpenList) -> Reply:
     stored = _required(await store.list_with_item(request.ctx, data.item_id))
-    return list_panel(stored, request.ctx.title_of(stored.space), data.start or 0, edit=request.message_id)
+    return _panel(request, stored, data.start or 0, edit=request.message_id)
 
 
 @button(OpenListByName)
 async def open_list_by_name(request: Request, data: OpenListByName) -> Reply:
     stored = _required(await store.list_with_name_row(request.ctx, data.row_id))
-    return list_panel(stored, request.ctx.title_of(stored.space), start=0, edit=request.message_id)
+    return _panel(request, stored, start=0, edit=request.message_id)
 
 
 @button(TickItem)
@@ -74,7 +77,7 @@ async def tick_item(request: Request, data: TickItem) -> Reply:
     stored = _required(await store.list_with_item(ctx, data.item_id))
     tapped = [item for item in stored.items if item.id == data.item_id]
     await store.set_ticked_without_receipt(ctx, stored.copies_of(tapped), data.ticked)
-    return await _panel_as_now(ctx, stored, data.position, edit=request.message_id)
+    return await _panel_as_now(request, stored, data.position, edit=request.message_id)
 
 
 @button(ClearTicked)
@@ -91,7 +94,7 @@ async def clear_ticked(request: Request, data: ClearTicked) -> Reply:
         outdated = data.digest not in ("", digest_of_ticked(ticked))
         if ticked and not outdated:
             await apply(change, stored, "remove", ticked)
-    request.also_send(await _panel_as_now(ctx, stored, start=0, edit=request.message_id))
+    request.also_send(await _panel_as_now(request, stored, start=0, edit=request.message_id))
     if outdated:
         return _("That list had changed, so I removed nothing. It now shows what is ticked.")
     return None
@@ -114,6 +117,16 @@ def _required(stored: StoredList | None) -> StoredList:
     return stored
 
 
-async def _panel_as_now(ctx: Context, stored: StoredList, start: int, edit: int | None = None) -> Outgoing:
-    current = await store.read_list(ctx.db, ctx.viewer, stored.space, stored.name)
-    return list_panel(current, ctx.title_of(stored.space), start, edit)
+async def _panel_as_now(request: Request, stored: StoredList, start: int, edit: int | None = None) -> Outgoing:
+    current = await store.read_list(request.ctx.db, request.ctx.viewer, stored.space, stored.name)
+    return _panel(request, current, start, edit)
+
+
+def _panel(request: Request, stored: StoredList, start: int, edit: int | None = None) -> Outgoing:
+    request.note_listing("list", page_lines(request.ctx, stored, start))
+    return list_panel(stored, request.ctx.title_of(stored.space), start, edit)
+
+
+def _overview(request: Request, seen: Sequence[StoredList]) -> Outgoing:
+    request.note_listing("list", overview_lines(request.ctx, seen))
+    return overview(request.ctx, seen)

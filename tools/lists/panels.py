@@ -11,8 +11,9 @@ from tools.kit.buttons import ButtonData
 from tools.kit.changes import digest_of
 from tools.kit.context import Context
 from tools.kit.language import N_, _
+from tools.kit.listings import ShownLine, line_about
 from tools.kit.messages import Button, Outgoing, Panel
-from tools.kit.paging import page_of
+from tools.kit.paging import Page, page_of
 from tools.kit.panels import look_of
 from tools.kit.spaces import tag
 
@@ -72,10 +73,25 @@ def overview(ctx: Context, seen: Sequence[StoredList]) -> Outgoing:
         lines.append(_(GROUP_USAGE, group=group.title))
     buttons = []
     for stored in seen[:MOST_LISTS_SHOWN]:
-        label = f"{shown_name(stored.name)} ({_count_open(stored)}){tag(ctx.title_of(stored.space))}"
         data = OpenListByName(stored.name_rows[0].id) if stored.name_rows else OpenList(stored.items[0].id)
-        buttons.append([data.button(label)])
+        buttons.append([data.button(_label(ctx, stored))])
     return Outgoing("\n".join(lines), buttons)
+
+
+def overview_lines(ctx: Context, seen: Sequence[StoredList]) -> list[ShownLine]:
+    """What the overview's buttons say."""
+    return [_naming_line(ctx, stored) for stored in seen[:MOST_LISTS_SHOWN]]
+
+
+def page_lines(ctx: Context, stored: StoredList, start: int) -> list[ShownLine]:
+    """What a list's panel shows, most of which is on its buttons."""
+    if not stored.rows:
+        return []
+    lines = [_naming_line(ctx, stored)]
+    if stored.items:
+        for number, item in _page_at(stored, start).items.items():
+            lines.append(line_about(ctx, item, f"{number}. {item.text}{' ✅' if item.ticked else ''}"))
+    return lines
 
 
 def list_panel(stored: StoredList, title: str, start: int, edit: int | None = None) -> Outgoing:
@@ -98,10 +114,8 @@ def digest_of_ticked(items: Sequence[Item]) -> str:
 def _page(stored: StoredList, heading: str, start: int) -> Outgoing:
     """Each item is a button. One that is too long for that is written out, under a number that its button has."""
     lines = stored.lines
-    written_out = sum(len(line.text) + len("000. \n") for line in lines if len(line.text) > WHOLE_ROW)
-    size = ITEMS_ON_A_PAGE if written_out <= MOST_WRITTEN_OUT else WORDY_ITEMS_ON_A_PAGE
     first_id = stored.items[0].id
-    page = page_of(lines, start, size, partial(OpenList, first_id))
+    page = _page_at(stored, start)
     text = [
         heading,
         _("Still open: {open} of {all}. Tap an item to tick it.", open=_count_open(stored), all=len(lines)),
@@ -111,6 +125,23 @@ def _page(stored: StoredList, heading: str, start: int) -> Outgoing:
     if any(line.ticked for line in lines):
         buttons.append([ClearTicked(first_id, digest_of_ticked(lines)).button("🗑 " + _("Clear ticked"))])
     return Outgoing("\n".join(text), buttons)
+
+
+def _page_at(stored: StoredList, start: int) -> Page[Item]:
+    lines = stored.lines
+    written_out = sum(len(line.text) + len("000. \n") for line in lines if len(line.text) > WHOLE_ROW)
+    size = ITEMS_ON_A_PAGE if written_out <= MOST_WRITTEN_OUT else WORDY_ITEMS_ON_A_PAGE
+    return page_of(lines, start, size, partial(OpenList, stored.items[0].id))
+
+
+def _label(ctx: Context, stored: StoredList) -> str:
+    return f"{shown_name(stored.name)} ({_count_open(stored)}){tag(ctx.title_of(stored.space))}"
+
+
+def _naming_line(ctx: Context, stored: StoredList) -> ShownLine:
+    """A list's label. Its name is the words of whoever started it."""
+    first_row = stored.name_rows[0] if stored.name_rows else stored.items[0]
+    return line_about(ctx, first_row, f"📝 {_label(ctx, stored)}")
 
 
 def _item_rows(lines: Mapping[int, Item]) -> list[list[Button]]:

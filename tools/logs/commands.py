@@ -11,6 +11,7 @@ from tools.kit.commands import ALREADY_ACTED, Reply, Request, command
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
+from tools.kit.listings import ShownLine, line_about, text_of
 from tools.kit.messages import Outgoing
 from tools.kit.spaces import meant_by_name, split_off_group, tag
 from tools.kit.times import show_day
@@ -65,12 +66,12 @@ async def show_or_add(request: Request) -> Reply:
         return _overview(ctx, seen, asked.name)
     if wants_file:
         return Outgoing(file=await csv_file(ctx, log))
-    return await _show(ctx, log)
+    return await _show(request, ctx, log)
 
 
 @button(OpenLog)
 async def open_log(request: Request, data: OpenLog) -> Reply:
-    return await _show(request.ctx, await _log_with(request.ctx, data.entry_id))
+    return await _show(request, request.ctx, await _log_with(request.ctx, data.entry_id))
 
 
 @button(ExportLog)
@@ -112,23 +113,24 @@ def _overview(ctx: Context, seen: Sequence[Log], unknown_name: str = "") -> Outg
     return Outgoing(text, buttons)
 
 
-async def _show(ctx: Context, log: Log) -> Outgoing:
+async def _show(request: Request, ctx: Context, log: Log) -> Outgoing:
     """The latest entries under a chart, each with a button that removes it."""
     entries = await store.latest_entries(ctx, ctx.db, log, LATEST)
     if not entries:
         return _overview(ctx, [])
-    lines = [f"📒 {log.name}{tag(ctx.title_of(log.space))}"]
+    lines = [line_about(ctx, entries[0], f"📒 {log.name}{tag(ctx.title_of(log.space))}")]
     valued = next((entry for entry in entries if entry.value is not None), None)
     if valued and measure_of(log.name, valued.unit) is not Measure.LEVEL:
-        lines.append(await month_total(ctx, ctx.db, valued))
-    lines.append("")
+        lines.append(ShownLine(await month_total(ctx, ctx.db, valued)))
+    lines.append(ShownLine(""))
     for number, entry in enumerate(entries, 1):
         day = show_day(datetime.fromtimestamp(entry.at, ctx.user.zone or UTC), ctx.user.zone)
         who = f" ({entry.speaker})" if log.space != ctx.user.id and entry.speaker else ""
-        lines.append(f"{number}. {day}: {what_of(ctx, entry, LONGEST_NOTE)}{who}")
+        lines.append(line_about(ctx, entry, f"{number}. {day}: {what_of(ctx, entry, LONGEST_NOTE)}{who}", entry.id))
+    request.note_listing("log", lines)
     removals = [RemoveEntry(entry.id).button(f"🗑 {number}") for number, entry in enumerate(entries, 1)]
     rows = [removals[start : start + 4] for start in range(0, len(removals), 4)]
-    message = Outgoing("\n".join(lines), [*rows, [ExportLog(entries[-1].id).button("📄 " + _("Export as CSV"))]])
+    message = Outgoing(text_of(lines), [*rows, [ExportLog(entries[-1].id).button("📄 " + _("Export as CSV"))]])
     with suppress(ToolError):  # The entries are worth having without it.
         message.file = await chart_of(ctx, log)
     return message

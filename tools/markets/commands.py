@@ -7,6 +7,7 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.http import ServiceError
 from tools.kit.language import N_, _
+from tools.kit.listings import plain_lines
 from tools.kit.times import show
 
 from .portfolio import portfolio_lines
@@ -23,6 +24,12 @@ USAGE = N_(
 
 @command("stock", N_("Prices of shares, funds and coins, or your portfolio"))
 async def stock(request: Request) -> Reply:
+    prices = await _prices(request)
+    request.note_listing("stock", plain_lines(prices.splitlines()))
+    return prices
+
+
+async def _prices(request: Request) -> str:
     ctx = request.ctx
     if not request.text:
         lines = await portfolio_lines(ctx)

@@ -9,6 +9,7 @@ from tools.kit.commands import AskAgent, Reply, Request, command
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
+from tools.kit.listings import ShownLine, line_about, text_of
 from tools.kit.messages import Outgoing
 from tools.kit.paging import page_of
 from tools.kit.phrases import Reading, read_reminder
@@ -59,12 +60,12 @@ async def show_reminders(request: Request) -> Reply:
     if move:
         await tools.update_reminder(request.ctx, int(move["id"]), when=move["when"])
         return None
-    return await _listing(request.ctx, 0)
+    return await _listing(request, 0)
 
 
 @button(TurnPage)
 async def turn_page(request: Request, data: TurnPage) -> Reply:
-    return await _listing(request.ctx, data.start, edit=request.message_id)
+    return await _listing(request, data.start, edit=request.message_id)
 
 
 @button(Cancel, spent=True)
@@ -127,12 +128,15 @@ def _split_off_members(ctx: Context, text: str) -> tuple[str, str]:
     return named[1], f"me {text[named.end() :]}"
 
 
-async def _listing(ctx: Context, start: int, edit: int | None = None) -> Outgoing:
+async def _listing(request: Request, start: int, edit: int | None = None) -> Outgoing:
+    ctx = request.ctx
     page = page_of(await store.list_ids(ctx), start, PAGE_SIZE, TurnPage)
     entries = await store.list_by_ids(ctx, list(page.items.values()))
     lines = []
     buttons = []
     for number, entry in zip(page.items, entries, strict=False):
-        lines.append(f"{number}. {display.in_listing(ctx, entry, LONGEST_SHOWN)}")
+        lines.append(line_about(ctx, entry, f"{number}. {display.in_listing(ctx, entry, LONGEST_SHOWN)}", entry.id))
         buttons.append(listing_buttons(entry, number))
-    return Outgoing("\n".join(lines) or _("Nothing is scheduled."), buttons + page.arrows, edit=edit)
+    lines = lines or [ShownLine(_("Nothing is scheduled."))]
+    request.note_listing("reminders", lines)
+    return Outgoing(text_of(lines), buttons + page.arrows, edit=edit)

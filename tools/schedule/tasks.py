@@ -38,6 +38,8 @@ async def run_task(firing: Firing) -> None:
         run.note = QUIET.format(only_if=check.only_if)
     elif firing.is_late:
         run.note = f"This runs late. Say that it was due at {iso(entry.due_time, user.zone)}."
+    if series:
+        run.note = f"This repeating task has id {entry.id}. {run.note}".strip()
     if check and check.notified:
         run.quote = check.notified
         run.quoted_from = f"you, as you last notified at {iso(check.notified_at, user.zone)}"

@@ -4,6 +4,7 @@ from datetime import date
 
 from tools.kit.commands import Reply, Request, command
 from tools.kit.language import N_, _
+from tools.kit.listings import plain_lines
 from tools.kit.times import show_day
 
 from .formatting import current_weather, day_of_weather
@@ -25,4 +26,5 @@ async def weather(request: Request) -> Reply:
         lines += ["", _(forecast["note"])]
     if forecast["other_places"]:
         lines += ["", _("Other places of that name: {places}", places="; ".join(forecast["other_places"]))]
+    request.note_listing("weather", plain_lines(lines))
     return "\n".join([*lines, "", _(CREDIT)])

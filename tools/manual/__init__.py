@@ -1,0 +1,1 @@
+"""Answering questions about the app from its manual."""

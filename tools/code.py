@@ -39,7 +39,7 @@ async def run_code(ctx: Context, task: str) -> ToolResult[CodeResult]:
         task: What to compute, with all the data.
     """
     if not ctx.services.research:
-        raise ToolError("Running code needs a Gemini model in CHAT_MODELS.")
+        raise ToolError("Running code needs a Gemini model in CHAT_MODELS.", hint="Do not try again.")
     run = await ctx.services.research.run_code(ctx.user.id, task)
     if not run.outputs:
         raise ToolError("No code was run. Describe the computation more exactly.")

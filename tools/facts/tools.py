@@ -50,7 +50,7 @@ class Recalled(TypedDict):
 
 @tool(example=N_("Remember that I am allergic to peanuts."), words=("fact", "space"))
 async def remember(ctx: Context, fact: str, replaces: str = "", space: str = "") -> ToolResult[Remembered]:
-    """Keep a lasting fact: about the user, the children, the house or the group.
+    """Keep a lasting fact about the user, their family, home or group.
 
     Args:
         fact: One sentence that stands alone.

@@ -41,7 +41,7 @@ def checked_texts(name: str, items: Sequence[str]) -> dict[str, str]:
     longest = max(map(len, texts.values()), default=0)
     if not (0 < len(name) <= LONGEST_NAME and 0 < longest <= LONGEST_ITEM):
         problem = N_("Give a list's name of up to {name} characters, and items of up to {item}.")
-        raise ToolError(problem, name=LONGEST_NAME, item=LONGEST_ITEM)
+        raise ToolError(problem, name=LONGEST_NAME, item=LONGEST_ITEM, hint="Neither may be empty.")
     return texts
 
 
@@ -59,7 +59,8 @@ async def apply_to_texts(
     if EVERY_ITEM in texts:
         lines = stored.lines
     if not lines or set(missing) - {EVERY_ITEM}:
-        raise ToolError(f"Not on that list: {missing}. Call show_lists for the exact words, and the space.")
+        problem = f"Not on that list: {missing}." if set(missing) - {EVERY_ITEM} else "That list has no items."
+        raise ToolError(problem, hint="Nothing was changed. Call show_lists for the exact words, and the space.")
     return await apply(change, stored, action, lines)
 
 

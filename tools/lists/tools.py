@@ -26,7 +26,7 @@ class Lists(TypedDict):
 
 @tool(example=N_("What is on the shopping list?"))
 async def show_lists(ctx: Context, name: str = "", space: str = "") -> ToolResult[Lists]:
-    """The shopping and to-do lists, or those of one name."""
+    """Show all lists, or the one of this name."""
     ctx = in_space(ctx, space)
     seen = await store.lists_of(ctx, ctx.db)
     wanted = [each for each in seen if each.name == standard_name(name)] or seen

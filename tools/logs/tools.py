@@ -45,7 +45,7 @@ async def correct_log_entry(
     delete: bool = False,
     space: str = "",
 ) -> ToolResult[Logged]:
-    """Change or delete a log's row, by its rowid. Give only what changes."""
+    """Change or delete a log's row. id is its rowid. Give only changes."""
     async with changing(in_space(ctx, space)) as change:
         old = await editing.require_entry(change, id)
         if delete:

@@ -49,7 +49,7 @@ async def set_shares(ctx: Context, symbol: str, shares: float | None) -> ToolRes
             await store.remove(change, holding)
             return change.done(f"Removed {ticker}.", f"🗑 {_held(ctx, holding)}")
         if holding and shares is None and holding.shares:
-            raise ToolError(f"{holding.shares:g} of {ticker} are held, so it is followed. If they were sold, give 0.")
+            raise ToolError(f"{holding.shares:g} of {ticker} are held, so nothing changed. If they were sold, give 0.")
         if holding:
             await store.set_shares(change, holding, shares)
         elif len(holdings) < MOST_HOLDINGS:

@@ -51,7 +51,7 @@ class Conversion(TypedDict):
 
 @tool(example=N_("Chart Nvidia's last six months."), status=N_("Drawing the chart"), timeout=45)
 async def get_stock_history(ctx: Context, symbol: str, period: Period = "6mo") -> ToolResult[HistoryFigures]:
-    """Past prices and trend. Sends a chart."""
+    """A share's or coin's past prices. Sends a chart."""
     history = await fetch_history(ctx, symbol, period)
     figures = figures_of(history)
     try:
@@ -96,13 +96,13 @@ async def get_stock_price(ctx: Context, symbol: str = "") -> LatestPrice | Portf
 async def set_holding(
     ctx: Context, symbol: str, shares: Annotated[float | None, Field(ge=0, lt=1e15)] = None
 ) -> ToolResult[str]:
-    """Keep how many shares the user owns in all. Omit shares to only follow it; 0 removes it."""
+    """Note how many shares the user owns in all. Omit shares to only follow it; 0 removes it."""
     return await set_shares(ctx, symbol, shares)
 
 
 @tool(example=N_("Tell me when Apple drops below 200."), status=N_("Looking up the price"))
 async def watch_price(ctx: Context, symbol: str, above: Mark = None, below: Mark = None) -> ToolResult[ShownWatch]:
-    """Ring once when a price crosses a mark, in get_stock_price's currency."""
+    """Alert once when a share or coin passes a price, in its own currency."""
     if not above and not below:
         raise ToolError("Give above, below or both.")
     return await add_watch(ctx, symbol, above, below)
@@ -110,7 +110,7 @@ async def watch_price(ctx: Context, symbol: str, above: Mark = None, below: Mark
 
 @tool(example=N_("How much is 200 euros in dollars?"), status=N_("Looking up the rate"))
 async def convert_currency(ctx: Context, amount: float, source: str, target: str, on: date | None = None) -> Conversion:
-    """Convert between ISO currency codes, now or on a past YYYY-MM-DD. Give the rate's date."""
+    """Convert money by ISO codes, now or on a past YYYY-MM-DD. Mention the rate's date."""
     source = source.strip().upper()
     target = target.strip().upper()
     pair = f"{source}/{target}"

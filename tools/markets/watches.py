@@ -57,7 +57,7 @@ async def add_watch(ctx: Context, symbol: str, above: float | None, below: float
     watch = Watch(quote.symbol, above, below)
     currency = quote.currency or ""
     if watch.is_crossed_by(quote.price):
-        raise ToolError(f"{quote.symbol} is at {quote.price} {currency}, already past that mark.")
+        raise ToolError(f"{quote.symbol} is at {quote.price} {currency}, already past that mark. No watch was set.")
     text = f"{quote.symbol} {_show_marks(ctx, watch)} {currency}"
     async with changing(ctx) as change:
         added = await schedule.add(change, WATCH, text, details=asdict(watch))

@@ -138,7 +138,8 @@ async def fetch_chart(ctx: Context, symbol: str, period: str, *, max_age: float 
         if ticker:
             chart = await _chart_of_ticker(ctx, ticker, period, max_age)
     if not chart:
-        raise ToolError(N_("I found no share, fund or coin called “{symbol}”."), symbol=symbol)
+        problem = N_("I found no share, fund or coin called “{symbol}”.")
+        raise ToolError(problem, symbol=symbol, hint="Give its ticker if you know it, or ask the user.")
     return chart
 
 

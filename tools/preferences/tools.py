@@ -24,7 +24,7 @@ async def update_settings(
     until: str = "",
     space: str = "",
 ) -> ToolResult[SavedSettings]:
-    """Change the user's settings.
+    """Set time zone, home or units.
 
     Args:
         timezone: City or IANA zone.
@@ -52,5 +52,5 @@ async def update_settings(
     if timezone:
         settings |= await in_zone(ctx, timezone)
     if not settings:
-        raise ToolError("Give at least one setting.")
+        raise ToolError("Give at least one setting. The user changes the language and the rest in /settings.")
     return await save_settings(ctx, **settings)

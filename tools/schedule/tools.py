@@ -58,7 +58,7 @@ async def create_reminder(
 async def set_timer(
     ctx: Context, duration_minutes: Annotated[float, Field(gt=0, lt=10**6)], label: str = ""
 ) -> ToolResult[ShownEntry]:
-    """Start a countdown."""
+    """Start a timer."""
     length = format_unit(duration_minutes, "duration-minute", locale=locale_for(ctx.user.zone))
     text = label.strip() or _("Timer: {length}", length=length)
     return await set_reminder(
@@ -96,7 +96,7 @@ async def notify(ctx: Context, text: Annotated[str, Field(min_length=1)]) -> Too
 async def list_reminders(
     ctx: Context, containing: str = "", done_days: Annotated[int, Field(ge=0)] = 0, space: str = ""
 ) -> ToolResult[Listing]:
-    """Reminders, timers, tasks and price watches.
+    """List reminders, timers, tasks and watches.
 
     Args:
         done_days: Also what was done or missed in so many past days, by whom and when.
@@ -157,7 +157,7 @@ async def update_reminder(
 
 @tool(example=N_("Cancel the reminder about the bins."), words=())
 async def cancel(ctx: Context, id: int, space: str = "") -> ToolResult[str]:
-    """Cancel anything that list_reminders shows."""
+    """Cancel a reminder, timer, task or watch."""
     async with changing(ctx) as change:
         entry = await api.find(in_space(ctx, space), change.tx, id)
         for ring in await store.open_rings_of(change.tx, entry):  # Or it would go on asking.

@@ -64,7 +64,7 @@ async def get_news(ctx: Context, topic: str = "", limit: int = 5) -> list[Story]
     timeout=35,
 )
 async def read_page(ctx: Context, url: str, page: int = 1, find: str = "") -> ToolResult[PagePart]:
-    """Main text at a URL, given exactly as the user or a tool gave it. page and find are as in read_file."""
+    """Read a URL, exactly as the user or a tool gave it. find picks the pages with those words."""
     fetched = await open_link(ctx, url)
     part = await in_child(parse_page, fetched.content, fetched.content_type, fetched.url, page, find)
     return ToolResult(part, page=f"{part['url']} {part.get('title', '')}".strip())

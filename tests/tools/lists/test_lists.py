@@ -80,3 +80,8 @@ async def test_a_long_list_has_pages_and_a_limit(me, monkeypatch):
 def test_buttons_keep_the_form_that_they_have_in_chats(encoded, data):
     assert data.encode() == encoded
     assert type(data).decode(encoded) == data
+
+
+async def test_ticking_all_of_an_empty_list_says_that_it_is_empty(me):
+    response = await me.use(call("change_list", name="camping", action="tick", items=["*"]))
+    assert response["error"].startswith("That list has no items.")

@@ -7,21 +7,11 @@ from bot.config import Settings, StartError
 from bot.evaluation.cases import Case, Suite, load_suite
 from bot.evaluation.report import Report
 from bot.evaluation.runner import Examiner
-from bot.models.base import ModelError, Trouble
+from bot.models.base import ModelError
 from bot.models.providers import Providers
+from bot.models.troubles import TROUBLE_WORDS
 
 from .launch import launched
-
-STOPPED_BY = {
-    Trouble.CREDIT: "has no prepaid credit left",
-    Trouble.STALLED: "stops in mid-answer",
-    Trouble.SILENT: "does not answer in time",
-    Trouble.BUSY: "is overloaded or out of reach",
-    Trouble.MINUTE_QUOTA: "stays over its quota",
-    Trouble.DAY_QUOTA: "has used up today's quota",
-    Trouble.KEY: "refuses the key",
-    Trouble.RETIRED: "is not offered",
-}
 
 
 @launched
@@ -32,12 +22,13 @@ async def evaluate(settings: Settings, model: str, only: set[str], at_least: flo
     providers = Providers(chosen)
     await providers.check()
     examiner = Examiner(settings, providers, suite)
-    report = Report(examiner.name, planned=len(cases))
+    report = Report(suite, examiner.name, planned=len(cases))
     stopped = ""
     try:
         await _run_cases(examiner, cases, report)
     except ModelError as error:
-        stopped = f"Stopped after {len(report.results)} of {len(cases)}: {examiner.name} {STOPPED_BY[error.trouble]}."
+        reason = f"{examiner.name} {TROUBLE_WORDS[error.trouble]}"
+        stopped = f"Stopped after {len(report.results)} of {len(cases)}: {reason}."
     print(report.as_json() if as_json else report.as_table())
     if stopped:
         raise StartError(stopped)

@@ -6,7 +6,7 @@ import tomllib
 from datetime import datetime
 from importlib.resources import files
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from dateutil.rrule import rrulestr
 from pydantic import BaseModel
@@ -17,6 +17,7 @@ from memory.json_types import JsonObject
 from tools.calendar.arguments import read_span, read_times
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
+from tools.kit.listings import ShownLine
 from tools.kit.repeats import check_rule, next_occurrence
 from tools.kit.times import iso, period, reading
 
@@ -31,13 +32,11 @@ class FixedResult(BaseModel, extra="forbid"):
     output: Any
 
 
-class Case(BaseModel, extra="forbid"):
-    id: str
-    kind: str
+class Exchange(BaseModel, extra="forbid"):
+    """A message, and what its turn has to do."""
+
     say: str
-    language: str = "en"
-    earlier: list[tuple[str, str]] = []
-    facts: list[tuple[datetime, str]] = []
+    forward: tuple[str, str] | None = None  # Its sender and its text.
     results: list[FixedResult] = []
     calls: list[JsonObject] = []  # Each has the `tool`, beside the arguments that it wants.
     never: str = ""
@@ -45,12 +44,37 @@ class Case(BaseModel, extra="forbid"):
     avoids: list[str] = []
 
 
+class Case(Exchange):
+    id: str
+    kind: str
+    language: str = "en"
+    chat: Literal["alone", "member", "group"] = "alone"
+    only_if: str = ""
+    earlier: list[tuple[str, str]] = []
+    shown: dict[str, list[ShownLine]] = {}  # Listings, by their command.
+    names: dict[str, list[str]] = {}
+    facts: list[tuple[datetime, str]] = []
+    then: list[Exchange] = []
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return [self, *self.then]
+
+
+class Kind(BaseModel, extra="forbid"):
+    about: str  # As the verdict names it.
+    must_all_pass: bool = False
+
+
 class Suite(BaseModel, extra="forbid"):
     now: datetime
     zone: str
+    group: str
+    members: list[str]
     real: list[str]
     reading: list[str]
     results: list[FixedResult]
+    kinds: dict[str, Kind]
     cases: list[Case]
 
 
@@ -63,18 +87,21 @@ def call_text(call: Call) -> str:
     return f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})"
 
 
-def judge(suite: Suite, case: Case, ctx: Context, turn: Turn) -> list[str]:
+def judge(suite: Suite, exchange: Exchange, ctx: Context, turn: Turn) -> list[str]:
     """List what is wrong with a turn. A call that was refused and then put right does not count against it."""
-    return _call_problems(suite, case, ctx, turn.calls) + _answer_problems(case, turn)
+    problems = _call_problems(suite, exchange, ctx, turn.calls)
+    if ctx.quiet_task:  # Nobody sees its answer.
+        return problems
+    return problems + _answer_problems(exchange, turn)
 
 
-def _call_problems(suite: Suite, case: Case, ctx: Context, calls: list[Call]) -> list[str]:
+def _call_problems(suite: Suite, exchange: Exchange, ctx: Context, calls: list[Call]) -> list[str]:
     problems = []
     for call in calls:
-        if case.never and re.search(case.never, call_text(call)):
+        if exchange.never and re.search(exchange.never, call_text(call)):
             problems.append(f"must not call {call_text(call)}")
     unmatched = [call for call in calls if call.result and "output" in call.result.response]
-    for wanted in case.calls:
+    for wanted in exchange.calls:
         match = next((call for call in unmatched if _call_matches(ctx, call, wanted)), None)
         if match:
             unmatched.remove(match)
@@ -85,12 +112,12 @@ def _call_problems(suite: Suite, case: Case, ctx: Context, calls: list[Call]) ->
     return problems
 
 
-def _answer_problems(case: Case, turn: Turn) -> list[str]:
+def _answer_problems(exchange: Exchange, turn: Turn) -> list[str]:
     problems = []
-    for choices in case.says:
+    for choices in exchange.says:
         if not _contains_any(turn.answer, choices):
             problems.append(f"the answer lacks “{choices[0]}”")
-    for words in case.avoids:
+    for words in exchange.avoids:
         if _contains_any(turn.answer, [words]):
             problems.append(f"the answer has “{words}”")
     if not turn.answer or turn.steps[-1].finish != "stop":

@@ -3,6 +3,9 @@
 import json
 from dataclasses import asdict, dataclass, field
 
+from .cases import Suite
+from .verdict import Grade, grade, verdict
+
 SHOWN_CHARACTERS = 200
 
 
@@ -25,6 +28,7 @@ class Score:
 
 @dataclass
 class Report:
+    suite: Suite
     model: str
     planned: int  # How many cases were to be run.
     results: list[CaseResult] = field(default_factory=list)
@@ -38,12 +42,22 @@ class Report:
             by_kind.setdefault(result.kind, []).append(result)
         return {kind: _score(results) for kind, results in by_kind.items()}
 
+    def verdict(self) -> str:
+        scores = self.scores_by_kind()
+        grades: dict[str, Grade] = {}
+        for name, kind in self.suite.kinds.items():
+            score = scores.get(name, _score([]))
+            total = sum(case.kind == name for case in self.suite.cases)
+            grades[kind.about] = grade(kind, score.passed, score.total, total)
+        return verdict(grades)
+
     def as_json(self) -> str:
         fields = {
             "model": self.model,
             **asdict(self.score()),
             "not_run": self.planned - len(self.results),
             "kinds": self.scores_by_kind(),
+            "verdict": self.verdict(),
             "cases": self.results,
         }
         return json.dumps(fields, indent=2, default=asdict)
@@ -57,7 +71,7 @@ class Report:
         scores = self.scores_by_kind() | {"all": self.score()}
         for kind, score in scores.items():
             lines.append(f"{kind:<12}{score.passed:>3} of {score.total:<3}{score.percent:>5.0f}%")
-        return "\n".join(lines).strip()
+        return "\n".join([*lines, "", self.verdict()]).strip()
 
 
 def _score(results: list[CaseResult]) -> Score:

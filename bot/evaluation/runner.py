@@ -3,35 +3,32 @@
 import asyncio
 import os
 import re
-from typing import cast
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
-from bot.agent import prompt
+from bot.agent import history, prompt
 from bot.agent.loop import run_turn
-from bot.agent.recalled import recalled
 from bot.config import Settings
 from bot.embedding import make_embedder
 from bot.locales import use_language
-from bot.models.base import Call, ModelError, Prompt, Step, Trouble, Turn, Watcher
+from bot.models.base import Call, ModelError, Prompt, Trouble, Watcher
 from bot.models.chain import SLOW, Chain
 from bot.models.providers import Providers
-from memory.hits import Hit
 from memory.json_types import JsonObject
 from memory.ledger import Ledger
 from memory.store.database import Database
 from tools.discovery import built_in_tools
 from tools.kit.approvals import WAITING
-from tools.kit.context import Context, Services, User
+from tools.kit.context import Context
 from tools.kit.errors import ToolError
-from tools.kit.messages import Chat
 from tools.kit.results import CallResult
+from tools.kit.tool import Tool
 from tools.kit.toolbox import Toolbox, failure, no_such_tool
 
-from .cases import Case, Suite, call_text, judge
+from .cases import Case, Exchange, Suite, call_text, judge
 from .report import CaseResult
+from .situation import context_for, first_history, new_turn
 
 PAUSES = (5, 30, 60)  # after the chain has itself given up on a busy model or a quota's wait
 TEMPORARY = (*SLOW, Trouble.BUSY, Trouble.MINUTE_QUOTA)
@@ -41,10 +38,10 @@ FAILS_THE_CASE = (Trouble.TOO_LONG, Trouble.REQUEST)
 class FixedTools(Toolbox):
     """Every built-in tool with its own check of arguments. Only those that touch nothing are run."""
 
-    def __init__(self, settings: Settings, suite: Suite, case: Case) -> None:
-        super().__init__(settings, [tool for tool in built_in_tools() if not tool.quiet_only])
+    def __init__(self, settings: Settings, suite: Suite, exchange: Exchange, *, quiet: bool) -> None:
+        super().__init__(settings, [tool for tool in built_in_tools() if quiet or not tool.quiet_only])
         self._suite = suite
-        self._results = [*case.results, *suite.results]
+        self._results = [*exchange.results, *suite.results]
 
     async def has_acted(self, ctx: Context) -> bool:
         return False
@@ -62,19 +59,26 @@ class FixedTools(Toolbox):
         arguments_text = call_text(Call("", arguments))
         for fixed in self._results:
             if fixed.tool == name and re.search(fixed.about, arguments_text, re.IGNORECASE):
-                return CallResult({"output": fixed.output}, tool.outside)
+                return _as_result(tool, fixed.output)
         if name in self._suite.reading:
-            return CallResult({"error": "Nothing was found for that."})
+            return failure(ToolError("Nothing was found for that."))
         if tool.approval:
             return CallResult({"output": WAITING})
         return CallResult({"output": {"id": 90} | arguments})
+
+
+def _as_result(tool: Tool, output: object) -> CallResult:
+    """An output as the real toolbox hands it over."""
+    response: JsonObject = {"quoted_from": tool.name} if tool.outside else {}
+    return CallResult(response | {"output": output}, tool.outside)
 
 
 class Examiner:
     """Examines the first model of the chain alone, so that the score is one model's."""
 
     def __init__(self, settings: Settings, providers: Providers, suite: Suite) -> None:
-        ledger = Ledger(Database(URL.create("sqlite+aiosqlite", database=os.devnull)))  # It is never saved.
+        self._db = Database(URL.create("sqlite+aiosqlite", database=os.devnull))
+        ledger = Ledger(self._db)  # It is never saved.
         self.name = providers.names[0]
         self._settings = settings
         self._suite = suite
@@ -82,28 +86,40 @@ class Examiner:
         self._model = Chain(models[:1], ledger, settings.daily_request_quota, lambda _trouble: None)
 
     async def examine(self, case: Case, watch: Watcher) -> CaseResult:
-        """Run one case and judge it. Raises ModelError if the model cannot be had, which is no mark against it."""
-        suite = self._suite
-        zone = ZoneInfo(suite.zone)
+        """Run a case's turns up to the first that fails.
+
+        Raises ModelError if the model cannot be had, which is no mark against it.
+        """
         await use_language(case.language)
-        user = User(1, is_owner=True, language=case.language, zone=zone)
-        ctx = Context(cast(Services, None), user, Chat(user.id), suite.now, 0, "")
-        hits = [Hit(number, "fact", text, "", at.timestamp()) for number, (at, text) in enumerate(case.facts, 1)]
-        turn = Turn(case.say, prompt.heading(ctx, []), recalled(hits, zone))
-        history = [Turn(said, prompt.stamp(ctx), steps=[Step(answer)]) for said, answer in case.earlier]
-        toolbox = FixedTools(self._settings, suite, case)
-        request = Prompt(user.id, prompt.system(ctx, ""), turn, history, tools=list(toolbox.tools.values()))
+        ctx = context_for(self._suite, case, self._db)
+        past = first_history(ctx, case)
+        calls = []
+        for number, exchange in enumerate(case.exchanges, 1):
+            turn = new_turn(ctx, case, exchange)
+            toolbox = FixedTools(self._settings, self._suite, exchange, quiet=bool(case.only_if))
+            request = Prompt(ctx.user.id, prompt.system(ctx, ""), turn, past, tools=list(toolbox.tools.values()))
+            problems = await self._take_turn(ctx, toolbox, request, exchange, watch)
+            calls += [call_text(call) for call in turn.calls]
+            if problems and case.then:
+                problems = [f"turn {number}: {problem}" for problem in problems]
+            if problems:
+                break
+            past = [*past, history.as_kept(turn, prompt.stamp(ctx))]
+        return CaseResult(case.id, case.kind, not problems, problems, calls, turn.answer)
+
+    async def _take_turn(
+        self, ctx: Context, toolbox: Toolbox, request: Prompt, exchange: Exchange, watch: Watcher
+    ) -> list[str]:
+        """Run one turn, and list what is wrong with it."""
         try:
             async for attempt in _retries(request, watch):
                 with attempt:
                     await run_turn(self._model, toolbox, ctx, request, lambda: asyncio.sleep(0), watch)
-            problems = judge(suite, case, ctx, turn)
         except ModelError as error:
             if error.trouble not in FAILS_THE_CASE:
                 raise
-            problems = [f"the request was refused: {error.trouble.name}"]
-        calls = [call_text(call) for call in turn.calls]
-        return CaseResult(case.id, case.kind, not problems, problems, calls, turn.answer)
+            return [f"the request was refused: {error.trouble.name}"]
+        return judge(self._suite, exchange, ctx, request.turn)
 
 
 def _retries(request: Prompt, watch: Watcher) -> AsyncRetrying:

@@ -62,7 +62,11 @@ TUNING = [
 ]
 HELD_OUT = [
     Job("Could you remind me in 90 minutes to take the cake out?", "cake", "/reminders"),
-    Job(f"don't let me forget to renew the parking permit on {weekday(3)} at 11:30", f"permit.*{day(3)}, 11:30", "/reminders"),
+    Job(
+        f"don't let me forget to renew the parking permit on {weekday(3)} at 11:30",
+        f"permit.*{day(3)}, 11:30",
+        "/reminders",
+    ),
     Job("every Sunday at 6pm remind me to call grandma", "grandma.*18:00.*weekly", "/reminders"),
     Job("egg timer 6 mins", "egg|6 min", "/reminders"),
     Job("which reminders are coming up?", "plumber.*library", before=REMINDERS),

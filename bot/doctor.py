@@ -5,7 +5,7 @@ import logging
 import socket
 import time
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -16,22 +16,28 @@ from memory.embedders import EmbedderDown
 from memory.ledger import SHARED, Ledger
 from memory.store.lock import is_in_use
 from memory.store.migrate import REVISIONS, current_revision
-from tools.discovery import describe_plugins
+from tools.discovery import built_in_tools, describe_plugins
 from tools.kit.checks import Check
 from tools.kit.errors import ToolError
 
+from .agent.prompt import SYSTEM
 from .config import Settings, StartError
 from .embedding import make_embedder
 from .features import all_features
 from .health import PORT_TAKEN
 from .messages import TryLater
-from .models.base import LOCAL
+from .models.base import LOCAL, ModelError, Prompt, Turn
 from .models.providers import Providers
+from .models.troubles import TROUBLE_WORDS
 from .storage import open_database
 from .telegram.client import look_up
 
 MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
 SECONDS = 120  # The local embedder may have to be downloaded.
+TRIAL_MESSAGE = "What is the weather in Reykjavik right now?"
+TRIAL_TOOL = "get_weather"
+TRIAL_PLACE = "reykjav"
+SEE_EVAL = "It may say that things are done which are not. To see what it can do, run: scrubjay eval"
 
 
 class Verdict(StrEnum):
@@ -51,11 +57,13 @@ async def check_everything(settings: Settings) -> AsyncIterator[Finding]:
     logging.disable()  # The lines say it all.
     providers = Providers(settings)
     features = await asyncio.to_thread(all_features, settings)
+    models_checked = asyncio.create_task(_check_models(providers))
     checks: dict[str, Awaitable[str]] = {
         "Settings": _check_settings(settings),
         "Database": _check_database(settings),
         "Telegram": _check_telegram(settings),
-        "Models": _check_models(providers),
+        "Models": models_checked,
+        "Tool call": _check_tool_call(settings, providers, models_checked),
         "Embedder": _check_embedder(settings, providers),
         "Plugins": asyncio.to_thread(describe_plugins, settings, features),
     }
@@ -161,9 +169,40 @@ def _problem_with_model(providers: Providers, name: str) -> str | None:
     return None
 
 
-async def _check_embedder(settings: Settings, providers: Providers) -> str:
+async def _check_tool_call(settings: Settings, providers: Providers, models_checked: asyncio.Task[str]) -> str:
+    """Ask the first model that is on offer for one call, which is not run."""
+    await asyncio.wait([models_checked])  # That finds out which are.
+    if models_checked.cancelled() or isinstance(models_checked.exception(), StartError):
+        raise ToolError("Not tried, since no model can be had.")
+    tools = [tool for tool in built_in_tools() if tool.name == TRIAL_TOOL]
+    request = Prompt(SHARED, SYSTEM, Turn(TRIAL_MESSAGE), tools=tools, purpose="doctor")
+    async with _saved_ledger(settings) as ledger:
+        model = next(each for each in providers.models(ledger) if not _problem_with_model(providers, each.name))
+        try:
+            step = await model.generate(request)
+        except ModelError as error:
+            raise ToolError(f"{model.name} {TROUBLE_WORDS[error.trouble]}.") from None
+    if not step.calls:
+        raise ToolError(f"{model.name} made no call when one was needed. {SEE_EVAL}")
+    if not any(call.name == TRIAL_TOOL and TRIAL_PLACE in str(call.arguments).lower() for call in step.calls):
+        raise ToolError(f"{model.name} made a wrong call. {SEE_EVAL}")
+    return f"{model.name} made the right call"
+
+
+@asynccontextmanager
+async def _saved_ledger(settings: Settings) -> AsyncIterator[Ledger]:
+    """A ledger that is saved at the end of the block, if the database has its table."""
     async with open_database(settings, as_found=True) as db:
         ledger = Ledger(db)
+        try:
+            yield ledger
+        finally:
+            with suppress(DBAPIError):  # The database has a line of its own.
+                await ledger.flush()
+
+
+async def _check_embedder(settings: Settings, providers: Providers) -> str:
+    async with _saved_ledger(settings) as ledger:
         embedder = make_embedder(settings, providers.gemini, ledger)
         if not embedder:
             return "none, so memory is searched by keyword"
@@ -171,10 +210,7 @@ async def _check_embedder(settings: Settings, providers: Providers) -> str:
             await embedder.embed(["a check"], SHARED, query=True)
         except EmbedderDown as error:
             raise ToolError(f"{embedder.name} is down ({error}). Memory goes by keyword until it is back.") from None
-        finally:
-            with suppress(DBAPIError):  # The database has a line of its own.
-                await ledger.flush()
-        return embedder.name
+        return f"{embedder.name} embedded a text"
 
 
 async def _warn_of_missing(missing: list[str]) -> str:

@@ -1,5 +1,8 @@
 import pytest
+from sqlalchemy import select
 
+from memory.store.tables import usage
+from tests.support.gemini import call, over_quota
 from tests.support.server import Status
 
 
@@ -14,7 +17,7 @@ async def test_a_data_service_that_is_down_or_half_set_up_is_only_a_warning(worl
     assert "a worker is active" in report.stdout
     assert "EMAIL_FROM" in report.stdout
     found = verdicts(report)
-    for name in ("Settings", "Database", "Telegram", "Models", "Embedder"):
+    for name in ("Settings", "Database", "Telegram", "Models", "Tool call", "Embedder"):
         assert found[name] == "ok", name
     assert found["Weather"] == "warning"
     assert found["Email"] == "warning"
@@ -44,3 +47,30 @@ async def test_a_webhook_is_found_and_left_alone(world):
     assert report.returncode == 1
     assert "webhook" in report.stdout
     assert world.telegram.webhook
+
+
+async def test_the_call_and_the_embedding_are_entered_in_the_ledger(world, db):
+    await world.cli("doctor")
+    rows = await db.rows(select(usage.c.model, usage.c.requests).order_by(usage.c.model))
+    assert [tuple(row) for row in rows] == [("gemini-3.5-flash-lite", 1), ("gemini-embedding-2", 1)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ("It is sunny there.", "made no call"),
+        (call("get_weather"), "made a wrong call"),
+        (over_quota("Day", 5), "has used up today's quota"),
+    ],
+)
+async def test_a_model_that_does_not_make_the_call_is_a_warning(world, reply, words):
+    world.gemini.trial = reply
+    report = await world.cli("doctor")
+    assert report.returncode == 0
+    assert verdicts(report)["Tool call"] == "warning"
+    assert words in report.stdout
+
+
+async def test_the_call_is_tried_on_the_first_model_that_is_offered(world):
+    report = await world.cli("doctor", CHAT_MODELS="gemini-retired,gemini-3.8-flash")
+    assert "gemini-3.8-flash made the right call" in report.stdout

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from hashlib import md5
 from itertools import count, pairwise
 
+from bot.doctor import TRIAL_MESSAGE
+
 from .server import Hangup, Status
 
 KEY = "secret-test-key-for-gemini"
@@ -86,6 +88,7 @@ class Gemini:
         self.otherwise = None  # Answers when the script is empty. Without it, such a request fails the test.
         self.sight = "A picture."  # Answers each request to read a photo or a scan, outside the script.
         self.readings = []
+        self.trial = call("get_weather", location="Reykjavik")  # Answers doctor's request, outside the script.
         self.models = list(MODELS)
         self.embedding_failure = None
         self.embedding_wait = 0
@@ -133,15 +136,19 @@ class Gemini:
         self._admit(request, model)
         asked = Asked(model, request.json)
         is_reading = "You read a picture" in str(asked.body.get("systemInstruction"))
+        is_trial = TRIAL_MESSAGE in asked.text
         try:
             self._check(asked)
-            assert is_reading or self.script or self.otherwise, f"an unexpected request: {asked.words[:80]}"
+            is_expected = is_reading or is_trial or self.script or self.otherwise
+            assert is_expected, f"an unexpected request: {asked.words[:80]}"
         except AssertionError as mistake:
             self.mistakes.append(mistake)
             raise failure(400, str(mistake)) from None
         if is_reading:
             self.readings.append(asked)
             reply = self._as_reply(self.sight, asked)
+        elif is_trial:
+            reply = self._as_reply(self.trial, asked)
         else:
             self.asked.append(asked)
             reply = self._as_reply(self.script.popleft() if self.script else self.otherwise, asked)

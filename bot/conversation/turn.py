@@ -179,6 +179,7 @@ class AgentTurn:
         return Prompt(
             user=ctx.user.id,
             system=prompt.system(ctx, request.persona),
+            persona=request.persona,
             turn=self._turn,
             history=past.turns,
             media=self._attached.blobs,

@@ -91,6 +91,7 @@ class Prompt:
     system: str
     turn: Turn
     history: Sequence[Turn] = ()
+    persona: str = ""  # It is part of `system` too.
     media: Sequence[Blob] = ()  # Sent with this turn only.
     tools: Sequence[Tool] = ()
     may_call: bool = True

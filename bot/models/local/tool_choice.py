@@ -26,7 +26,9 @@ from tools.kit.tool import Tool
 from .examples import NO_TOOL, examples_of
 
 RIDGE = 0.3
-OPEN_QUESTION = re.compile(r"\W*(?:what|which|who|where|why|how|do|does|did|is|are|am|have i)\b(?! about)[^.!]*$", re.I)
+OPEN_QUESTION = re.compile(
+    r"\W*(?:what|which|who|where|why|how|do|does|did|is|are|am|have i)\b(?! about)[^.!?]*(?:\?|$)", re.I
+)
 MARKS = {
     r"https?://\S+": "URL",
     r"\S+@\S+\.\w+": "EMAIL",

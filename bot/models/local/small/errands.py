@@ -5,14 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass, replace
 from typing import TypeAlias
 
-from pydantic_core import to_json
-
 from bot.models.base import Call, Prompt, Step, Turn, Watcher, unwatched
 from tools.kit.language import N_, _
 from tools.kit.results import Outcome
 
-from ..examples import NO_TOOL, examples_of
+from ..examples import NO_TOOL, all_examples, examples_of
 from ..tool_choice import ToolChooser
+from .answers import answer_prompt
 from .arguments import Unclear, write_arguments
 
 Ask: TypeAlias = Callable[[Prompt, Watcher], Awaitable[Step]]
@@ -46,7 +45,7 @@ class Errands:
         turn = self._prompt.turn
         failure = next((result for result in turn.results if result.failed), None)
         if failure:
-            return self._in_the_apps_words(failure.for_user or _(NOT_DONE))
+            return self._in_the_apps_words(failure.for_user if failure.suits_user else _(NOT_DONE))
         errands = self._errands_left() if turn.steps else await self._plan()
         if not errands or not self._prompt.may_call:
             return await self._answer(watch)
@@ -64,7 +63,7 @@ class Errands:
         text = self._prompt.turn.text
         earlier = next((turn for turn in reversed(self._prompt.history) if turn.steps), None)
         clauses = [clause for clause in CLAUSE_BREAK.split(text) if clause]
-        if len(clauses) > 1 and all(len(clause.split()) > 2 for clause in clauses):
+        if len(clauses) > 1 and all(map(_may_stand_alone, clauses)):
             errands = [await self._errand_in(clause, SURE_SCORE) for clause in clauses]
             if all(errands):
                 return list(filter(None, errands))
@@ -104,14 +103,7 @@ class Errands:
             return self._in_the_apps_words(_("That waits for your tap."))
         if turn.calls and not reads:
             return self._in_the_apps_words(_("Done."))
-        if reads:
-            results = [f"<result>{_output_of(call)}</result>" for call in reads]
-            asked = Turn(f"Answer from that result, in a sentence or two: {turn.text}", turn.heading)
-            asked.quoted = "\n".join(results)
-            prompt = replace(self._prompt, turn=asked, history=(), may_call=False)
-        else:
-            prompt = replace(self._prompt, history=list(map(_words_only, self._prompt.history)), may_call=False)
-        step = await self._ask(prompt, watch)
+        step = await self._ask(answer_prompt(self._prompt, reads), watch)
         return replace(step, calls=[])
 
     async def _ask_unwatched(self, prompt: Prompt) -> Step:
@@ -124,16 +116,14 @@ class Errands:
         return Step(text, model=self._model, by_app=True)
 
 
+def _may_stand_alone(clause: str) -> bool:
+    """Whether a clause begins as some example does, unlike the end of "add rice and soy sauce to the list"."""
+    openings = {sentence.split()[0].lower() for each in all_examples().values() for sentence in each.sentences}
+    words = clause.lower().split()
+    return len(words) > 2 and words[0] in openings
+
+
 def _answers_question(earlier: Turn, text: str) -> bool:
     """Whether a message is a few words after the app has asked for what was missing."""
     was_asked = earlier.steps[-1].by_app and earlier.answer.endswith("?")
     return was_asked and len(text.split()) <= LONGEST_REPLY_TO_A_QUESTION
-
-
-def _words_only(turn: Turn) -> Turn:
-    """An earlier turn without its calls, which a small model would copy into its answer."""
-    return replace(turn, steps=[Step(turn.answer)] if turn.steps else [])
-
-
-def _output_of(call: Call) -> str:
-    return to_json(call.result.response.get("output") if call.result else None).decode()

@@ -10,7 +10,7 @@ from memory.json_types import JsonObject
 from memory.words import terms
 from tools.kit.phrases.finding import FoundTimes
 
-NAMING_FIELDS = ("task", "title", "kind", "who", "place")
+NAMING_FIELDS = ("task", "title", "kind", "who", "place", "subject", "from")
 POINTS_BACK = re.compile(r"\b(?:it|that|this one)\b", re.IGNORECASE)
 
 

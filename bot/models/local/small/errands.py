@@ -13,6 +13,7 @@ from ..examples import NO_TOOL, all_examples, examples_of
 from ..tool_choice import ToolChooser
 from .answers import answer_prompt
 from .arguments import Unclear, write_arguments
+from .listings import worded_listing
 
 Ask: TypeAlias = Callable[[Prompt, Watcher], Awaitable[Step]]
 SURE_SCORE = 0.45
@@ -103,6 +104,9 @@ class Errands:
             return self._in_the_apps_words(_("That waits for your tap."))
         if turn.calls and not reads:
             return self._in_the_apps_words(_("Done."))
+        listing = worded_listing(reads[0], turn.text) if len(reads) == 1 else ""
+        if listing:
+            return self._in_the_apps_words(listing)
         step = await self._ask(answer_prompt(self._prompt, reads), watch)
         return replace(step, calls=[])
 

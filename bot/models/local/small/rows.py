@@ -18,11 +18,11 @@ def row_meant(listing: object, times: FoundTimes, history: Sequence[Turn]) -> ob
     """The id of the row whose words the message shares most, or that "it" means. None unless that is one row."""
     rows = list(_rows_in(listing))
     said = set(terms(times.rest))
-    shared = [len(said.intersection(terms(_name_of(row)))) for row in rows]
+    shared = [len(said.intersection(terms(name_of(row)))) for row in rows]
     if not any(shared):
         return _last_mentioned(rows, history) if POINTS_BACK.search(times.rest) else None
     best = [row for row, count in zip(rows, shared, strict=True) if count == max(shared)]
-    if len({_name_of(row) for row in best}) > 1:
+    if len({name_of(row) for row in best}) > 1:
         return None
     return next((row for row in best if _is_on_named_day(row, times)), best[0])["id"]
 
@@ -35,7 +35,7 @@ def _rows_in(output: object) -> Iterator[JsonObject]:
             yield from _rows_in(inner)
 
 
-def _name_of(row: JsonObject) -> str:
+def name_of(row: JsonObject) -> str:
     return " ".join(str(row[field]) for field in NAMING_FIELDS if field in row)
 
 
@@ -52,6 +52,6 @@ def _last_mentioned(rows: list[JsonObject], history: Sequence[Turn]) -> object:
     """The row that the last turn made or changed."""
     last = next((turn for turn in reversed(history) if turn.steps), Turn(""))
     results = [_rows_in(result.response) for result in last.results[-1:]]
-    touched = [(row["id"], _name_of(row)) for found in results for row in found]
-    matches = [row["id"] for row in rows if (row["id"], _name_of(row)) in touched]
+    touched = [(row["id"], name_of(row)) for found in results for row in found]
+    matches = [row["id"] for row in rows if (row["id"], name_of(row)) in touched]
     return matches[0] if len(matches) == 1 else None

@@ -1,7 +1,7 @@
 FROM python:3.13-slim
 WORKDIR /src
 COPY . .
-# More extras, with commas between them: local, mcp, caldav.
+# More extras, with commas between them: local, mcp.
 ARG EXTRAS=""
 RUN pip install --no-cache-dir -r requirements.txt ".[postgres${EXTRAS:+,$EXTRAS}]" \
     && useradd --create-home --uid 1000 scrubjay \

@@ -15,7 +15,7 @@ from .passwords import login_in
 
 CODE = re.compile(r"\d[\d\s-]*")
 ONLY_IN_PRIVATE = N_(
-    "I take passwords only in private. Send me /connect there, and then move a calendar to this group with /accounts."
+    "I take passwords only in private, so send me /connect there. A calendar can then be moved here with /accounts."
 )
 
 

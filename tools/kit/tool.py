@@ -102,9 +102,10 @@ def _describe(function: Callable[..., Any], options: Options) -> Tool:
     parameters = dict(inspect.signature(function, eval_str=True).parameters)
     takes_context = parameters.pop("ctx", None) is not None
     model = _arguments_model(function.__name__, list(parameters.values()), docstring)
+    schema = plain_schema(model.model_json_schema())
 
     def check(arguments: JsonObject) -> JsonObject:
-        given = {name: value for name, value in arguments.items() if value is not None}
+        given = {name: _in_declared_form(schema, name, value) for name, value in arguments.items() if value is not None}
         try:
             checked = model.model_validate(given)
         except ValidationError as error:
@@ -124,8 +125,19 @@ def _describe(function: Callable[..., Any], options: Options) -> Tool:
         return result
 
     description = _one_line(docstring.description or function.__name__)
-    schema = plain_schema(model.model_json_schema())
     return _validated(Tool(function.__name__, description, schema, run, check, **options))
+
+
+def _in_declared_form(schema: JsonObject, name: str, value: object) -> object:
+    """Take one text for a list of it, and a choice in any letter case."""
+    declared = schema.get("properties", {}).get(name, {})
+    if not isinstance(value, str):
+        return value
+    if declared.get("type") == "array" and not value.startswith("["):
+        return [value]
+    choices = declared.get("enum", [])
+    alike = [choice for choice in choices if str(choice).lower() == value.strip().lower()]
+    return alike[0] if len(alike) == 1 else value
 
 
 def _validated(described: Tool) -> Tool:

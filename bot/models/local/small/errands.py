@@ -63,8 +63,8 @@ class Errands:
     async def _plan(self) -> list[Errand]:
         text = self._prompt.turn.text
         earlier = next((turn for turn in reversed(self._prompt.history) if turn.steps), None)
-        clauses = [clause for clause in CLAUSE_BREAK.split(text) if clause]
-        if len(clauses) > 1 and all(map(_may_stand_alone, clauses)):
+        clauses = _clauses_of(text)
+        if len(clauses) > 1:
             errands = [await self._errand_in(clause, SURE_SCORE) for clause in clauses]
             if all(errands):
                 return list(filter(None, errands))
@@ -120,11 +120,18 @@ class Errands:
         return Step(text, model=self._model, by_app=True)
 
 
-def _may_stand_alone(clause: str) -> bool:
-    """Whether a clause begins as some example does, unlike the end of "add rice and soy sauce to the list"."""
+def _clauses_of(text: str) -> list[str]:
+    """Cut a message where the next words begin as some example does, unlike those of "rice and soy sauce"."""
     openings = {sentence.split()[0].lower() for each in all_examples().values() for sentence in each.sentences}
-    words = clause.lower().split()
-    return len(words) > 2 and words[0] in openings
+    clauses = []
+    start = 0
+    for gap in CLAUSE_BREAK.finditer(text):
+        before = text[start : gap.start()]
+        after = text[gap.end() :].lower().split()
+        if len(before.split()) > 2 and len(after) > 2 and after[0] in openings:
+            clauses.append(before)
+            start = gap.end()
+    return [*clauses, text[start:]]
 
 
 def _answers_question(earlier: Turn, text: str) -> bool:

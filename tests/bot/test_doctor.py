@@ -3,6 +3,7 @@ from sqlalchemy import select
 
 from memory.store.tables import usage
 from tests.support.gemini import call, over_quota
+from tests.support.local import LocalServer, native
 from tests.support.server import Status
 
 
@@ -74,3 +75,11 @@ async def test_a_model_that_does_not_make_the_call_is_a_warning(world, reply, wo
 async def test_the_call_is_tried_on_the_first_model_that_is_offered(world):
     report = await world.cli("doctor", CHAT_MODELS="gemini-retired,gemini-3.8-flash")
     assert "gemini-3.8-flash made the right call" in report.stdout
+
+
+async def test_a_local_model_is_tried_too(world):
+    local = LocalServer(world.server)
+    local.will(native("get_weather", '{"location": "Reykjavik"}'))
+    report = await world.cli("doctor", **local.env)
+    assert "local:small made the right call" in report.stdout
+    assert local.tools() == ["get_weather"]

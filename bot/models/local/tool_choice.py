@@ -25,7 +25,10 @@ from tools.kit.tool import Tool
 
 from .examples import NO_TOOL, examples_of
 
-RIDGE = 0.5
+RIDGE = 0.3
+OPEN_QUESTION = re.compile(
+    r"\W*(?:what|which|who|where|why|how|do|does|did|is|are|am|have i)\b(?! about)[^.!?]*(?:\?|$)", re.I
+)
 MARKS = {
     r"https?://\S+": "URL",
     r"\S+@\S+\.\w+": "EMAIL",
@@ -94,6 +97,8 @@ class ToolChooser:
             regression = await asyncio.to_thread(_Regression, labelled, vectors)
             self._regressions[key] = regression
         scores = regression.scores(message, None if vector is None else vector[0])
+        if OPEN_QUESTION.match(message):  # Such a question asks for no change, whatever words it shares with one.
+            scores = {name: 0 if examples_of(name).changes else score for name, score in scores.items()}
         return dict(sorted(scores.items(), key=lambda name_and_score: -name_and_score[1]))
 
     async def _example_vectors(self, sentences: list[str]) -> Vectors | None:

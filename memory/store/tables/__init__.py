@@ -28,6 +28,7 @@ users = Table(
     Column("share_busy", Boolean, info=ADDED_LATER),  # their groups may count their private calendar's times
     Column("trip", Json, info=ADDED_LATER),  # while they are away, the time zone and the home to go back to
     Column("question", Json, info=VOLATILE),  # what the bot has just asked them for
+    Column("accounts", Json, info=VOLATILE),  # the kinds that they have connected, so that no turn has to ask
 )
 
 chats = scoped_table(
@@ -110,6 +111,7 @@ outbox = scoped_table(
     Column("language", Text),  # of any notice that has to go in its place
     Column("made_in", BigInteger),  # the chat whose message it edits, since a group's id can change
     Column("series", Text, index=True),  # the repeat that it is a ring of
+    Column("sent_as", BigInteger),  # the id of a panel's message, from its arrival until `panels` has it
     Index(None, "scope", "topic"),
 )
 

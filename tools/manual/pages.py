@@ -10,6 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 FOLDER = Path(__file__).parents[2] / "docs"  # The wheel has it beside the packages too.
 COMMANDS_PAGE = "commands.md"
+QUESTIONS_PAGE = "questions.md"
 FOR_DEVELOPERS = ("architecture.md", "performance.md")
 LINK = re.compile(r"\[([^\]]+)\]\([^)]+\)")
 
@@ -29,9 +30,16 @@ class ListedCommand:
 
 @cache
 def passages() -> list[Passage]:
-    """The paragraphs, list items and table rows of the pages for users and hosts, but for the table of commands."""
-    pages = [page for page in sorted(FOLDER.glob("*.md")) if page.name not in (COMMANDS_PAGE, *FOR_DEVELOPERS)]
+    """The paragraphs, list items and table rows of the pages for users and hosts, but for those read below."""
+    left_out = (COMMANDS_PAGE, QUESTIONS_PAGE, *FOR_DEVELOPERS)
+    pages = [page for page in sorted(FOLDER.glob("*.md")) if page.name not in left_out]
     return [passage for page in pages for passage in _passages_of(page)]
+
+
+@cache
+def common_questions() -> list[Passage]:
+    _introduction, *questions = _passages_of(FOLDER / QUESTIONS_PAGE)
+    return questions
 
 
 @cache

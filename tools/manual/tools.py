@@ -1,6 +1,6 @@
 """The tool that answers questions about the app."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NotRequired, TypedDict
 
 from memory.ranking import best_matches
@@ -8,10 +8,11 @@ from memory.transcripts import stock_phrase
 from tools.kit.language import COMMAND, N_, _
 from tools.kit.tool import tool
 
-from .pages import Passage, commands, passages
+from .pages import Passage, commands, common_questions, passages
 
 MOST_COMMANDS = 3
-MOST_PASSAGES = 6
+MOST_SHORT_ANSWERS = 3
+MOST_PASSAGES = 4
 MOST_CHARACTERS = 1500  # With the commands, that is short enough to stay in the history.
 GENERAL_COMMANDS = ("/tools", "/help")
 NO_MATCH = stock_phrase("The manual has none of these words. Try other English ones, or point to these commands.")
@@ -37,12 +38,16 @@ def app_help(question: str) -> Help:
 
 
 def _best_passages(question: str) -> list[Passage]:
-    """Search the manual, and the commands' summaries, which have no section."""
+    """The best short answers, and then the best of the pages. Searched as one, the pages would drown those."""
     # A summary is matched in the user's language too, since a small model leaves the question as it was.
     summaries = [Passage("", f"{each.name} {each.summary} {_(each.summary)}") for each in commands().values()]
-    candidates = [*summaries, *passages()]
+    short_answers = _search(question, [*summaries, *common_questions()], MOST_SHORT_ANSWERS)
+    return [*short_answers, *_search(question, passages(), MOST_PASSAGES)]
+
+
+def _search(question: str, candidates: Sequence[Passage], limit: int) -> list[Passage]:
     texts = [f"{each.section} {each.text}" for each in candidates]
-    return [candidates[place] for place in best_matches(question, texts, MOST_PASSAGES)]
+    return [candidates[place] for place in best_matches(question, texts, limit)]
 
 
 def _described(names: Iterable[str]) -> list[str]:

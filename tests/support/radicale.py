@@ -33,6 +33,9 @@ class Radicale:
         self.httpd = make_server("127.0.0.1", 0, self._answer, handler_class=QuietHandler)
         self.url = f"http://127.0.0.1:{self.httpd.server_port}"
 
+    def use_tls(self, context):
+        self.httpd.socket = context.wrap_socket(self.httpd.socket, server_side=True)
+
     def set_password(self, user, password):
         self.passwords[user] = password
         self._users.write_text("".join(f"{name}:{word}\n" for name, word in self.passwords.items()), encoding="utf-8")

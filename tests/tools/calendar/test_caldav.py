@@ -1,6 +1,7 @@
 """Connecting CalDAV accounts on a real Radicale, and where their passwords may go."""
 
 import io
+import ssl
 import zipfile
 from urllib.parse import quote
 
@@ -8,6 +9,7 @@ import pytest
 
 from tests.support.calendar import create, event, ics, output, titles
 from tests.support.gemini import call
+from tests.support.outside import certificate
 from tests.support.radicale import PASSWORDS
 from tests.support.server import Status
 from tests.support.world import FRIEND, GROUP
@@ -103,6 +105,19 @@ async def test_beyond_loopback_a_password_needs_tls(me, radicale, monkeypatch):
     radicale.requests.clear()
     assert "unencrypted" in await me.say(login(radicale.url))
     assert radicale.requests == []
+
+
+async def test_a_server_needs_a_trusted_certificate_for_its_name(world, me, radicale, monkeypatch):
+    path = world.folder / "certificate.pem"
+    radicale.use_tls(certificate(path, "127.0.0.1"))
+    radicale.requests.clear()
+    address = radicale.url.removeprefix("http://")
+    assert "no valid certificate" in await me.say(login(address))
+    trusting = ssl.create_default_context(cafile=path)
+    monkeypatch.setattr("tools.calendar.backends.webdav.tls_context", lambda: trusting)
+    assert "no valid certificate" in await me.say(login(address.replace("127.0.0.1", "localhost")))
+    assert radicale.requests == []
+    assert "Connected" in await me.say(login(address))
 
 
 async def test_a_dead_password_is_told_once_for_all_its_calendars_and_connecting_again_mends_them(world, me, radicale):

@@ -11,6 +11,7 @@ SYSTEM = (
     "You are Scrubjay, a personal assistant in a chat. Answer briefly, in the user's language. "
     "The notes before a message are true: use them if they hold the answer."
 )
+FROM_RESULTS = "\nTell the user what they asked for, from that result and with its figures, in a sentence or two."
 TURNS_KEPT = 4
 
 
@@ -19,8 +20,8 @@ def answer_prompt(prompt: Prompt, reads: Sequence[Call]) -> Prompt:
     turn = prompt.turn
     system = f"{SYSTEM}\n{prompt.persona}".strip()
     if reads:
-        notes = [f"Notes from {call.name}: {_output_of(call)}" for call in reads]
-        asked = Turn(f"\nAnswer from the notes: {turn.text}", "\n".join(notes))
+        notes = [f"The user said: {turn.text}", *(f"The result of {call.name}: {_output_of(call)}" for call in reads)]
+        asked = Turn(FROM_RESULTS, "\n".join(notes))
         return replace(prompt, system=system, turn=asked, history=(), may_call=False)
     history = [_words_only(earlier) for earlier in prompt.history if earlier.steps][-TURNS_KEPT:]
     asked = Turn(turn.text, "Notes on the user:" if turn.recalled else "", turn.recalled)

@@ -73,7 +73,9 @@ def _time_arguments(tool: Tool, text: str, times: FoundTimes, moves: bool) -> Js
     """The arguments that take the message's own phrases of time."""
     properties = tool.parameters.get("properties", {})
     required = tool.parameters.get("required", [])
-    known: JsonObject = {name: times.minutes for name in LENGTH_ARGUMENTS if name in properties and times.minutes}
+    known: JsonObject = {
+        name: _plain_number(times.minutes) for name in LENGTH_ARGUMENTS if name in properties and times.minutes
+    }
     name = next((name for name in TIME_ARGUMENTS if name in properties), None)
     if not name:
         return known
@@ -87,6 +89,10 @@ def _time_arguments(tool: Tool, text: str, times: FoundTimes, moves: bool) -> Js
     if "end" in properties and examples.changes and (times.until or times.minutes):
         known["end"] = times.until or f"{times.minutes:g} minutes"
     return known
+
+
+def _plain_number(number: float) -> float:
+    return int(number) if number.is_integer() else number
 
 
 def _narrowed(schema: JsonObject, text: str) -> JsonObject:

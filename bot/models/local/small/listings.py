@@ -1,4 +1,4 @@
-"""Wording a listing of events or reminders in code. A small model leaves rows and times out, and takes long over it."""
+"""Wording a listing of events, reminders or free time in code. A small model leaves rows and times out, and takes long over it."""
 
 from datetime import date, datetime
 
@@ -15,6 +15,7 @@ MOST_LINES = 30
 # By tool: the key of its rows, and the sentence for none.
 LISTINGS = {
     "list_calendar_events": ("events", N_("Nothing is planned.")),
+    "find_free_time": ("free", N_("I found no free time there.")),
     "list_reminders": ("reminders", N_("Nothing is scheduled.")),
 }
 
@@ -43,4 +44,6 @@ def _line(row: JsonObject) -> str:
         return f"- {name}"
     day = show_day(date.fromisoformat(when[:10]), None)
     clock = f", {datetime.fromisoformat(when):%H:%M}" if "T" in when else ""
+    if "id" not in row:  # A gap.
+        return f"- {day}{clock}–{datetime.fromisoformat(row['end']):%H:%M}"
     return f"- {day}{clock}: {name}"

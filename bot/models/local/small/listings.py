@@ -1,4 +1,4 @@
-"""Wording a listing of events, reminders or free time in code. A small model leaves rows and times out, and takes long over it."""
+"""Wording a listing in code. A small model leaves rows and times out, and takes long over it."""
 
 from datetime import date, datetime
 

@@ -59,8 +59,6 @@ TUNING = [
     Job("what's ACME stock at?", "110"),
     Job("I spent 23.50 on pizza", "23.5.*pizza", "/log expenses"),
     Job("Which river runs through Cairo?", "Nile"),
-]
-HELD_OUT = [
     Job("Could you remind me in 90 minutes to take the cake out?", "cake", "/reminders"),
     Job(
         f"don't let me forget to renew the parking permit on {weekday(3)} at 11:30",
@@ -85,6 +83,29 @@ HELD_OUT = [
     Job("is it warm in Osaka today?", r"Osaka.*\d|\d.*Osaka"),
     Job("log 64.8 kg for my weight", "64.8", "/log weight"),
     Job("how many days are there in a leap year?", "366"),
+]
+# Nothing has been changed for the sake of these. Once something is, move them up and write new ones.
+HELD_OUT = [
+    Job("at 8:15 tomorrow morning remind me about the school trip money", f"money.*{day(1)}, 08:15", "/reminders"),
+    Job("I need to move the car in half an hour, remind me", "car", "/reminders"),
+    Job("remind me on weekdays at 7:30am to pack lunches", "lunch.*07:30.*🔁", "/reminders"),
+    Job("start a timer, 45 minutes, for the washing", "washing|45 min", "/reminders"),
+    Job("remind me what reminders I've set", "plumber.*library", before=REMINDERS),
+    Job("scrap the reminder about the library", "plumber", "/reminders", REMINDERS, lacks="library"),
+    Job("can you stick peanut butter and bin bags on the shopping list", "peanut butter.*bin bags", "/list shopping"),
+    Job("new to-do: descale the kettle", "descale the kettle", "/list to-do"),
+    Job("we don't need milk any more, remove it from the list", "rice", "/list shopping", LIST, lacks="milk"),
+    Job("read me the shopping list", "milk.*rice.*lemons", before=LIST),
+    Job(f"I have a job interview {weekday(3)} at 9:30am", f"{day(3)}.*09:30.*interview", "/calendar"),
+    Job("add a two hour study session tomorrow at 4pm to my calendar", "16:00–18:00.*study", "/calendar"),
+    Job("what does my week look like?", "swimming", before=SWIMMING),
+    Job(f"reschedule swimming to {weekday(3)}", f"{day(3)}.*10:00.*swimming", "/calendar", SWIMMING),
+    Job("note for later: the stopcock is behind the fridge", "stopcock.*fridge", "/memories"),
+    Job("what size are Mia's wellies?", "31", before=("/remember Mia's wellies are size 31",)),
+    Job("how much is 7 x 86?", "602"),
+    Job("will I need a coat in Lisbon today?", r"\d"),
+    Job("paid 41.20 at the chemist today", "41.2.*chemist", "/log expenses"),
+    Job("what's a synonym for happy?", "joyful|cheerful|content|glad|delighted|pleased"),
 ]
 
 

@@ -22,6 +22,7 @@ from .times import time_phrase
 TIME_ARGUMENTS = ("when", "start")
 LENGTH_ARGUMENTS = ("duration_minutes", "minutes")
 FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3}(?!\d))*(?:[.,]\d+)?")
+TICKER = re.compile(r"[A-Z.-]{2,8}")  # A company's name in another form.
 LONGEST_LOOK_UP = 1500
 SHORT_REPLY_TOKENS = 100
 SYSTEM = "Turn each message into the arguments of {name}, as JSON. {description} Use only what the message says."
@@ -62,11 +63,13 @@ async def write_arguments(
         turn.heading = to_json(found).decode()[:LONGEST_LOOK_UP]
     longest = SHORT_REPLY_TOKENS + len(text) // 2
     reply = await ask(Prompt(prompt.user, system, turn, shots, schema=schema, purpose=prompt.purpose, longest=longest))
-    written = _read_object(reply.text)
-    kept = {
-        name: value for name, value in written.items() if name in required or _is_said(value, schemas.get(name), text)
-    }
-    return kept | known
+    return _without_inventions(_read_object(reply.text), tool, asked, times.rest) | known
+
+
+def lacks_time(tool: Tool, text: str) -> bool:
+    """Whether a tool has to be given a time, and the message names none."""
+    needs_time = any(name in tool.parameters.get("required", []) for name in TIME_ARGUMENTS)
+    return needs_time and not examples_of(tool.name).usually and not find_times(text).phrases
 
 
 def _time_arguments(tool: Tool, text: str, times: FoundTimes, moves: bool) -> JsonObject:
@@ -81,9 +84,9 @@ def _time_arguments(tool: Tool, text: str, times: FoundTimes, moves: bool) -> Js
         return known
     examples = examples_of(tool.name)
     phrase = time_phrase(times, text, moves=moves, needs_clock=name == "when" and (name in required or moves))
-    if not phrase and language.get() != "en" and name in required:
+    if lacks_time(tool, text) and language.get() != "en":
         return known  # The phrases are English, so the model has to work this one out.
-    if not phrase and name in required and not examples.usually:
+    if lacks_time(tool, text):
         raise Unclear(N_("When?"))
     known |= {name: phrase} if phrase else examples.usually
     if "end" in properties and examples.changes and (times.until or times.minutes):
@@ -122,13 +125,29 @@ def _read_object(text: str) -> JsonObject:
     raise Unclear(N_("My model gave no usable answer. Please try again, perhaps in other words."))
 
 
-def _is_said(value: object, schema: JsonObject | None, text: str) -> bool:
-    """Whether an optional argument rests on the message. A small model fills in those that it has seen in examples."""
-    if schema is None or value in ("", False, None):
-        return False
-    if isinstance(value, bool) or "enum" in schema:
-        return True
-    if not isinstance(value, str):
-        return bool(re.search(r"\d", text))
-    is_ticker = bool(re.fullmatch(r"[A-Z.-]{2,8}", value))
-    return value.lower() not in NO_NAME and (is_ticker or bool(set(terms(value)) & set(terms(text))))
+def _without_inventions(written: JsonObject, tool: Tool, asked: list[str], message: str) -> JsonObject:
+    """The arguments that rest on the message. A small model also fills in those that it has seen in examples."""
+    properties = tool.parameters["properties"]
+    kept = {name: written[name] for name in tool.parameters.get("required", []) if name in written}
+    for name, usual in examples_of(tool.name).usually.items():
+        if name in kept and _letters(kept[name]) not in _letters(message):
+            kept[name] = usual
+    # An optional text has to come from what the required ones have left of the message.
+    unused = set(terms(message)).difference(*(terms(str(value)) for value in kept.values()))
+    for name in (written.keys() & asked) - kept.keys():
+        value = written[name]
+        if isinstance(value, bool):
+            is_said = value and name in message.lower()
+        elif isinstance(value, str) and "enum" not in properties[name]:
+            is_said = value.lower() not in NO_NAME and bool(
+                TICKER.fullmatch(value) or unused.intersection(terms(value))
+            )
+        else:
+            is_said = isinstance(value, str) or bool(FIGURE.search(message))
+        if is_said:
+            kept[name] = value
+    return kept
+
+
+def _letters(value: object) -> str:
+    return "".join(filter(str.isalnum, str(value).lower()))

@@ -12,12 +12,13 @@ from tools.kit.results import Outcome
 from ..examples import NO_TOOL, all_examples, examples_of
 from ..tool_choice import ToolChooser
 from .answers import answer_prompt
-from .arguments import Unclear, write_arguments
+from .arguments import Unclear, lacks_time, write_arguments
 from .listings import worded_listing
 
 Ask: TypeAlias = Callable[[Prompt, Watcher], Awaitable[Step]]
 SURE_SCORE = 0.45
 LEAST_SCORE = 0.2
+CLOSE_SCORES = 0.25
 LONGEST_REPLY_TO_A_QUESTION = 5  # words
 FOLLOW_UP = re.compile(r"(?:and|what about|how about|also)\b(?:\W+\w+){1,4}\W*", re.IGNORECASE)
 CLAUSE_BREAK = re.compile(r",? and (?:then |also )?|, then |[.;!?] (?:Then |Also,? |And )?")
@@ -79,7 +80,11 @@ class Errands:
 
     async def _errand_in(self, text: str, least_score: float) -> Errand | None:
         scores = await self._chooser.rank(text, self._prompt.tools)
-        best, score = next(iter(scores.items()))
+        best, runner_up = list(scores)[:2]
+        is_close = scores[runner_up] >= max(least_score, scores[best] - CLOSE_SCORES)
+        if best != NO_TOOL and is_close and lacks_time(self._tools[best], text):
+            best = runner_up
+        score = scores[best]
         return Errand(text, best) if best != NO_TOOL and score >= least_score else None
 
     async def _call_for(self, errands: list[Errand]) -> Step:

@@ -84,7 +84,7 @@ TUNING = [
     Job("log 64.8 kg for my weight", "64.8", "/log weight"),
     Job("how many days are there in a leap year?", "366"),
 ]
-# Nothing has been changed for the sake of these. Once something is, move them up and write new ones.
+# The docs have the figure of their first run. For a new figure after tuning, move them up and write others.
 HELD_OUT = [
     Job("at 8:15 tomorrow morning remind me about the school trip money", f"money.*{day(1)}, 08:15", "/reminders"),
     Job("I need to move the car in half an hour, remind me", "car", "/reminders"),

@@ -106,6 +106,13 @@ async def test_a_row_is_found_by_its_words_and_a_doubt_is_asked_about(me, local)
     assert "pay the roofer, Thu, 1 May 2031, 18:00" in await me.say("move the reminder to pay the roofer to 6pm")
 
 
+async def test_the_words_that_name_an_event_do_not_rename_it(me, local):
+    local.will('{"title": "Dentist with Dr Rao"}', '{"title": "Dentist"}')
+    await me.say("Add the dentist with Dr Rao to my calendar tomorrow at 10am")
+    assert "Dentist with Dr Rao" in await me.say("move the dentist appointment to 4pm")
+    assert "16:00" in me.text
+
+
 async def test_two_errands_in_a_message_are_both_done_and_a_list_of_items_is_one(me, local):
     items = {"name": "shopping", "action": "add", "items": ["rice", "soy sauce"]}
     local.will(json.dumps(items), "{}")

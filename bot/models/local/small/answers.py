@@ -11,7 +11,7 @@ SYSTEM = (
     "You are Scrubjay, a personal assistant in a chat. Answer briefly, in the user's language. "
     "The notes before a message are true: use them if they hold the answer."
 )
-FROM_RESULTS = "\nTell the user what they asked for, from that result and with its figures, in a sentence or two."
+FROM_RESULTS = "\nGive me the answer, from that result and with its figures, in a sentence or two."
 TURNS_KEPT = 4
 
 
@@ -20,7 +20,7 @@ def answer_prompt(prompt: Prompt, reads: Sequence[Call]) -> Prompt:
     turn = prompt.turn
     system = f"{SYSTEM}\n{prompt.persona}".strip()
     if reads:
-        notes = [f"The user said: {turn.text}", *(f"The result of {call.name}: {_output_of(call)}" for call in reads)]
+        notes = [f"I said: {turn.text}", *(f"The result of {call.name}: {_output_of(call)}" for call in reads)]
         asked = Turn(FROM_RESULTS, "\n".join(notes))
         return replace(prompt, system=system, turn=asked, history=(), may_call=False)
     history = [_words_only(earlier) for earlier in prompt.history if earlier.steps][-TURNS_KEPT:]

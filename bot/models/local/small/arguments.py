@@ -63,7 +63,8 @@ async def write_arguments(
         turn.heading = to_json(found).decode()[:LONGEST_LOOK_UP]
     longest = SHORT_REPLY_TOKENS + len(text) // 2
     reply = await ask(Prompt(prompt.user, system, turn, shots, schema=schema, purpose=prompt.purpose, longest=longest))
-    return _without_inventions(_read_object(reply.text), tool, asked, times.rest) | known
+    listed = to_json(found).decode() if takes_row else ""
+    return _without_inventions(_read_object(reply.text), tool, asked, times.rest, listed) | known
 
 
 def lacks_time(tool: Tool, text: str) -> bool:
@@ -125,28 +126,32 @@ def _read_object(text: str) -> JsonObject:
     raise Unclear(N_("My model gave no usable answer. Please try again, perhaps in other words."))
 
 
-def _without_inventions(written: JsonObject, tool: Tool, asked: list[str], message: str) -> JsonObject:
+def _without_inventions(written: JsonObject, tool: Tool, asked: list[str], message: str, listed: str) -> JsonObject:
     """The arguments that rest on the message. A small model also fills in those that it has seen in examples."""
     properties = tool.parameters["properties"]
     kept = {name: written[name] for name in tool.parameters.get("required", []) if name in written}
     for name, usual in examples_of(tool.name).usually.items():
         if name in kept and _letters(kept[name]) not in _letters(message):
             kept[name] = usual
-    # An optional text has to come from what the required ones have left of the message.
-    unused = set(terms(message)).difference(*(terms(str(value)) for value in kept.values()))
+    # An optional text has to come from the words that are left: those that name a listed row do not rename it.
+    unused = set(terms(message)).difference(terms(listed), *(terms(str(value)) for value in kept.values()))
     for name in (written.keys() & asked) - kept.keys():
         value = written[name]
         if isinstance(value, bool):
             is_said = value and name in message.lower()
         elif isinstance(value, str) and "enum" not in properties[name]:
-            is_said = value.lower() not in NO_NAME and bool(
-                TICKER.fullmatch(value) or unused.intersection(terms(value))
-            )
+            is_said = _is_made_of(value, unused)
         else:
             is_said = isinstance(value, str) or bool(FIGURE.search(message))
         if is_said:
             kept[name] = value
     return kept
+
+
+def _is_made_of(text: str, said: set[str]) -> bool:
+    own = terms(text)
+    is_mostly_said = bool(own) and 2 * len(said.intersection(own)) >= len(set(own))
+    return text.lower() not in NO_NAME and (is_mostly_said or bool(TICKER.fullmatch(text)))
 
 
 def _letters(value: object) -> str:

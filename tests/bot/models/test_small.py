@@ -133,6 +133,11 @@ async def test_a_listing_is_worded_by_code(me, local):
     assert local.asked == []
 
 
+async def test_a_sum_is_worded_by_code(me, local):
+    local.will('{"expression": "4821 * 397"}')
+    assert await me.say("What is 4,821 times 397?") == "4821 × 397 = 1913937"
+
+
 async def test_a_question_is_answered_from_the_memories_with_no_talk_of_tools(me, local):
     await me.say("/remember The gate code is 5521")
     local.will("5521.")

@@ -1,4 +1,4 @@
-"""Wording a listing in code. A small model leaves rows and times out, and takes long over it."""
+"""Wording a listing or a sum in code. A small model leaves rows out, garbles long figures, and takes long over it."""
 
 from datetime import date, datetime
 
@@ -23,6 +23,9 @@ LISTINGS = {
 def worded_listing(call: Call, message: str) -> str:
     """The rows that a message names, or else all. Empty if the call is no such listing."""
     output = call.result.response.get("output") if call.result else None
+    if call.name == "calculate" and isinstance(output, dict):
+        expression = str(call.arguments["expression"]).replace("**", "^").replace("*", "×")
+        return f"{expression} {'≈' if output['rounded'] else '='} {output['result']}"
     if call.name not in LISTINGS or not isinstance(output, dict):
         return ""
     key, none = LISTINGS[call.name]

@@ -162,3 +162,11 @@ async def test_an_alert_follows_a_move_that_was_made_in_google(world, google, me
     monkeypatch.setattr(jobs, "FRESH_SECONDS", 0.2)
     await world.start()
     await me.hears("🔔 Dentist")
+
+
+async def test_deleting_the_later_part_of_a_split_series_leaves_the_earlier(google, me):
+    series = google.add(MINE, summary="Gym", recurrence=THREE_DAYS, **timed("2031-03-04T10:00"))
+    await starts(me)
+    later = google.add(MINE, id=f"{series}_R20310307T090000", recurrence=THREE_DAYS, **timed("2031-03-07T10:00"))
+    google.change(MINE, later, status="cancelled")
+    assert await titles(me) == ["Gym"] * 3

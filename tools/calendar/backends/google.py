@@ -1,6 +1,7 @@
 """A Google calendar, as a service account sees it."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from http import HTTPStatus
@@ -16,6 +17,7 @@ from .google_api import GoogleApi
 from .protocol import BATCH, CalendarState, Changes, Refused, StoredCopy
 
 WRITER_ROLES = ("writerWithoutPrivateAccess", "writer", "owner")
+OCCURRENCE_ID = re.compile(r".+_\d{8}(T\d{6}Z)?")  # That of a split-off series has an R before its time.
 
 
 class GoogleBackend:
@@ -87,7 +89,8 @@ class GoogleBackend:
             if item["id"] in deleted:
                 series = home or _family_of(item["id"])
                 is_of_living_series = series not in deleted and series in merged
-                item = await self._cancelled_occurrence(item["id"]) if is_of_living_series else {}
+                is_occurrence = is_of_living_series and OCCURRENCE_ID.fullmatch(item["id"])
+                item = await self._cancelled_occurrence(item["id"]) if is_occurrence else {}
             if item:
                 merged[_href_of(item)][item["id"]] = kept_part(item)
         new_etags = {item["id"]: item.get("etag") for item in arriving}

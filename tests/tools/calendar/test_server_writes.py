@@ -201,3 +201,15 @@ async def test_caldav_keeps_unknown_lines_and_refuses_an_edit_made_at_the_same_m
     radicale.interfere = lambda method: "412 Precondition Failed" if method == "PUT" else None
     assert "changed since" in (await change(me, "update", id=phone["id"], place="Home"))["error"]
     assert "SUMMARY:Renamed" in radicale.send("GET", path)
+
+
+async def test_an_edit_of_another_field_in_google_at_the_same_moment_stays(at_google, google, me):
+    def move_first(request):
+        if not request.query:
+            google.interfere = lambda request: None
+            google.change(MINE, google.events(MINE)[0]["id"], **timed("2031-03-04T15:00"))
+
+    gym = await create(me, "Gym", "2031-03-04T13:00", repeat="FREQ=DAILY;COUNT=2")
+    google.interfere = move_first
+    await change(me, "update", id=gym["id"], repeat="FREQ=DAILY;COUNT=3", series=True)
+    assert at_google.shown() == [("2031-03-04T15:00", "Gym"), ("2031-03-05T15:00", "Gym")]

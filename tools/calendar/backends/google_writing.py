@@ -134,14 +134,14 @@ async def _find_instance(api: GoogleApi, series: str, original_start: JsonObject
 
 
 async def _change(api: GoogleApi, current: JsonObject | None, before: JsonObject, after: JsonObject) -> JsonObject:
-    """Change the fields that differ between two forms of an item, unless someone else has changed one of them."""
+    """Change the fields that differ between two forms of an item, unless someone else has changed it meanwhile."""
     if not current:
         raise ToolError(CHANGED)
     to_change = _differences(before, after) & _differences(current, after)
     if not to_change:
         return current
-    changed_elsewhere = _differences(current, before)
-    if to_change & changed_elsewhere or ("status" in (to_change | changed_elsewhere) and changed_elsewhere):
+    # Their edit of another field counts too, since the times are patched together and Undo would take it back.
+    if _differences(current, before) & _differences(current, after):
         raise ToolError(CHANGED)
     if is_cancelled(after):
         await api.delete(current["id"], current.get("etag"))

@@ -12,6 +12,7 @@ from .rows import Items
 SERIES = ""  # The slot of the series itself, or of an event that does not repeat.
 # These change with every write, or belong to the service account.
 UNKEPT = ("kind", "etag", "updated", "created", "sequence", "htmlLink", "creator", "reminders")
+PLACING = ("id", "recurringEventId", "originalStartTime")  # These say only which occurrence an item is.
 # What Google has no field for goes in an event's private properties. Its reminders belong to whoever sets them.
 WHO = "scrubjayWho"
 ALERT = "scrubjayAlertSeconds"
@@ -70,3 +71,22 @@ def plain_instance(series: JsonObject, original_start: JsonObject) -> JsonObject
     zone = {"timeZone": series["start"]["timeZone"]} if "timeZone" in series["start"] else {}
     shared = {name: value for name, value in series.items() if name not in ("id", "recurrence")}
     return shared | {"originalStartTime": original_start, "start": when_of(start) | zone, "end": when_of(end) | zone}
+
+
+def essence_of(items: Items) -> Items:
+    """What an event's items say, without the traces that an Undo leaves, such as an exception that changes nothing."""
+    series = by_slot(items).get(SERIES, {})
+    essence = []
+    for item in items:
+        is_exception = bool(series.get("recurrence")) and item is not series
+        if not is_exception or _content_of(item) != _content_of(plain_instance(series, item["originalStartTime"])):
+            essence.append(_content_of(item) | {"id": item["id"]})
+    return essence
+
+
+def _content_of(item: JsonObject) -> JsonObject:
+    content = {name: value for name, value in item.items() if name not in PLACING}
+    for name in content.keys() & {"start", "end"}:
+        content[name] = [slot_at(moment_of(item[name])), item[name].get("timeZone")]
+    content["extendedProperties"] = {side: own for side, own in item.get("extendedProperties", {}).items() if own}
+    return content

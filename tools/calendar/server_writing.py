@@ -18,6 +18,7 @@ from tools.kit.spaces import tag
 from . import feed_store, store
 from .backends.protocol import Busy, Changes, Unreachable
 from .connections import find_connected
+from .google_items import essence_of
 from .rows import Feed, FeedEvent, ParsedEvent, ServerEvent, StoredEvent
 from .servers import open_backend
 from .syncing import feed_lock, name_of, sync
@@ -120,5 +121,5 @@ def _fingerprint(event: ServerEvent | None) -> str | None:
     if not event:
         return None
     if event.items:
-        return digest_of({"items": event.items})
+        return digest_of({"items": essence_of(event.items)})
     return digest_of({"lines": sorted(BOOKKEEPING_LINE.sub("", event.ical).splitlines())})

@@ -213,3 +213,15 @@ async def test_an_edit_of_another_field_in_google_at_the_same_moment_stays(at_go
     google.interfere = move_first
     await change(me, "update", id=gym["id"], repeat="FREQ=DAILY;COUNT=3", series=True)
     assert at_google.shown() == [("2031-03-04T15:00", "Gym"), ("2031-03-05T15:00", "Gym")]
+
+
+async def test_changes_to_occurrences_in_google_are_undone_one_after_another(at_google, me):
+    await create(me, "Gym", "2031-03-04T10:00", repeat="FREQ=DAILY;COUNT=3")
+    first, second, _third = await listed(me)
+    await change(me, "delete", id=first["id"])
+    earlier_receipt = me.button("Undo")
+    await change(me, "update", id=second["id"], who="Mia")
+    await me.tap("Undo")
+    me.press(*earlier_receipt)
+    assert "Undone" in await me.answer()
+    assert len(at_google.shown()) == 3

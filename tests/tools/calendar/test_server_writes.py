@@ -225,3 +225,12 @@ async def test_changes_to_occurrences_in_google_are_undone_one_after_another(at_
     me.press(*earlier_receipt)
     assert "Undone" in await me.answer()
     assert len(at_google.shown()) == 3
+
+
+async def test_a_far_move_of_an_occurrence_in_google_has_its_receipt_after_a_kill(at_google, me, cut_after_next_write):
+    await create(me, "Gym", "2031-03-04T10:00", repeat="FREQ=DAILY;COUNT=2")
+    second = (await listed(me))[1]
+    cut_after_next_write()
+    await change(me, "update", id=second["id"], start="2031-03-20T10:00")
+    await me.tap("Undo")
+    assert at_google.shown() == [("2031-03-04T10:00", "Gym"), ("2031-03-05T10:00", "Gym")]

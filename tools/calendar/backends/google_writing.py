@@ -130,7 +130,14 @@ async def _find_instance(api: GoogleApi, series: str, original_start: JsonObject
         found = by_slot(page.get("items", [])).get(slot)
         if found:
             return found
-    return None
+    return await _find_moved_instance(api, series, slot)
+
+
+async def _find_moved_instance(api: GoogleApi, series: str, slot: str) -> JsonObject | None:
+    """Try the usual id of an occurrence that is no longer near its slot, as when it was moved before a kill."""
+    stamp = slot.replace("+00:00", "Z").replace("-", "").replace(":", "")
+    found = await api.get(f"{series}_{stamp}")
+    return found if found and not is_cancelled(found) else None
 
 
 async def _change(api: GoogleApi, current: JsonObject | None, before: JsonObject, after: JsonObject) -> JsonObject:

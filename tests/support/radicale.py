@@ -30,6 +30,7 @@ class Radicale:
         self._application = Application(configuration)
         self.requests = []
         self.interfere = lambda method: None  # May return a status line, which is then the answer.
+        self.rewrite = None  # May change the content of each reply, but not its length.
         self.httpd = make_server("127.0.0.1", 0, self._answer, handler_class=QuietHandler)
         self.url = f"http://127.0.0.1:{self.httpd.server_port}"
 
@@ -59,6 +60,9 @@ class Radicale:
         if status:
             respond(status, [])
             return []
+        if self.rewrite:
+            environment.pop("HTTP_ACCEPT_ENCODING", None)
+            return map(self.rewrite, self._application(environment, respond))
         return self._application(environment, respond)
 
 

@@ -1,5 +1,6 @@
 """Connecting CalDAV accounts on a real Radicale, and where their passwords may go."""
 
+import asyncio
 import io
 import ssl
 import zipfile
@@ -12,7 +13,7 @@ from tests.support.gemini import call
 from tests.support.outside import certificate
 from tests.support.radicale import PASSWORDS
 from tests.support.server import Status
-from tests.support.world import FRIEND, GROUP
+from tests.support.world import FRIEND, GROUP, until
 from tools.calendar import jobs
 from tools.calendar.checks import check_caldav
 from tools.kit import hosts
@@ -204,3 +205,11 @@ async def test_the_check_finds_the_calendar_or_names_the_fault(world, radicale):
         await check(with_login(radicale).replace("zq9", "wrong"))
     with pytest.raises(ToolError, match="error 404"):
         await check(with_login(radicale, "/owner/missing/"))
+
+
+async def test_a_control_character_in_one_event_does_not_stop_the_sync(me, radicale):
+    radicale.send("PUT", "/owner/home/a.ics", ics(event("Pasted", NINE, "DESCRIPTION:one#two")))
+    radicale.send("PUT", "/owner/home/b.ics", ics(event("Fine", NINE)))
+    radicale.rewrite = lambda content: content.replace(b"one#two", b"one\x0btwo")
+    await me.say(login(radicale.url))
+    assert sorted(await titles(me)) == ["Fine", "Pasted"]

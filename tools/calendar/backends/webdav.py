@@ -1,6 +1,7 @@
 """Requests to a WebDAV server. Every address is checked before the password goes there, and no error quotes one."""
 
 import asyncio
+import re
 import ssl
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ Properties: TypeAlias = dict[str, Element]  # By name, without the namespace.
 NAMESPACES = 'xmlns="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav" xmlns:S="http://calendarserver.org/ns/"'
 MOST_BYTES = 32 << 20
 PARSED_AT_ONCE = 1 << 16
+CONTROL = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")  # XML forbids these, but an event's text may hold one.
 WRONG_PASSWORD = N_("The server refuses the user name or password. Send /connect again, with a new app password.")
 
 
@@ -155,7 +157,7 @@ async def _read_resources(content: bytes) -> list[Resource]:
     resources = []
     try:
         for start in range(0, len(content), PARSED_AT_ONCE):
-            parser.feed(content[start : start + PARSED_AT_ONCE])
+            parser.feed(CONTROL.sub(b" ", content[start : start + PARSED_AT_ONCE]))
             for *_event, element in parser.read_events():
                 if isinstance(element, Element) and element.tag == "{DAV:}response":
                     resources.append(_resource(element))

@@ -69,22 +69,41 @@ async def refresh_subscriptions(runtime: Runtime) -> None:
 async def sync_connected(runtime: Runtime) -> None:
     """Sync each connected calendar once a minute, so that alerts and free time follow what is changed elsewhere."""
     places = asyncio.Semaphore(SYNCS_AT_ONCE)
+    running: dict[int, asyncio.Task[None]] = {}  # By user, so that a server that hangs holds up nobody else.
 
-    async def sync_in_turn(feed: Feed) -> None:
-        async with places:
-            await _sync_or_log(runtime, feed)
+    async def sync_in_turn(feeds: list[Feed]) -> None:
+        for feed in feeds:
+            async with places:
+                await _sync_or_log(runtime, feed)
 
     started = time.time()
     has_caldav_url = bool(runtime.services.settings.section(CalendarSettings).caldav_url)
-    while True:
-        await feed_store.keep_settings_feed(runtime.db, runtime.owner if has_caldav_url else None)
-        now = time.time()
-        # A server may lock an account whose dead password is tried too often. A new start may have mended it.
-        retry_before = max(started, now - REFRESH_SECONDS)
-        feeds = await feed_store.connected_tried_before(runtime.db, now - FRESH_SECONDS / 2)
-        await asyncio.gather(*(sync_in_turn(feed) for feed in feeds if not feed.problem or feed.tried < retry_before))
-        await clear_codes(runtime.services)
-        await asyncio.sleep(FRESH_SECONDS)
+    try:
+        while True:
+            for user in [user for user, task in running.items() if task.done()]:
+                running.pop(user).result()
+            await feed_store.keep_settings_feed(runtime.db, runtime.owner if has_caldav_url else None)
+            for user, feeds in (await _due_by_user(runtime, started)).items():
+                if user not in running:
+                    running[user] = asyncio.create_task(sync_in_turn(feeds))
+            await clear_codes(runtime.services)
+            await asyncio.sleep(FRESH_SECONDS)
+    finally:
+        for task in running.values():
+            task.cancel()
+        await asyncio.gather(*running.values(), return_exceptions=True)
+
+
+async def _due_by_user(runtime: Runtime, started: float) -> dict[int, list[Feed]]:
+    """The connected calendars that are due for a sync, by who connected them."""
+    now = time.time()
+    # A server may lock an account whose dead password is tried too often. A new start may have mended it.
+    retry_before = max(started, now - REFRESH_SECONDS)
+    due = defaultdict(list)
+    for feed in await feed_store.connected_tried_before(runtime.db, now - FRESH_SECONDS / 2):
+        if not feed.problem or feed.tried < retry_before:
+            due[feed.author].append(feed)
+    return due
 
 
 @job("Calendar problems")

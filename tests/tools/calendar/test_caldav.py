@@ -213,3 +213,20 @@ async def test_a_control_character_in_one_event_does_not_stop_the_sync(me, radic
     radicale.rewrite = lambda content: content.replace(b"one#two", b"one\x0btwo")
     await me.say(login(radicale.url))
     assert sorted(await titles(me)) == ["Fine", "Pasted"]
+
+
+async def test_a_server_that_hangs_does_not_hold_up_another_users_syncs(world, radicale, monkeypatch):
+    synced = []
+
+    async def hang_for_friend(_services, feed):
+        if feed.author == FRIEND:
+            await asyncio.Event().wait()
+        synced.append(feed)
+
+    await world.start(TRUSTED_HOSTS="127.0.0.0/8")
+    await world.person(FRIEND).say(login(radicale.url, "friend"))
+    await world.person().say(login(radicale.url))
+    monkeypatch.setattr(jobs, "FRESH_SECONDS", 0.05)
+    monkeypatch.setattr(jobs, "sync", hang_for_friend)
+    await world.start()
+    await until(lambda: len(synced) > 2)

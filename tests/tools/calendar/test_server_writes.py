@@ -201,3 +201,36 @@ async def test_caldav_keeps_unknown_lines_and_refuses_an_edit_made_at_the_same_m
     radicale.interfere = lambda method: "412 Precondition Failed" if method == "PUT" else None
     assert "changed since" in (await change(me, "update", id=phone["id"], place="Home"))["error"]
     assert "SUMMARY:Renamed" in radicale.send("GET", path)
+
+
+async def test_an_edit_of_another_field_in_google_at_the_same_moment_stays(at_google, google, me):
+    def move_first(request):
+        if not request.query:
+            google.interfere = lambda request: None
+            google.change(MINE, google.events(MINE)[0]["id"], **timed("2031-03-04T15:00"))
+
+    gym = await create(me, "Gym", "2031-03-04T13:00", repeat="FREQ=DAILY;COUNT=2")
+    google.interfere = move_first
+    await change(me, "update", id=gym["id"], repeat="FREQ=DAILY;COUNT=3", series=True)
+    assert at_google.shown() == [("2031-03-04T15:00", "Gym"), ("2031-03-05T15:00", "Gym")]
+
+
+async def test_changes_to_occurrences_in_google_are_undone_one_after_another(at_google, me):
+    await create(me, "Gym", "2031-03-04T10:00", repeat="FREQ=DAILY;COUNT=3")
+    first, second, _third = await listed(me)
+    await change(me, "delete", id=first["id"])
+    earlier_receipt = me.button("Undo")
+    await change(me, "update", id=second["id"], who="Mia")
+    await me.tap("Undo")
+    me.press(*earlier_receipt)
+    assert "Undone" in await me.answer()
+    assert len(at_google.shown()) == 3
+
+
+async def test_a_far_move_of_an_occurrence_in_google_has_its_receipt_after_a_kill(at_google, me, cut_after_next_write):
+    await create(me, "Gym", "2031-03-04T10:00", repeat="FREQ=DAILY;COUNT=2")
+    second = (await listed(me))[1]
+    cut_after_next_write()
+    await change(me, "update", id=second["id"], start="2031-03-20T10:00")
+    await me.tap("Undo")
+    assert at_google.shown() == [("2031-03-04T10:00", "Gym"), ("2031-03-05T10:00", "Gym")]

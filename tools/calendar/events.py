@@ -16,6 +16,7 @@ from tools.kit.rewording import writers_of
 from tools.kit.times import moved, show
 
 from . import store
+from .arguments import DATE
 from .connections import connected, home_of_new_events
 from .dates import DAY_SECONDS
 from .occurrences import EventDetails, Occurrence, expand, occurrences_between
@@ -89,6 +90,8 @@ async def delete_event(ctx: Context, listed_id: str, *, whole_series: bool) -> T
 
 async def completed_start(ctx: Context, listed_id: str, start: str) -> str:
     """A new start for a listed event, with the day or the time of day that it leaves out taken from the old one."""
+    if DATE.fullmatch(start.strip()):  # That makes it an all-day event.
+        return start
     match = _read_id(listed_id)
     event = await store.basis_of_unfinished_write(ctx) or await _require_event(ctx, int(match["event"]))
     key = match["key"] or ""

@@ -85,8 +85,9 @@ async def waiting_code(ctx: Context) -> Code | None:
 async def confirm(ctx: Context, typed: str) -> None:
     """Link the calendar whose code the user has sent back."""
     code = await waiting_code(ctx)
-    if not code:
-        raise ToolError(NO_CODE)
+    async with ctx.db.transaction() as tx:  # Before the comparison, or guesses sent at once would all be free.
+        if not code or not await feed_store.use_tries(tx, code, 1):
+            raise ToolError(NO_CODE)
     if not hmac.compare_digest(typed.encode(), code.code.encode()):
         await _refuse(ctx, code)
     feed = await _link(ctx, code)
@@ -160,8 +161,6 @@ async def _write_code(ctx: Context, calendar_id: str) -> None:
 
 
 async def _refuse(ctx: Context, code: Code) -> None:
-    async with ctx.db.transaction() as tx:
-        await feed_store.use_tries(tx, code, 1)
     if code.tries_left > 1:
         raise ToolError(N_("That is not the code. Tries left: {count}."), count=code.tries_left - 1)
     await clear_codes(ctx.services)

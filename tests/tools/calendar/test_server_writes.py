@@ -155,6 +155,22 @@ async def test_an_edit_in_google_at_the_same_moment_is_not_overwritten(at_google
     assert at_google.shown() == [("2031-03-04T13:00", "Theirs")]
 
 
+async def test_a_google_event_that_gets_a_time_takes_up_that_time(at_google, google, me):
+    visit = await create(me, "Visit", "2031-03-04")
+    await change(me, "update", id=visit["id"], start="2031-03-04T10:00")
+    assert "transparency" not in google.events(MINE)[0]
+
+
+async def test_deleting_the_one_accepted_occurrence_leaves_its_declined_series(at_google, google, me):
+    declined = {"attendees": [{"self": True, "responseStatus": "declined"}], "recurrence": ["RRULE:FREQ=DAILY;COUNT=3"]}
+    series = google.add(MINE, summary="Review", **declined, **timed("2031-03-04T10:00"))
+    google.change(MINE, f"{series}_20310305T090000Z", attendees=[{"self": True, "responseStatus": "accepted"}])
+    (accepted,) = await listed(me)
+    await change(me, "delete", id=accepted["id"])
+    assert len(at_google.shown()) == 2
+    assert await listed(me) == []
+
+
 async def test_undo_leaves_an_event_that_was_changed_in_google_since(at_google, google, me):
     await create(me, "Lunch", "2031-03-04T13:00")
     google.change(MINE, google.events(MINE)[0]["id"], attendees=[{"email": "a@example.org"}])

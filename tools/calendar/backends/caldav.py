@@ -113,7 +113,9 @@ class CalDavBackend:
             query = f"<C:calendar-multiget {NAMESPACES}><prop><C:calendar-data/></prop>{wanted}</C:calendar-multiget>"
             _url, resources = await self._session.query("REPORT", self._url, query, depth=1)
             texts |= {_path_of(resource.href): resource.text("calendar-data") for resource in resources}
-        fetched = [ServerEvent(href, etag, texts.get(href, ""), None) for href, etag in etags.items()]
+        fetched = [ServerEvent(href, etag, texts[href], None) for href, etag in etags.items() if texts.get(href)]
+        # With no tag, one that the server did not give is asked for again.
+        fetched += [ServerEvent(href, None, "", None) for href in etags if not texts.get(href)]
         return await in_child(read_resources, fetched, seconds=READ_SECONDS)
 
     async def _get(self, href: str) -> FeedEvent | None:

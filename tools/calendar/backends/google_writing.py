@@ -55,10 +55,12 @@ async def write(api: GoogleApi, old: ServerEvent | None, new: ServerEvent | None
 
 
 async def _delete(api: GoogleApi, old: ServerEvent, before: dict[str, JsonObject]) -> None:
-    if SERIES in before:
+    # An invitation to single occurrences comes without their series, and a declined series is not shown.
+    shows_series = old.ical.count("\nRECURRENCE-ID") < old.ical.count("BEGIN:VEVENT")
+    if shows_series:
         await api.delete(old.href, old.etag)
         return
-    for item in before.values():  # An invitation to single occurrences comes without their series.
+    for item in (item for slot, item in before.items() if slot != SERIES):
         await _change(api, await api.get(item["id"]), item, {"status": "cancelled"})
 
 

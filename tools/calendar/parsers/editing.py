@@ -153,7 +153,10 @@ def _apply(event: Component, wishes: Wishes) -> None:
         set_span(event, *wished_span(wishes, None, HOUR))
     elif wishes.has_times:
         old = EventAdapter(event)
-        set_span(event, *wished_span(wishes, old.start, old.duration))
+        start, end = wished_span(wishes, old.start, old.duration)
+        if type(start) is not type(old.start):  # Whether it takes up time follows its new kind.
+            event.pop("TRANSP", None)
+        set_span(event, start, end)
     if wishes.alert_minutes is not KEEP:
         _set_alert(event, wishes.alert_minutes)
 

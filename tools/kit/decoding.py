@@ -8,26 +8,41 @@ CodePage: TypeAlias = Literal["cp1252", "cp1251"]
 WESTERN: CodePage = "cp1252"
 CYRILLIC: CodePage = "cp1251"
 CYRILLIC_LANGUAGES = ("ru", "uk", "be", "bg", "sr", "mk", "kk", "ky")
+NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+SHOWN_BEFORE = 30
+SHOWN_AFTER = 50
 TABLE_TAGS = ("table", "tr", "td", "th")
 
 
 class Decoded(NamedTuple):
     text: str
-    is_unicode: bool
+    in_code_page: bool  # It is not Unicode and declares no charset, so its letters may be wrong.
+    is_garbled: bool  # Some of its bytes are no characters.
+
+    @property
+    def telling_line(self) -> str:
+        """The first line that the code page bears on, from a little before the first such letter."""
+        letter = NOT_ASCII.search(self.text) if self.in_code_page else None
+        if not letter:
+            return ""
+        before = self.text[max(letter.start() - SHOWN_BEFORE, 0) : letter.start() + 1].splitlines()[-1]
+        after = self.text[letter.end() : letter.end() + SHOWN_AFTER]
+        return " ".join((before + re.split(r"[\r\n]", after)[0]).split())
 
 
 def code_page_of(language: str) -> CodePage:
     """The code page in which Windows saves text for someone who speaks this language."""
-    return CYRILLIC if language[:2] in CYRILLIC_LANGUAGES else WESTERN
+    return CYRILLIC if language in CYRILLIC_LANGUAGES else WESTERN
 
 
-def decode(content: bytes, code_page: CodePage = WESTERN) -> Decoded:
-    """Read bytes as Unicode if they are that, and otherwise in the code page."""
+def decode(content: bytes, code_page: CodePage = WESTERN, declared: str = "") -> Decoded:
+    """Read bytes as Unicode if they are that, else in any charset that was declared, and else in the code page."""
     from bs4 import UnicodeDammit
 
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", code_page])
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", declared or code_page])
     text = unicodedata.normalize("NFC", (decoded.unicode_markup or "").replace("\0", ""))
-    return Decoded(text, is_unicode=(decoded.original_encoding or "utf").startswith("utf"))
+    is_known = (decoded.original_encoding or "utf").startswith("utf") or decoded.original_encoding == declared
+    return Decoded(text, in_code_page=not is_known, is_garbled=decoded.contains_replacement_characters)
 
 
 def html_to_text(html: str) -> str:

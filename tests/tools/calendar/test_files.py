@@ -222,3 +222,76 @@ async def test_a_subscription_may_not_point_into_the_host_s_network(world, me):
 def test_a_calendar_saved_again_by_an_editor_reads_the_same(encoding):
     clean = ics(event("Café with the Müllers", NINE))
     assert read_calendar(clean.decode().encode(encoding)) == read_calendar(clean)
+
+
+def message(method, *parts):
+    return ics([f"METHOD:{method}"], *parts)
+
+
+@pytest.mark.parametrize(
+    "cancellation",
+    [
+        event("a", NINE, "SEQUENCE:2"),
+        event("a", NINE),
+        ["BEGIN:VEVENT", "UID:a", "SEQUENCE:2", "END:VEVENT"],
+    ],
+    ids=["counted", "uncounted", "bare"],
+)
+async def test_a_cancellation_takes_a_series_away_and_can_be_undone(me, cancellation):
+    await me.upload("invite.ics", message("REQUEST", event("a", NINE, DAILY, "SEQUENCE:1")))
+    assert "Cancelled: 1." in await me.upload("invite.ics", message("CANCEL", cancellation))
+    assert await starts(me) == []
+    await me.tap("Undo")
+    assert len(await starts(me)) == 4
+
+
+async def test_a_cancellation_of_one_occurrence_leaves_the_others_even_if_the_invitation_comes_again(me):
+    invitation = message("REQUEST", event("a", NINE, DAILY))
+    one = ["BEGIN:VEVENT", "UID:a", "SEQUENCE:1", "RECURRENCE-ID:20310329T080000Z", "END:VEVENT"]
+    for content in (invitation, message("CANCEL", one), invitation):
+        await me.upload("invite.ics", content)
+    assert await starts(me) == ["2031-03-28T09:00", "2031-03-30T09:00", "2031-03-31T09:00"]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"), [("SEQUENCE:1", "SEQUENCE:2"), ("DTSTAMP:20310101T090000Z", "DTSTAMP:20310102T090000Z")]
+)
+@pytest.mark.parametrize(("method", "left"), [("REQUEST", ["2031-03-29T09:00"]), ("CANCEL", [])])
+async def test_an_older_invitation_replaces_nothing(me, older, newer, method, left):
+    await me.upload("new.ics", message(method, event("a", ":20310329T080000Z", newer)))
+    assert "later version: 1." in await me.upload("old.ics", message("REQUEST", event("a", NINE, older)))
+    assert await starts(me) == left
+
+
+async def test_edits_made_here_do_not_outdate_the_organisers_next_version(me):
+    await me.upload("invite.ics", message("REQUEST", event("a", NINE)))
+    for title in ("Mine", "Mine again"):
+        await me.use(call("update_calendar_event", id=1, title=title), saying=f"Call it {title}")
+    assert await titles(me) == ["Mine again"]
+    await me.upload("invite.ics", message("REQUEST", event("a", ":20310329T080000Z", "SEQUENCE:1")))
+    assert await starts(me) == ["2031-03-29T09:00"]
+
+
+@pytest.mark.parametrize("start", [NINE, ":20310328T090000", ";VALUE=DATE:20310328"])
+@pytest.mark.parametrize("until", ["20310101", "20310101T000000Z"])
+def test_an_event_whose_rule_ends_before_it_starts_is_listed_once(start, until):
+    (only,) = occurrences(ics(event("a", start, f"RRULE:FREQ=WEEKLY;UNTIL={until}")))
+    assert only.startswith("03-28")
+
+
+def test_what_is_left_of_a_series_from_before_it_was_cut_short_is_not_listed():
+    series = event("a", NINE, "RRULE:FREQ=DAILY;UNTIL=20310329", "SEQUENCE:2")
+    leftover = event("a", ":20310402T070000Z", "RECURRENCE-ID:20310402T070000Z", "RRULE:FREQ=DAILY", "SEQUENCE:1")
+    assert occurrences(ics(series, leftover)) == ["03-28T09:00", "03-29T09:00"]
+
+
+def test_a_single_event_keeps_its_instant_in_a_zone_that_no_iana_zone_matches():
+    zone = """BEGIN:VTIMEZONE TZID:Ship
+        BEGIN:STANDARD DTSTART:20000101T000000 TZOFFSETFROM:+1000 TZOFFSETTO:+1000 END:STANDARD
+        BEGIN:DAYLIGHT DTSTART:20310327T000000 TZOFFSETFROM:+1000 TZOFFSETTO:+1200 END:DAYLIGHT END:VTIMEZONE"""
+    assert occurrences(ics(zone.split(), event("a", ";TZID=Ship:20310328T200000"))) == ["03-28T09:00"]
+
+
+async def test_a_calendar_that_is_not_unicode_is_read_in_the_users_code_page_and_shown(world, me):
+    content = ics(event("a", NINE, title="Врач")).decode().encode("cp1251")
+    assert "SUMMARY:Врач" in await world.person(language="ru").upload("a.ics", content)

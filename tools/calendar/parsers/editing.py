@@ -15,7 +15,8 @@ from .outlining import build_event
 from .series import repeated_entries
 from .texts import set_text
 from .timing import HOUR, move_series, on_series_clock, set_repeat, set_span, start_of_key, wished_span
-from .vevents import as_datetime, entry_of, exception_key, is_exception, master_of, parse, time_of
+from .versions import is_older, note_edit, received_sequence
+from .vevents import as_datetime, entry_of, exception_key, is_cancelled, is_exception, master_of, parse, time_of
 
 LAST_CALL = "X-SCRUBJAY-CALL"
 NO_OCCURRENCE = "That series has no such occurrence. Call list_calendar_events for the ids."
@@ -57,7 +58,7 @@ def revise(
         target = master
         meant = _occurrence_vevent(stored, events, key) if key else master
         _revise_series(events, master, meant, wishes)
-    target["SEQUENCE"] = max(event.get("SEQUENCE", 0) for event in events) + 1
+    note_edit(target, max(event.get("SEQUENCE", 0) for event in events) + 1)
     return build_event(events), entry_of(target, master)
 
 
@@ -71,7 +72,7 @@ def remove(stored: ParsedEvent, key: str) -> tuple[ParsedEvent | None, Entry]:
     rest = [event for event in events if event is not target or EventAdapter(event).this_and_future]
     if not is_exception(master):
         master.add("EXDATE", start_of_key(key, master))
-        master["SEQUENCE"] = master.get("SEQUENCE", 0) + 1
+        note_edit(master, master.get("SEQUENCE", 0) + 1)
     remainder = build_event(rest) if rest else None
     return remainder, entry_of(target, master)
 
@@ -79,15 +80,45 @@ def remove(stored: ParsedEvent, key: str) -> tuple[ParsedEvent | None, Entry]:
 def merge(stored_ical: str, arriving: ParsedEvent) -> ParsedEvent:
     """Merge an imported event into the stored one with its UID.
 
-    An invitation to single occurrences replaces just those. Anything else replaces the whole.
+    An invitation to single occurrences replaces just those, and anything else the whole. What is older than the
+    stored version replaces nothing.
     """
-    arriving_events = parse(arriving.ical)
-    if not is_exception(master_of(arriving_events)):
-        return arriving
-    events = [*parse(stored_ical), *arriving_events]
-    master = master_of(events)
-    latest_by_key = {exception_key(event, master): event for event in events}
-    return build_event(list(latest_by_key.values()))
+    stored = parse(stored_ical)
+    events = parse(arriving.ical)
+    master = master_of([*events, *stored])
+    by_key = {exception_key(event, master): event for event in stored}
+    for event in events:
+        if is_cancelled(event) and "SEQUENCE" not in event:  # Some booking systems do not count.
+            event["SEQUENCE"] = max(map(received_sequence, stored))
+    newer = [event for event in events if not _has_later_version(event, by_key, master)]
+    if not is_exception(master_of(events)):
+        if not any(event is master for event in newer):
+            return build_event(stored)
+        latest = max(event.get("SEQUENCE", 0) for event in events)
+        # Occurrences that were changed after this was sent stay as they are.
+        by_key = {key: event for key, event in by_key.items() if key and received_sequence(event) > latest}
+        if is_cancelled(master) or not by_key:
+            return build_event(events)
+    by_key |= {exception_key(event, master): event for event in newer}
+    return build_event(list(by_key.values()))
+
+
+def is_outdated(stored_ical: str, arriving: ParsedEvent) -> bool:
+    """Whether a later version of some part of an imported event is stored."""
+    stored = parse(stored_ical)
+    master = master_of(stored)
+    by_key = {exception_key(event, master): event for event in stored}
+    return any(_has_later_version(event, by_key, master) for event in parse(arriving.ical))
+
+
+def _has_later_version(event: Component, stored_by_key: dict[str, Component], master: Component) -> bool:
+    """Whether a later version of a VEVENT is stored, or a later cancellation of its whole series."""
+    rival = stored_by_key.get(exception_key(event, master))
+    if rival is None and is_cancelled(master):
+        rival = master
+    if rival is None:
+        return False
+    return is_older(event, rival)
 
 
 def _occurrence_vevent(stored: ParsedEvent, events: list[Component], key: str) -> Component:

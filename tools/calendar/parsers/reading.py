@@ -6,27 +6,39 @@ from collections import defaultdict
 from datetime import UTC, datetime, time
 from typing import TypeAlias
 
-from icalendar import Calendar, Component, vRecur
+from icalendar import Calendar, Component, vDDDTypes, vRecur, vText
 from x_wr_timezone import to_standard
 
 from tools.calendar.rows import ParsedEvent
-from tools.files.parsers.formats import decode_text
+from tools.kit.decoding import WESTERN, CodePage, decode
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
 from .outlining import build_event
-from .vevents import CONTROL, TIME_LINES, as_datetime, is_exception, text_of, time_of, values_of
+from .versions import SENT
+from .vevents import (
+    CONTROL,
+    TIME_LINES,
+    as_datetime,
+    instant_of,
+    is_cancelled,
+    is_exception,
+    text_of,
+    time_of,
+    values_of,
+)
 from .zones import use_iana_zones
 
 Parts: TypeAlias = dict[str, Component]  # The VEVENTs of one UID, by RECURRENCE-ID. The series itself is under "".
 LONGEST_NAME = 60
+NO_START = datetime(2000, 1, 1, tzinfo=UTC)
 # Real files have other lines that are broken.
 VITAL_LINE = re.compile("(" + "|".join([*TIME_LINES, "DURATION", "RRULE", "SUMMARY"]) + ")[;:]")
 
 
-def parse_calendars(content: bytes) -> list[Component]:
+def parse_calendars(content: bytes, code_page: CodePage = WESTERN) -> list[Component]:
     """The VCALENDARs of a file, or none if it is damaged or cut short."""
-    text = decode_text(re.sub(rb"(\r\n?|\n)[ \t]", b"", content))  # A fold may fall inside a character.
+    text = decode(unfolded(content), code_page).text
     text = re.sub(r"(?m)^RRULE:[^\r\n]*", lambda rule: rule[0].replace(" ", ""), text)  # Exchange writes "MO, TU".
     if text.upper().count("BEGIN:VCALENDAR") > text.upper().count("END:VCALENDAR"):
         return []
@@ -36,6 +48,11 @@ def parse_calendars(content: bytes) -> list[Component]:
     except ValueError:
         return []
     return [component for component in components if component.name == "VCALENDAR"]
+
+
+def unfolded(content: bytes) -> bytes:
+    """Join folded lines before they are decoded, since a fold may fall inside a character."""
+    return re.sub(rb"(\r\n?|\n)[ \t]", b"", content)
 
 
 def calendar_name(calendar: Component) -> str:
@@ -49,15 +66,15 @@ def read_events(calendars: list[Component], keep_alarms: bool) -> list[ParsedEve
     try:
         for calendar in calendars:
             for event in calendar.walk("VEVENT"):
+                _apply_method(event, text_of(calendar, "METHOD").upper())
                 _normalise(event, keep_alarms)
             if not calendar.get("X-WR-TIMEZONE"):
                 calendar.pop("X-WR-TIMEZONE", None)
             for event in to_standard(calendar).walk("VEVENT"):
                 _add_to_its_uid(event, by_uid)
         for parts in by_uid.values():
-            events = list(parts.values())
-            event = events[0]
-            built.append(build_event(events))
+            event = next(iter(parts.values()))
+            built.append(build_event(_without_leftovers(parts)))
     except ToolError:
         message = N_("“{title}” repeats too often, or by a rule that never comes true.")
         raise _error_about(event, message) from None
@@ -69,6 +86,16 @@ def read_events(calendars: list[Component], keep_alarms: bool) -> list[ParsedEve
 
 def _error_about(event: Component, message: str) -> ToolError:
     return ToolError(message, title=text_of(event, "SUMMARY")[:LONGEST_NAME])
+
+
+def _apply_method(event: Component, method: str) -> None:
+    """Write into a VEVENT what its file says of it as a message: when it was sent, and whether it cancels."""
+    if method in ("REQUEST", "CANCEL") and "DTSTAMP" in event:
+        event[SENT] = values_of(event, "DTSTAMP")[0].to_ical().decode()
+    if method == "CANCEL":
+        event["STATUS"] = vText("CANCELLED")
+    if is_cancelled(event) and "DTSTART" not in event:  # A cancellation needs to name nothing but its UID.
+        event["DTSTART"] = event.get("RECURRENCE-ID") or vDDDTypes(NO_START)
 
 
 def _normalise(event: Component, keep_alarms: bool) -> None:
@@ -89,6 +116,7 @@ def _normalise(event: Component, keep_alarms: bool) -> None:
         (rule,) = rules.values()  # The format has withdrawn its support for several.
         event["RRULE"] = rule
         _place_until(rule, event)
+        _include_start(rule, event)
 
 
 def _place_until(rule: vRecur, event: Component) -> None:
@@ -102,6 +130,29 @@ def _place_until(rule: vRecur, event: Component) -> None:
     last = until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59))
     last = last.replace(year=min(last.year, 9998), tzinfo=start.tzinfo)
     rule["UNTIL"] = [last.astimezone(UTC) if start.tzinfo else last]
+
+
+def _include_start(rule: vRecur, event: Component) -> None:
+    """Have a rule that ends before it starts give its start, which the format counts as an occurrence."""
+    start = time_of(event)
+    if "UNTIL" in rule and instant_of(rule["UNTIL"][0]) < instant_of(start):
+        has_zone = isinstance(start, datetime) and start.tzinfo
+        rule["UNTIL"] = [as_datetime(start).astimezone(UTC) if has_zone else start]
+
+
+def _without_leftovers(parts: Parts) -> list[Component]:
+    """Drop what is left of a series from before it was cut short: an older exception with a rule, past its end."""
+    master = parts.get("")
+    until = master.get("RRULE", {}).get("UNTIL") if master else None
+    if master is None or not until:
+        return list(parts.values())
+
+    def is_leftover(event: Component) -> bool:
+        if "RRULE" not in event or event.get("SEQUENCE", 0) >= master.get("SEQUENCE", 0):
+            return False
+        return instant_of(time_of(event, "RECURRENCE-ID")) > instant_of(until[0])
+
+    return [event for event in parts.values() if not is_leftover(event)]
 
 
 def _add_to_its_uid(event: Component, by_uid: defaultdict[str, Parts]) -> None:

@@ -14,12 +14,26 @@ from .vevents import TIME_LINES, values_of
 
 def use_iana_zones(event: Component) -> None:
     """Rewrite a VEVENT's times in IANA zones. Raises ValueError if one has a zone that is unknown."""
+    if not any(name in event for name in ("RRULE", "RDATE", "RECURRENCE-ID")):
+        _keep_instants(event)
     for name in TIME_LINES:
         values = [_line_in_iana_zone(value) for value in values_of(event, name)]
         if len(values) > 1:
             event[name] = values
         elif values:
             event[name] = values[0]
+
+
+def _keep_instants(event: Component) -> None:
+    """Convert a single event's times from a zone that the file defines, with which no IANA zone need always agree."""
+    for name in ("DTSTART", "DTEND"):
+        for value in values_of(event, name):
+            tzid = value.params.get("TZID")
+            moment = value.dt
+            if not tzid or tzid in WINDOWS_TO_OLSON or not isinstance(moment, datetime):
+                continue
+            if moment.tzinfo and not isinstance(moment.tzinfo, ZoneInfo):
+                event[name] = vDDDTypes(moment.astimezone(_in_iana_zone(moment, tzid).tzinfo))
 
 
 def _line_in_iana_zone(value: Any) -> Any:

@@ -20,7 +20,8 @@ from sqlalchemy import URL
 from bot.agent.recalled import recalled
 from bot.config import load_settings
 from bot.embedding import make_embedder
-from memory.importing import Note, add_notes
+from memory.importers.notes import Note
+from memory.importing import add_notes
 from memory.ledger import Ledger
 from memory.recall import Memory
 from memory.store.database import Database

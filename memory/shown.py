@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import delete, func, select
 
 from .episodes import insert_episodes
-from .hits import HITS, PASSAGE, SHOWN_KINDS, Hit
+from .hits import HITS, PASSAGE, PHOTO, SHOWN_KINDS, Hit
 from .index import profile
 from .store.batches import batches
 from .store.database import Reader, Transaction
@@ -57,10 +57,16 @@ async def keep_once(tx: Transaction, shown: Shown, text: str) -> None:
 
 
 async def drop_passages(tx: Transaction, file_ids: Collection[int]) -> None:
-    of_files = (memories.c.kind == PASSAGE) & memories.c.origin_id.in_(file_ids)
+    """Drop what was read in these files: a document's passages, or the messages of a chat's export."""
+    of_files = (memories.c.kind != PHOTO) & memories.c.origin_id.in_(file_ids)
     dropped = await tx.rows(delete(memories).where(of_files).returning(*memories.c["scope", "author", "kind"]))
     for row in set(dropped):
         tx.changed(memories, row, None)
+
+
+async def passages_of(reader: Reader, viewer: Viewer, file_id: int) -> list[str]:
+    of_file = visible(memories, viewer) & (memories.c.kind == PASSAGE) & (memories.c.origin_id == file_id)
+    return [row.text for row in await reader.rows(select(memories.c.text).where(of_file).order_by(memories.c.id))]
 
 
 async def latest_shown(reader: Reader, viewer: Viewer, limit: int) -> list[Hit]:

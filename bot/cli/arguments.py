@@ -94,11 +94,17 @@ def restore(
 
 
 @memory.command("import")
-def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], user: User) -> None:
-    """Read JSON Lines, Markdown or text notes, or Telegram Desktop's JSON export."""
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    user: User,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="For a chat whose dates can be read both ways.")
+    ] = None,
+) -> None:
+    """Read JSON Lines, Markdown or text notes, or an export of ChatGPT, Claude, Telegram or WhatsApp."""
     from .memory import import_file
 
-    import_file(file, user)
+    import_file(file, user, day_first)
 
 
 @memory.command()

@@ -18,7 +18,9 @@ from bot.storage import open_database
 from memory.background_embedding import count_unembedded
 from memory.embedders import EmbedderDown
 from memory.hits import Hit
-from memory.importing import BadImport, add_notes, read_notes
+from memory.importers.notes import BadImport
+from memory.importers.reading import read_notes
+from memory.importing import add_notes
 from memory.ledger import Ledger
 from memory.recall import Memory
 from memory.store.database import Database
@@ -45,9 +47,9 @@ class PrintedHit(TypedDict):
 
 
 @launched
-async def import_file(settings: Settings, file: Path, user: int) -> None:
+async def import_file(settings: Settings, file: Path, user: int, day_first: bool | None) -> None:
     try:
-        notes = read_notes(file)
+        notes = read_notes(file, day_first)
         modified_at = file.stat().st_mtime
     except (BadImport, OSError) as error:
         reason = error.strerror if isinstance(error, OSError) else error

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from bot.agent.prompt import TRANSCRIBE
+from bot.agent.prompt import TRANSCRIBE, quoted
 from bot.messages import DOWNLOAD_LIMIT, Channel, Incoming, Media, Preview, Refused, TryLater
 from bot.models.base import Blob, ModelError, Prompt, Turn
 from bot.request import Request
@@ -20,12 +20,16 @@ from tools.kit.messages import File
 FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
 ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
 TOO_BIG = N_("Telegram lets me download files of up to 20 MB, and that one is larger.")
+UNKNOWN_KIND = N_(
+    "I cannot read that kind of file. Photos, audio, PDF, Word, text, tables, calendars, .vcf, .eml and .zip work."
+)
 
 
 @dataclass
 class Attachments:
     blobs: list[Blob] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # For the model.
+    quotes: list[str] = field(default_factory=list)  # For the model too, in the files' own words.
     problems: list[str] = field(default_factory=list)  # For the user.
 
     def add_problem(self, media: Media, problem: str) -> None:
@@ -91,14 +95,23 @@ async def _attach(request: Request, attached: Attachments, index: int, media: Me
         attached.blobs.append(Blob(media.mime, content))
         attached.notes.append(f"Attached to this message only: {media.kind} {media.name}".strip())
     upload = _upload_handler(request, media)
-    if not upload or media.replied_to:
+    if not upload or (media.replied_to and not _is_news_to_bot(request)):
         return
     ctx = replace(request.ctx, key=f"{request.entry.id}:file:{index}")
     earlier = await earlier_run(ctx)
     if earlier:
-        attached.notes.append(earlier.result.output)
+        output = earlier.result.output
     else:
-        attached.notes.append(await upload.run(ctx, File(media.name, content, mime=media.mime)))
+        output = await upload.run(ctx, File(media.name, content, mime=media.mime, replied_to=media.replied_to))
+    note, _line_break, words = output.partition("\n")
+    attached.notes.append(note)
+    if words:
+        attached.quotes.append(quoted(f"file {media.name}", words))
+
+
+def _is_news_to_bot(request: Request) -> bool:
+    """Whether a message that is replied to may have passed the bot by, as those of a group's members do."""
+    return not request.ctx.viewer.private and not any(piece.quotes_bot for piece in request.incoming.with_quotes)
 
 
 def _upload_handler(request: Request, media: Media) -> Upload | None:
@@ -112,9 +125,7 @@ async def _download(request: Request, media: Media) -> bytes:
     if media.size > DOWNLOAD_LIMIT:
         raise ToolError(TOO_BIG)
     if not is_for_model(media) and not _upload_handler(request, media):
-        raise ToolError(
-            N_("I cannot read that kind of file. Photos, audio, PDF, Word, text, tables and calendars work.")
-        )
+        raise ToolError(UNKNOWN_KIND)
     try:
         return await _download_with_retries(request.runtime.channel, media)
     except Refused:

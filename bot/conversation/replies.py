@@ -12,6 +12,7 @@ from tools.kit.receipts import ShownReceipt, mark_shown
 from tools.kit.undo import Undo
 
 MOST_UNDO_BUTTONS = 80
+MOST_OTHER_BUTTONS = 12
 LONGEST_UNDO_LABEL = 40
 
 
@@ -49,9 +50,13 @@ def _with_receipts(message: Outgoing, receipts: Sequence[ShownReceipt]) -> Outgo
     """The message with the receipts under its text, and an Undo button for each that has one."""
     confirmations = "\n".join(receipt.text for receipt in receipts)
     text = "\n\n".join(part for part in (message.text, confirmations) if part)
-    undoable = [receipt for receipt in receipts if receipt.can_undo]
     buttons = list(message.buttons)
-    for receipt in undoable[:MOST_UNDO_BUTTONS]:
+    has_room_for_all = sum(len(row) for receipt in receipts for row in receipt.buttons) <= MOST_OTHER_BUTTONS
+    for receipt in [receipt for receipt in receipts if receipt.can_undo or receipt.buttons][:MOST_UNDO_BUTTONS]:
+        if has_room_for_all:
+            buttons += receipt.buttons
+        if not receipt.can_undo:
+            continue
         label = _("Undo")
         if len(receipts) > 1:
             first_line = receipt.text.splitlines()[0]

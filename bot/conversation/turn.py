@@ -66,7 +66,7 @@ class AgentTurn:
     async def _take_in_documents(self) -> None:
         """Take in documents that came with no question. They need no model, which hears of them in the history."""
         attached = await attachments.fetch(self._request)
-        notes = "\n".join(attached.notes)
+        notes = "\n".join([*attached.notes, *prompt.words_of_quotes("".join(attached.quotes))])
         if notes:
             self._request.tell_model(notes, outside=True)
         self._request.writes_with_reply.append(partial(keeping.keep_shown, request=self._request))
@@ -195,7 +195,7 @@ class AgentTurn:
             turn.text = f"{turn.text}\n{heard}".strip()
         quotes = quotes_in(incoming, heard if incoming.quoted_media else "")
         quote = "\n".join(piece.quote for piece in quotes)
-        turn.quoted = "\n".join(as_quotation(ctx, piece) for piece in quotes)
+        turn.quoted = "\n".join([*(as_quotation(ctx, piece) for piece in quotes), *self._attached.quotes])
         turn.outside = brings_outside_text(ctx, incoming)
         turn.heading = prompt.heading(ctx, self._notes())
         hits = await self._recall(turn.text or quote, past)

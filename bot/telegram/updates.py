@@ -10,6 +10,7 @@ from typing import NamedTuple
 from telegram import (
     Audio,
     CallbackQuery,
+    Contact,
     Document,
     ExternalReplyInfo,
     InlineKeyboardMarkup,
@@ -28,13 +29,15 @@ from telegram import (
 
 from bot.messages import NOBODY, Incoming, Media, MediaKind
 from memory.json_types import JsonObject
+from tools.files.parsers.cards import card_text
 from tools.kit.messages import Button, Chat
 
 from .rich import rich_files, rich_text
 from .sightings import GROUP_TYPES, is_present
 
 COMMAND = re.compile(r"/([A-Za-z0-9_]{1,64})(?:@(\w+))?(?:\s+|$)")
-UNREAD_KINDS = ("contact", "dice", "game", "story", "checklist", "paid_media", "invoice", "giveaway")
+UNREAD_KINDS = ("dice", "game", "story", "checklist", "paid_media", "invoice", "giveaway")
+SHARED_CONTACT = "a contact card"
 MOST_RICH_FILES = 10  # As many as an album has.
 PHOTO_SIDE = 1600  # Models scale a larger one down anyway.
 
@@ -99,6 +102,9 @@ def read_message(message: Message, me: User) -> ReadMessage | None:
     if message.forward_origin:
         names_bot = False
         _add_forward(incoming, text, message.forward_origin)
+    elif message.contact:  # Its words are not the user's, and are remembered as a forward's are.
+        names_bot = False
+        _add_contact(incoming, text)
     elif command:
         name, bot_name = command.groups()
         if bot_name and bot_name.lower() != (me.username or "").lower():
@@ -112,9 +118,10 @@ def read_message(message: Message, me: User) -> ReadMessage | None:
 
     replied = _replied_to(message)
     incoming.mentioned = _mentioned(message, replied, me)
-    if replied and not message.forward_origin:
+    is_quote = bool(message.forward_origin or message.contact)
+    if replied and not is_quote:
         _add_reply(incoming, message, replied, me)
-    elif message.external_reply and not message.forward_origin:
+    elif message.external_reply and not is_quote:
         _add_external_reply(incoming, message, message.external_reply)
 
     if message.sticker or message.animation:
@@ -165,6 +172,8 @@ def words_of(message: Message) -> str:
         return rich_text(rich)
     if message.venue:
         return _venue(message.venue)
+    if message.contact:
+        return _contact(message.contact)
     return message.text or message.caption or ""
 
 
@@ -181,6 +190,19 @@ def _with_position(words: str, quoted: Message | ExternalReplyInfo) -> str:
 
 def _venue(venue: Venue) -> str:
     return "📍 " + ", ".join(part for part in (venue.title, venue.address) if part)
+
+
+def _contact(contact: Contact) -> str:
+    name = " ".join(filter(None, (contact.first_name, contact.last_name)))
+    return "\n".join(filter(None, (f"👤 {name}, {contact.phone_number}", card_text(contact.vcard or ""))))
+
+
+def _add_contact(incoming: Incoming, text: str) -> None:
+    incoming.quote = text
+    incoming.forwarded_from = SHARED_CONTACT
+    incoming.forwarded_at = incoming.at
+    incoming.quoted_from = SHARED_CONTACT
+    incoming.outside = True
 
 
 def _words_with_links(message: Message) -> str:
@@ -230,12 +252,13 @@ def _add_reply(incoming: Incoming, message: Message, replied: Message, me: User)
         incoming.outside = author.id != incoming.user
     else:
         incoming.outside = True
-    # Asking about an earlier photo or recording brings it back for this turn.
+    # Asking about an earlier photo or recording brings it back for this turn. In a group, a document may be new.
+    brings_documents = message.chat.type in GROUP_TYPES and not incoming.quotes_bot
     if not incoming.media and not (replied.sticker or replied.animation):
         incoming.media = [
             replace(media, replied_to=True)
             for media in _media(replied)
-            if media.kind != "document" or media.mime == "application/pdf"
+            if media.kind != "document" or media.mime == "application/pdf" or brings_documents
         ]
         incoming.quoted_media = bool(incoming.media)
 

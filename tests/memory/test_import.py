@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory.importing import BadImport, read_notes
+from memory.importers.notes import BadImport
+from memory.importers.reading import read_notes
 
 TELEGRAM = {
     "name": "Family",

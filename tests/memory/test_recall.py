@@ -7,7 +7,8 @@ from sqlalchemy import select
 
 from bot.agent.recalled import recalled as entries_of
 from memory.hits import Hit
-from memory.importing import Note, add_notes
+from memory.importers.notes import Note
+from memory.importing import add_notes
 from memory.recall import Memory
 from memory.repeats import without_repeats
 from memory.store.tables import memories

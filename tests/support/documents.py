@@ -23,18 +23,46 @@ def pdf(*pages):
     return file.getvalue()
 
 
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def run(text):
+    return f'<w:r><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+
+
+def paragraph(text, properties=""):
+    return f"<w:p><w:pPr>{properties}</w:pPr>{run(text)}</w:p>"
+
+
+def word_cell(text, properties=""):
+    return f"<w:tc><w:tcPr>{properties}</w:tcPr>{paragraph(text)}</w:tc>"
+
+
+def word_file(body, **parts):
+    """Make a Word document from the XML of its body, and of parts such as `footnotes`."""
+    namespace = f'xmlns:w="{SCHEMAS}/wordprocessingml/2006/main" xmlns:mc="{SCHEMAS}/markup-compatibility/2006"'
+    kind_url = f"{SCHEMAS}/officeDocument/2006/relationships"
+    links = "".join(f'<Relationship Id="{name}" Type="{kind_url}/{name}" Target="{name}.xml"/>' for name in parts)
+    package = f'xmlns="{SCHEMAS}/package/2006/relationships"'
+    files = {
+        "_rels/.rels": _relationships("officeDocument", ["word/document.xml"]),
+        "word/_rels/document.xml.rels": f"<Relationships {package}>{links}</Relationships>",
+    }
+    for name, xml in {"document": f"<w:body>{body}</w:body>", **parts}.items():
+        tag = {"header": "hdr", "footer": "ftr"}.get(name, name)
+        files[f"word/{name}.xml"] = f"<w:{tag} {namespace}>{xml}</w:{tag}>"
+    return zipped(files)
+
+
 def word(before, table, after):
     """Make a Word document with a table of one row between two paragraphs."""
-    import docx
-
-    document = docx.Document()
-    document.add_paragraph(before)
-    for cell, text in zip(document.add_table(1, len(table)).rows[0].cells, table, strict=True):
-        cell.text = text
-    document.add_paragraph(after)
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
+    cells = "".join(map(word_cell, table))
+    return word_file(f"{paragraph(before)}<w:tbl><w:tr>{cells}</w:tr></w:tbl>{paragraph(after)}")
 
 
 def workbook(hidden="", merged="", **sheets):

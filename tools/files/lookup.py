@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from tools.kit.context import Context
+from tools.kit.context import Context, User
+from tools.kit.decoding import CodePage, code_page_of
 from tools.kit.errors import ToolError
 from tools.kit.spaces import meant_by_name
 
 from . import store
 from .names import safe_name
+from .parsers.reading import Reading
 from .store import StoredFile
 
 MOST_NAMES_SUGGESTED = 20
@@ -33,6 +35,11 @@ async def space_to_write(ctx: Context, name: str) -> int:
     written = [file for file in namesakes if await store.has_written_to(ctx, file)]
     found = meant_by_name(ctx, name, written)
     return found.space if found else ctx.space
+
+
+def code_page_for(user: User, reading: Reading) -> CodePage:
+    """The one that a file was stored or corrected with, and else that of the user's language."""
+    return reading.code_page or code_page_of(user.language)
 
 
 def _namesakes(files: Sequence[StoredFile], name: str) -> list[StoredFile]:

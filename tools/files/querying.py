@@ -12,7 +12,7 @@ from tools.kit.spaces import meant_by_name
 from tools.kit.tables import OfferedTable, offered_tables
 
 from . import store
-from .descriptions import to_json
+from .descriptions import without_cells
 from .parsers.sql import QueryResult, TableDatabase, run_query
 from .store import StoredFile
 
@@ -51,6 +51,9 @@ async def query_named_tables(ctx: Context, sql: str) -> ToolResult[QueryResult]:
     remarks = [remark for table in named for remark in _remarks(ctx, table, tables)]
     if remarks:
         result["remarks"] = remarks
+    read_as = {table.name: _excerpt(table) for table in named if _excerpt(table)}
+    if read_as:
+        result["read_as"] = read_as
     return ctx.showing(result, holders)
 
 
@@ -70,8 +73,12 @@ def _described(tables: Sequence[NamedTable]) -> dict[str, object]:
         if isinstance(holder, OfferedTable):
             described[name] = {"columns": holder.columns}
         else:
-            described |= to_json({name: holder.tables[name]})
+            described |= without_cells({name: holder.tables[name]})
     return described
+
+
+def _excerpt(table: NamedTable) -> list[str]:
+    return table.holder.tables[table.name].excerpt if isinstance(table.holder, StoredFile) else []
 
 
 def _remarks(ctx: Context, table: NamedTable, tables: Sequence[NamedTable]) -> list[str]:

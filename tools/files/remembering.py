@@ -7,13 +7,18 @@ from memory import shown
 from memory.hits import PASSAGE, PHOTO
 from memory.shown import Shown
 from tools.kit.child_process import in_child
+from tools.kit.context import User
 from tools.kit.errors import ToolError
 from tools.kit.jobs import Runtime
 from tools.kit.looking import NotNow
 from tools.kit.messages import File
 
 from . import store
-from .parsers.formats import is_prose, read_prose
+from .importing import import_messages, importing_lock
+from .lookup import code_page_for
+from .parsers.documents import read_prose
+from .parsers.examining import read_messages
+from .parsers.formats import is_prose
 from .store import Photo, UnreadFile
 
 READ_SECONDS = 60
@@ -48,7 +53,10 @@ async def remember_photo(runtime: Runtime, photo: Photo) -> None:
 async def remember_file(runtime: Runtime, file: UnreadFile) -> None:
     """Keep a document's passages. Raises NotNow for a scan that the model cannot read yet."""
     author = await runtime.load_addressee(runtime.db, file.author)
-    text = await _text_of(runtime, file)
+    if file.reading.is_chat:
+        await _remember_chat(runtime, file, author)
+        return
+    text = await _text_of(runtime, file, author)
     columns = Shown(
         PASSAGE, file.space, file.author, author.name, time.time(), file.name, file.id, outside=file.outside
     )
@@ -61,7 +69,21 @@ async def remember_file(runtime: Runtime, file: UnreadFile) -> None:
             await shown.insert_shown(tx, [row | {"scope": space} for row in rows])
 
 
-async def _text_of(runtime: Runtime, file: UnreadFile) -> str:
+async def _remember_chat(runtime: Runtime, file: UnreadFile, author: User) -> None:
+    """Import an export's messages, unless its upload has done so by now."""
+    async with importing_lock(file.space):
+        if not await store.space_while_unread(runtime.db, file):
+            return
+        content = await store.content_to_read(runtime.db, file) or b""
+        try:
+            chat = await in_child(read_messages, content, file.reading, seconds=READ_SECONDS)
+            async for _done in import_messages(runtime.db, file, author, chat):
+                pass
+        except ToolError:
+            raise NotNow from None
+
+
+async def _text_of(runtime: Runtime, file: UnreadFile, author: User) -> str:
     """A document's text, or what the model reads in a scan. Nothing for a table, code, or what cannot be read."""
     if not is_prose(file.name) or file.has_tables:
         return ""
@@ -70,7 +92,9 @@ async def _text_of(runtime: Runtime, file: UnreadFile) -> str:
         return ""
     text = ""
     try:
-        prose = await in_child(read_prose, file.name, content, seconds=READ_SECONDS)
+        prose = await in_child(
+            read_prose, file.name, content, code_page_for(author, file.reading), seconds=READ_SECONDS
+        )
         text = prose.text
         if prose.is_scan:
             text = await _look(runtime, file.author, File(file.name, content, mime="application/pdf"), READ_SCAN)

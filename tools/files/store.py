@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mappi
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import Column, ColumnElement, Table, delete, func, select, update
 
-from memory.shown import drop_passages
+from memory.shown import drop_passages, passages_of
 from memory.store.batches import pages
 from memory.store.clock_repair import set_back_column
 from memory.store.database import Database, Reader, Record, Transaction
@@ -20,9 +21,11 @@ from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 
 from .descriptions import Descriptions, from_json, to_json
 from .names import claim_numbered_name
+from .parsers.reading import Reading
 from .parsers.sql import TableDatabase
 
-VERSIONED_COLUMNS = ("author", "tables", "content", "image")
+VERSIONED_COLUMNS = ("author", "tables", "content", "image", "reading")
+READING = TypeAdapter(Reading)
 FIRST_PAUSE_SECONDS = 20
 LONGEST_PAUSE_SECONDS = 3600
 MOST_TRIES = 200  # That is a week.
@@ -40,10 +43,20 @@ class StoredFile:
     tables: Descriptions
     space: int
     outside: bool  # It was uploaded, or written beside outside text.
+    reading: Reading
 
     @property
     def writers(self) -> set[int]:
         return {self.author}
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """What is stored beside a file's content."""
+
+    reading: Reading
+    image: bytes | None
+    tables: Descriptions
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,7 @@ class UnreadFile:
     space: int
     outside: bool
     has_tables: bool
+    reading: Reading
     note_id: int  # Its row in unread_files, which a later write replaces.
 
 
@@ -160,28 +174,25 @@ async def bytes_used_by(reader: Reader, user: int) -> int:
     return total
 
 
-async def add(change: Change, file: File, image: bytes | None, tables: Descriptions, *, dictated: bool) -> None:
-    columns = {"name": file.name, "content": file.content, "image": image, "tables": to_json(tables)}
-    row = await change.insert(files, **columns, dictated=dictated)
+async def add(change: Change, file: File, parsed: Parsed, *, dictated: bool) -> int:
+    """Store a new file, and return its id."""
+    row = await change.insert(files, name=file.name, content=file.content, **_columns(parsed), dictated=dictated)
     await _renew_passages(change.tx, row.id)
+    return int(row.id)
 
 
-async def overwrite(
-    change: Change, earlier: StoredFile, file: File, image: bytes | None, tables: Descriptions, *, dictated: bool
-) -> None:
+async def overwrite(change: Change, earlier: StoredFile, file: File, parsed: Parsed, *, dictated: bool) -> None:
     """Replace a file. It now counts against, and is erased with, whoever wrote this version."""
     await _keep_version(change, earlier)
-    await change.update(
-        files,
-        earlier,
-        name=file.name,
-        content=file.content,
-        image=image,
-        tables=to_json(tables),
-        author=change.ctx.user.id,
-        dictated=dictated,
-    )
+    columns = _columns(parsed) | {"author": change.ctx.user.id, "dictated": dictated}
+    await change.update(files, earlier, name=file.name, content=file.content, **columns)
     await _renew_passages(change.tx, earlier.id)
+
+
+async def reread(change: Change, file: StoredFile, parsed: Parsed) -> None:
+    """Store another reading of a file, which stays its author's."""
+    await change.update(files, file, **_columns(parsed))
+    await _renew_passages(change.tx, file.id)
 
 
 async def take_over(change: Change, file: StoredFile) -> None:
@@ -239,10 +250,34 @@ async def take_unread_photo(db: Database, now: float) -> Photo | None:
 
 async def take_unread_file(db: Database, now: float) -> UnreadFile | None:
     while note := await _take_unread(db, unread_files, unread_files.c["id", "file"], now):
-        found = await _files_where(db, files.c.id == note.file, files.c.id)
-        for file in found:
-            return UnreadFile(file.id, file.name, file.author, file.space, file.outside, bool(file.tables), note.id)
+        file = await unread_file(db, note.file)
+        if file:
+            return file
     return None
+
+
+async def unread_file(db: Database, file_id: int) -> UnreadFile | None:
+    """A file, if it is still to be remembered."""
+    note_id = await db.value(select(unread_files.c.id).where(unread_files.c.file == file_id))
+    found = await _files_where(db, files.c.id == file_id, files.c.id)
+    if not note_id or not found:
+        return None
+    (file,) = found
+    return UnreadFile(
+        file.id, file.name, file.author, file.space, file.outside, bool(file.tables), file.reading, note_id
+    )
+
+
+async def space_while_unread(reader: Reader, file: UnreadFile) -> int | None:
+    """The file's space, or None if it is gone, has been read, or has been written since it was taken."""
+    query = select(unread_files.c.scope).where(unread_files.c.id == file.note_id)
+    space: int | None = await reader.value(query.with_for_update())
+    return space
+
+
+async def text_seen_in(ctx: Context, file: StoredFile) -> str:
+    """What is remembered of a file, which for a scan is what the model read in it."""
+    return "\n".join(await passages_of(ctx.db, ctx.viewer, file.id))
 
 
 async def content_to_read(db: Database, file: UnreadFile) -> bytes | None:
@@ -288,13 +323,20 @@ async def _take_unread(db: Database, table: Table, columns: Iterable[Column[Any]
 
 async def _files_where(reader: Reader, which: ColumnElement[bool], order: ColumnElement[int]) -> list[StoredFile]:
     size = func.length(files.c.content).label("size")
-    rows = await reader.rows(
-        select(*files.c["id", "name", "author", "tables", "scope", "dictated"], size).where(which).order_by(order)
+    columns = files.c["id", "name", "author", "tables", "scope", "dictated", "reading"]
+    return list(map(_stored_file, await reader.rows(select(*columns, size).where(which).order_by(order))))
+
+
+def _stored_file(row: Record) -> StoredFile:
+    reading = READING.validate_python(row.reading or {})
+    return StoredFile(
+        row.id, row.name, row.author, row.size, from_json(row.tables), row.scope, not row.dictated, reading
     )
-    return [
-        StoredFile(row.id, row.name, row.author, row.size, from_json(row.tables), row.scope, not row.dictated)
-        for row in rows
-    ]
+
+
+def _columns(parsed: Parsed) -> dict[str, object]:
+    reading = READING.dump_python(parsed.reading, mode="json", exclude_defaults=True)
+    return {"image": parsed.image, "tables": to_json(parsed.tables), "reading": reading or None}
 
 
 async def _keep_version(change: Change, file: StoredFile) -> None:

@@ -2,10 +2,13 @@
 
 from typing import NotRequired, TypedDict
 
+from pydantic import NonNegativeInt
+
 from tools.kit.changes import changing
 from tools.kit.charts import ChartKind
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
+from tools.kit.decoding import CodePage
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.results import ToolResult
@@ -14,16 +17,20 @@ from tools.kit.tool import tool
 
 from . import store
 from .charting import send_chart
+from .correcting import Correction, correct_by_name
 from .descriptions import usage_note
-from .lookup import no_such_file, require_file, space_to_write
-from .parsers.formats import Part, read_part
+from .lookup import code_page_for, no_such_file, require_file, space_to_write
+from .parsers.documents import MOST_PAGES_NAMED, Part, read_part
+from .parsers.reading import DecimalMark
 from .parsers.sql import QueryResult
 from .photos import look_again, send_back
 from .querying import query_named_tables, tables_in
 from .saving import append_text, limit_undo, save_text
 from .settings import FileSettings
+from .store import StoredFile
 
 LOOK_SECONDS = 100
+REREAD_SECONDS = 75
 
 
 class ListedFile(TypedDict):
@@ -77,9 +84,20 @@ async def read_file(ctx: Context, name: str, page: int = 1, find: str = "", spac
     content = await store.content_of(ctx, file)
     if content is None:
         raise no_such_file(ctx, files)
-    part = await in_child(read_part, file.name, content, page, find)
+    part = await in_child(read_part, file.name, content, page, find, code_page_for(ctx.user, file.reading))
+    if "scanned_pages_with_no_text" in part:
+        await _add_what_was_seen(ctx, file, part, find)
     title = ctx.title_of(file.space)
     return ctx.showing(PartInSpace(**part, space=title) if title else part, [file])
+
+
+async def _add_what_was_seen(ctx: Context, file: StoredFile, part: Part, find: str) -> None:
+    """If all of a file is a scan, add what the model read in it when it came."""
+    is_whole_scan = len(part["scanned_pages_with_no_text"]) >= min(part["pages"], MOST_PAGES_NAMED)
+    seen = await store.text_seen_in(ctx, file) if is_whole_scan else ""
+    if seen:
+        found = await in_child(read_part, "", seen.encode(), 1, find)
+        part["text"] += f"\nWhat a model read in the scan, by its own pages:\n{found['text']}"
 
 
 @tool(example=N_("Show me that photo of the router again."), status=N_("Reading the file"), timeout=LOOK_SECONDS)
@@ -121,3 +139,25 @@ async def query_table(
     if chart:
         return await send_chart(ctx, found, chart)
     return found
+
+
+@tool(
+    example=N_("In that table the month comes first."), status=N_("Reading the file"), words=(), timeout=REREAD_SECONDS
+)
+async def correct_reading(
+    ctx: Context,
+    name: str,
+    header_row: NonNegativeInt | None = None,
+    leave_out: list[int] | None = None,
+    keep: list[int] | None = None,
+    separator: str = "",
+    day_first: bool | None = None,
+    decimal_mark: DecimalMark | None = None,
+    code_page: CodePage | None = None,
+    space: str = "",
+) -> ToolResult[str]:
+    """Fix a misread table or file for good. Rows go by the file's numbers; header_row 0 means none."""
+    separator = separator.replace("\\t", "\t")
+    rows = (tuple(leave_out or ()), tuple(keep or ()))
+    correction = Correction(header_row, *rows, separator, day_first, decimal_mark, code_page)
+    return await correct_by_name(in_space(ctx, space), name, correction)

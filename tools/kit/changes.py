@@ -23,7 +23,7 @@ from .errors import ToolError
 from .exposure import Stakes
 from .guarding import guard
 from .language import N_, _
-from .messages import Chat, Outgoing
+from .messages import Button, Chat, Outgoing
 from .receipts import UndoStep
 from .results import Outcome, ToolResult
 from .spaces import tag
@@ -57,6 +57,7 @@ class Change:
         self.can_undo = True
         self.is_muted = False  # It is part of a silent run, and shows nothing.
         self.receipt = ""
+        self.buttons: list[list[Button]] = []  # Shown with the receipt, above its Undo.
         self.result: ToolResult[object] = ToolResult(None)
         self.stakes = Stakes()
         self._overwritten: Counter[str] = Counter()  # by table
@@ -255,6 +256,7 @@ async def _store_receipt(change: Change, *, acted: bool) -> None:
             undo_bytes=change.old_bytes or None,
             space=change.other_space,
             told=change.told or None,
+            buttons=to_jsonable_python(change.buttons) or None,
             overwritten=change.stakes.overwritten,
         )
     )

@@ -105,7 +105,10 @@ def command(
 
 
 def upload(*kinds: str) -> Callable[[UploadHandler], UploadHandler]:
-    """Make a function take in documents with these suffixes or MIME types. It returns what the model should know."""
+    """Make a function take in documents with these suffixes or MIME types.
+
+    It returns what the model should know. Lines after the first may hold the file's words, and are quoted.
+    """
 
     def register(run: UploadHandler) -> UploadHandler:
         return attach(run, *(Upload(kind, run) for kind in kinds))

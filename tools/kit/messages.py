@@ -55,6 +55,7 @@ class File:
     content: bytes = b""
     kind: Literal["document", "photo", "voice"] = "document"
     mime: str = ""  # Of an upload.
+    replied_to: bool = False  # The upload is an earlier message's, which someone now asks about.
 
 
 @dataclass

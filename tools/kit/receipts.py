@@ -14,6 +14,7 @@ from memory.store.tables import receipts
 from memory.sweep import Removal, Sweep
 from memory.transcripts import strings
 
+from .messages import Button
 from .registry import Registry
 from .stored_data import BookkeepingData, StoredData, owner_of
 
@@ -23,7 +24,9 @@ MARK_SHOWN = (
     .where(receipts.c.source == bindparam("entry"), ~receipts.c.shown, receipts.c.text != "")
     .values(shown=True)
     # By its length, since some versions of SQLite get IS NULL wrong in RETURNING.
-    .returning(*receipts.c["id", "text", "outside"], func.length(cast(receipts.c.undo, Text)).label("can_undo"))
+    .returning(
+        *receipts.c["id", "text", "outside", "buttons"], func.length(cast(receipts.c.undo, Text)).label("can_undo")
+    )
 )
 
 
@@ -54,6 +57,7 @@ class ShownReceipt(NamedTuple):
     text: str
     outside: bool
     can_undo: bool
+    buttons: list[list[Button]]
 
 
 async def find_receipt(tx: Transaction, viewer: Viewer, receipt_id: int) -> Receipt | None:
@@ -90,7 +94,11 @@ async def mark_undone(tx: Transaction, receipt: Receipt) -> None:
 async def mark_shown(tx: Transaction, source: int) -> list[ShownReceipt]:
     """Take a message's receipts that have not been shown yet, oldest first."""
     rows = await tx.rows(MARK_SHOWN, {"entry": source})
-    return sorted(ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo)) for row in rows)
+    return sorted(ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo), _buttons(row)) for row in rows)
+
+
+def _buttons(row: Record) -> list[list[Button]]:
+    return [[Button(**fields) for fields in buttons] for buttons in row.buttons or ()]
 
 
 def _wrote_in(spaces: Collection[int]) -> ColumnElement[bool]:

@@ -1,10 +1,13 @@
 """Parsing pages and feeds. This runs in a child process."""
 
 from calendar import timegm
+from email.message import Message
 from io import BytesIO
 from typing import NamedTuple, NotRequired, TypedDict, cast
 
-from tools.files.parsers.formats import kind_of, read_part
+from tools.files.parsers.documents import read_part
+from tools.files.parsers.formats import kind_of
+from tools.kit.decoding import decode
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
@@ -35,9 +38,11 @@ def parse_page(content: bytes, content_type: str, url: str, first: int, find: st
         if "html" in mime:
             about |= _title(content)
             content = _main_text(content, url).encode("utf-8-sig")
-        elif not (mime.startswith("text/") or mime.endswith(("json", "xml"))):
+        elif mime.startswith("text/") or mime.endswith(("json", "xml")):
+            content = _in_utf8(content, content_type)
+        else:
             raise ToolError("What is at that address is not a page, a PDF or text.")
-    part = read_part("", content, first, find)
+    part = read_part("page.json" if mime.endswith("json") else "", content, first, find)
     return cast(PagePart, {**about, **part})
 
 
@@ -55,6 +60,14 @@ def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
         publisher = entry.get("source", {}).get("title") or ""
         entries.append(FeedEntry(title[:LONGEST_TITLE], entry.get("link"), published, publisher[:LONGEST_PUBLISHER]))
     return entries
+
+
+def _in_utf8(content: bytes, content_type: str) -> bytes:
+    """Convert a text from the charset that its server names, if it names one."""
+    header = Message()
+    header["Content-Type"] = content_type
+    charset = header.get_content_charset()
+    return decode(content, declared=charset).text.encode("utf-8-sig") if charset else content
 
 
 def _title(html: bytes) -> dict[str, str]:

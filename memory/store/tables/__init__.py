@@ -155,6 +155,7 @@ receipts = scoped_table(
     Column("space", BigInteger, info=NAMES_A_SPACE),  # where it wrote, if not in its own chat's
     Column("told", Words),  # the line by which that group heard of it
     Column("overwritten", Integer),  # how many rows it overwrote or deleted
+    Column("buttons", Json),  # rows of them, to show besides Undo
     on_buttons=True,
 )
 

@@ -8,7 +8,7 @@ from memory.store.tables import receipts
 from tests.support.documents import pdf, word, workbook
 from tests.support.gemini import call
 from tests.support.world import FRIEND, GROUP
-from tools.files.parsers import formats
+from tools.files.parsers import documents
 from tools.files.parsers.sql import run_query
 from tools.kit.child_process import in_child
 from tools.kit.errors import ToolError
@@ -111,13 +111,13 @@ async def test_a_pdf_goes_to_the_model_and_can_be_read_later_as_can_word(world, 
 
 def test_a_long_text_is_read_whole_in_parts():
     text = "".join(f"Line {n} é\n" for n in range(3000)) + "word " * 2000 + "x" * 7000
-    parts = [formats.read_part("a.txt", text.encode(), 1, "")]
+    parts = [documents.read_part("a.txt", text.encode(), 1, "")]
     while "next_page" in parts[-1]:
-        parts.append(formats.read_part("a.txt", text.encode(), parts[-1]["next_page"], ""))
+        parts.append(documents.read_part("a.txt", text.encode(), parts[-1]["next_page"], ""))
     assert len(parts) >= 3
     assert re.sub(r"\n\[page \d+\]\n", "", "".join(part["text"] for part in parts)) == text
     with pytest.raises(ToolError, match="pages 1 to"):
-        formats.read_part("a.txt", text.encode(), 99, "")
+        documents.read_part("a.txt", text.encode(), 99, "")
 
 
 async def test_a_bad_upload_is_explained_and_leaves_the_earlier_file(me):

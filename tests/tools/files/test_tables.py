@@ -1,7 +1,6 @@
 """Reading and querying tables, called here without the child process."""
 
 import csv
-import gc
 import io
 from datetime import date, timedelta
 
@@ -10,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.documents import workbook
-from tools.files.parsers import formats
+from tools.files.parsers import documents, formats
 from tools.files.parsers.delimited import without_formulas
 from tools.files.parsers.formats import decode_text
+from tools.files.parsers.reading import Reading, RowChoices
 from tools.files.parsers.sql import TableDatabase, run_query
 from tools.files.parsers.tables import load_tables
 from tools.kit.errors import ToolError
@@ -22,16 +22,11 @@ ROWS = [["Zoë", "2026-01-15", 1200.5], ["Bo", "2026-02-03", -3.25], ["Li", "202
 EUROPEAN = "name;day;amount\r\nZoë;15.01.2026;1.200,50 €\r\nBo;03.02.2026;-3,25 €\r\nLi;04.03.2026;40 €\r\n"
 
 
-@pytest.fixture(autouse=True)
-def collecting_again():
-    yield
-    gc.enable()
-
-
-def read(content, sql="select * from t0", name="a.csv"):
+def read(content, sql="select * from t0", name="a.csv", **choices):
+    reading = Reading(**choices)
     if isinstance(content, str):
         content = content.encode()
-    image, tables = load_tables(name, content)
+    image, tables = load_tables(name, content, reading)
     names = [f"t{index}" for index in range(len(tables))]
     result = run_query([TableDatabase(image, names)], sql)
     return result | {"said": " ".join(remark.in_english() for remark in tables[0].remarks)}
@@ -109,7 +104,14 @@ def test_the_commas_of_titles_headings_and_decimals_part_no_columns(title, gap, 
         ("Zoë,1\nBo,2\n", [["Zoë", 1], ["Bo", 2]]),
         ("land,2024,2025\nPeru,1,2\n", [["Peru", 1, 2]]),
         ('a,b,c\n"x\ny",1\nz,2,3\n', [["x\ny", 1, None], ["z", 2, 3]]),
-        ("имя;сумма\nИван;12,5\nМария;3\n".encode("cp1251"), [["Иван", 12.5], ["Мария", 3]]),
+        (
+            "01/15/2026,PAY,,25.00\n01/16/2026,RENT,9.50,\n",
+            [["2026-01-15", "PAY", None, 25], ["2026-01-16", "RENT", 9.5, None]],
+        ),
+        ("item,2026-01-31,2026-02-28\nTea,1,2\n", [["Tea", 1, 2]]),
+        ("datum,shop\n20260115,New Balance\n", [["2026-01-15", "New Balance"]]),
+        ('size,n\n"5" disk,1\n7" tape,2\n', [["5 disk", 1], ['7" tape', 2]]),
+        ("a,b\n01.02.2026,Shop 5\n", [["2026-02-01", "Shop 5"]]),
     ],
 )
 def test_values_are_settled_by_the_rest_of_the_file_and_ids_stay_text(content, rows):
@@ -127,12 +129,13 @@ def test_values_are_settled_by_the_rest_of_the_file_and_ids_stay_text(content, r
         ("b\n$1\n€2\n", "mixes units: $, €", "b b_unit", [2, "€"]),
         ("a,b\nx,1\nz,3\ny,12,50\n", "Row 4 has more cells", "a b column_3", ["y", 12, 50]),
         ("shop,paid\nShell,30\nTotal,45\n", "Row 3 looks like a total", "shop paid", ["Total", 45]),
-        ("Staff, Oslo\nname,job\nBo,cook\n", "Row 2 may be the header", "staff oslo", ["Bo", "cook"]),
-        ("Who,What\nname,paid\nx,1\ny,2\n", "Row 2 may be the header", "who what what_as_written", ["y", 2, "2"]),
-        ("id,marks\n1,2;3\n4,5;6\n", "add a first line sep=;", "id marks", [4, "5;6"]),
-        ("Spending, 2026\npaid\n1,5\n20,25\n", "totals or notes: 1", "paid", [20.25]),
-        ("who,paid\nBo,1\nLi,2\nSubtotal,3\nMax,9\n", "totals or notes: 4", "who paid", ["Max", 9]),
-        ("Title\na,b\nx,1\ny,2\nTotal,3\n", "totals or notes: 1, 5", "a b", ["y", 2]),
+        ("Who,What\nname,paid\nx,1\ny,2\n", "first is in row 2", "who what what_as_written", ["y", 2, "2"]),
+        ("on,what,n\n2026-01-15,a,1\n2026-01-16,b,2\n,Limit,9\n", "counted: 4", "_on what n", [None, "Limit", 9]),
+        ("what,n\na,1\nb,2\nc,3\n\nLimit,9\n", "counted: 6", "what n", ["Limit", 9]),
+        ("what,n\na,1\nb,2\nYour balance today,9\n", "counted: 4", "what n", ["Your balance today", 9]),
+        ("Spending, 2026\npaid\n1,5\n20,25\n", "or notes: 1", "paid", [20.25]),
+        ("who,paid\nBo,1\nLi,2\nSubtotal,3\nMax,9\n", "or notes: 4", "who paid", ["Max", 9]),
+        ("Title\na,b\nx,1\ny,2\nTotal,3\n", "or notes: 1, 5", "a b", ["y", 2]),
     ],
 )
 def test_what_is_in_doubt_is_named_and_nothing_is_lost(content, said, columns, last):
@@ -162,7 +165,7 @@ def test_a_workbook_gives_a_table_a_sheet_with_the_largest_first():
     book = workbook(Notes=[["Read me"]], Rates=[["rate"], [1.234], [2.345], ["#DIV/0!"]], Empty=[], Data=data)
     assert read(book, name="a.xlsx")["rows"] == [[*row, "007"] for row in ROWS]
     assert read(book, "select * from t1", "a.xlsx")["rows"] == [[1.234, "1.234"], [2.345, "2.345"], [None, "#DIV/0!"]]
-    assert "Zoë\t2026-01-15\t1200.5" in formats.read_part("a.xlsx", book, 1, "")["text"]
+    assert "Zoë\t2026-01-15\t1200.5" in documents.read_part("a.xlsx", book, 1, "")["text"]
 
 
 def test_a_workbooks_zero_among_dates_is_named_and_kept():
@@ -182,9 +185,8 @@ def test_a_workbook_reads_as_it_looks():
 
 def test_a_file_is_known_by_its_content_where_its_name_misleads():
     assert read(CLEAN, name="from the bank.xls")["rows"] == ROWS
-    assert formats.kind_of("a.xls", b"<html><table>") == "text"
-    assert formats.kind_of("a.xls", b"\xef\xbb\xbf\n<table>") == "text"
-    assert formats.kind_of("a.txt", "a\tb\n1\t2".encode("utf-16")) == "delimited"
+    assert formats.kind_of("a.xls", b"<html><table>") == "markup"
+    assert formats.kind_of("a.xls", "\n<table>".encode("utf-16")) == "markup"
 
 
 @pytest.mark.parametrize(
@@ -243,11 +245,116 @@ def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
 
 @pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])
 def test_valid_utf8_is_read_as_utf8_however_odd_it_looks(text):
-    assert decode_text(text.encode()) == text
+    assert decode_text(text.encode()).text == text
 
 
-@pytest.mark.parametrize(("title", "row"), [("Exported,2026-01-01\n", 2), ("Exported,2026-01-01\n\n", 3)])
-def test_export_details_as_wide_as_a_table_of_words_are_named_as_a_doubt(title, row):
-    table = "name,city\nAl,Oslo\nBo,Rome\nCy,Bern\n"
-    assert f"Row {row} may be the header" in read(title + table)["said"]
-    assert not read(table)["said"]
+@pytest.mark.parametrize("title", ["Exported,2026-01-01\n", "Exported,2026-01-01\n\n", "Staff, Oslo\n\n"])
+def test_details_as_wide_as_a_table_of_words_are_left_out(title):
+    assert read(title + "name,city\nAl,Oslo\nBo,Rome\nCy,Bern\n")["columns"] == ["name", "city"]
+
+
+@pytest.mark.parametrize(
+    ("amounts", "total"),
+    [
+        (["4.50 DR", "1,950.00 CR"], 1945.5),
+        (["4.50Dr", "10.00"], 5.5),
+        (["4.50", "1.00 CR"], 3.5),
+        (["₦4.50", "-₦1,950.00"], -1945.5),
+        (["NGN 4.50", "1,950.00 NGN"], 1954.5),
+        (["R$ 4,50", "R$ -1.950,00"], -1945.5),
+        (["4,50 Kč", "1 950,00 Kč"], 1954.5),
+        (["Rs. 4.50", "Rs.1,00,000.00"], 100004.5),
+        (["4,50+", "1,00-"], 3.5),
+    ],
+)
+def test_amounts_with_a_currency_or_a_mark_add_up(amounts, total):
+    result = read("\n".join(["a;b", *(f"x;{amount}" for amount in amounts)]), "select sum(b) from t0")
+    assert result["rows"] == [[total]]
+    assert not result["said"]
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["Opening balance", "BALANCE B/F", "Balance as of 01/31/2026", "Endsaldo", "Solde au 31/01", "Входящий остаток"],
+)
+def test_a_statements_balances_are_no_payments(label):
+    rows = [f"2026-01-01,{label},100", "2026-01-02,Tea,-3", "2026-01-03,Jam,-4", f"2026-01-31,{label},93"]
+    result = read("\n".join(["day,text,amount", *rows]), "select sum(amount) from t0")
+    assert result["rows"] == [[-7]]
+    assert "or notes: 2, 5" in result["said"]
+
+
+def test_a_table_of_balances_keeps_them():
+    rows = "".join(f"2026-01-{day},Closing balance,5\n" for day in range(10, 15))
+    assert len(read(f"day,text,amount\n{rows}")["rows"]) == 5
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        *("sum(amount)", "AVG(DISTINCT t0.amount)", 'total("amount")', "sum(amount) over ()", "sum(n * amount)"),
+        *("sum(case when n then amount end)", "sum(cast(amount as real))", "sum(abs(amount))", "sum(-amount)"),
+        *("(select sum(x) from (select amount as x from t0))", "sum(trim(amount, '4'))"),
+    ],
+)
+def test_calculating_with_words_is_an_error_that_names_the_column(expression):
+    with pytest.raises(ToolError, match=r"^amount holds text"):
+        read("n,amount\n1,4 or 5\n2,see the lease\n", f"select {expression} from t0")
+
+
+def test_text_that_is_a_number_or_is_only_counted_can_be_summed():
+    sql = "select sum(zip), sum(name = 'sum(a)'), avg(length(name)) -- name * 2\n from t0"
+    result = read("zip,name\n01,sum(a)\n02,bb\n", sql)
+    assert result["rows"] == [[3, 1, 4]]
+    assert result["columns"][:2] == ["sum(zip)", "sum(name = 'sum(a)')"]
+
+
+@pytest.mark.parametrize(
+    ("content", "choices", "rows"),
+    [
+        ("Staff, Oslo\nname,job\nBo,cook\n", {"sheets": {"": RowChoices(header_row=2)}}, [["Bo", "cook"]]),
+        ("Al,cook\nBo,vet\n", {"sheets": {"": RowChoices(header_row=0)}}, [["Al", "cook"], ["Bo", "vet"]]),
+        ("a,n\nx,1\ny,2\n", {"sheets": {"": RowChoices(left_out=(2,))}}, [["y", 2]]),
+        ("a,n\nx,1\nTotal,1\n", {"sheets": {"": RowChoices(kept=(3,))}}, [["x", 1], ["Total", 1]]),
+        ("a,b;c\n1,2;3\n", {"separator": ";"}, [[1.2, 3]]),
+        ("a\n01/02/2026\n", {"day_first": False}, [["2026-01-02"]]),
+        ("a;b\nx;1.234\n", {"decimal_mark": ","}, [["x", 1234]]),
+        ("имя;сумма\nИван;12,5\n".encode("cp1251"), {"code_page": "cp1251"}, [["Иван", 12.5]]),
+    ],
+)
+def test_a_reading_overrules_the_guess(content, choices, rows):
+    assert read(content, **choices)["rows"] == rows
+
+
+def test_what_comes_late_in_a_long_table_still_decides_its_columns():
+    result = read("a;b;c\n" + "01/02/2026;5;\n" * 12_000 + "13/02/2026;007;1,5\n", "select * from t0 order by a desc")
+    assert result["rows"][:2] == [["2026-02-13", "007", 1.5], ["2026-02-01", "5", None]]
+
+
+def test_a_web_page_named_as_a_workbook_is_a_table():
+    page = """<html><meta charset="windows-1251"><table><tr><td><table><tr><td colspan=3>Выписка</td></tr></table>
+        <table><tr><th>day<th>pay<br>to<th>amount
+        <tr><td rowspan=2>2026-01-15<td><b>Ч</b>ай<td>-4,50&nbsp;₽<tr><td>Jam<td>-1,00</table></td></tr></table>"""
+    result = read(page.encode("cp1251", "xmlcharrefreplace"), name="bank.xls")
+    assert result["columns"] == ["day", "pay_to", "amount"]
+    assert result["rows"] == [["2026-01-15", "Чай", -4.5], ["2026-01-15", "Jam", -1]]
+
+
+def test_excels_old_xml_is_a_table():
+    heading = "".join(f"<Cell><Data>{name}</Data></Cell>" for name in "abc")
+    cells = '<Cell><Data>x</Data></Cell><Cell ss:Index="3"><Data ss:Type="Number">1.234</Data></Cell>'
+    xml = f'<?xml version="1.0"?><Workbook><Table><Row>{heading}</Row><Row>{cells}</Row></Table></Workbook>'
+    assert read(xml, name="bank.xls")["rows"] == [["x", None, 1.234]]
+
+
+def test_a_sheet_that_begins_away_from_the_corner_keeps_its_row_numbers():
+    book = workbook(Data=[[], [], ["a", "n"], ["x", 1], ["y", 2], ["Total", 3]])
+    assert "or notes: 6" in read(book, name="a.xlsx")["said"]
+
+
+@pytest.mark.parametrize(
+    "footer", ["\nIn,,7\nOut,,9\n", "***,***,***\nSummary\n100,,93\n", "Saldo awal,=,100\nDebet,=,7\n"]
+)
+def test_a_summary_under_a_statement_is_no_payment(footer):
+    statement = "day,text,amount\n---,---,---\n2026-01-02,Tea,-3\n2026-01-03,Jam,-4\n"
+    assert read(statement + footer, "select count(*), sum(amount) from t0")["rows"] == [[2, -7]]

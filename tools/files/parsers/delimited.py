@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import dropwhile, islice
-from typing import NamedTuple
+from functools import partial
+from itertools import dropwhile
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
@@ -15,7 +15,8 @@ from .grids import Grid, Row, check_size
 
 SAMPLE_ROWS = 100
 SAMPLE_CHARACTERS = 100_000
-SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?=[\r\n])', re.I)
+SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?(?=[\r\n])', re.I)
+QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 DECIMAL_COMMA = re.compile(r"\d,\d")
 BARE_COMMA = re.compile(r"(?<!\d),(?! )|,(?![ \d])")  # Neither a number nor a sentence explains it.
 # Any titles, a heading and figures.
@@ -24,82 +25,93 @@ ONE_COLUMN = re.compile(r"(?:(?:(?:[^,\t\n]|, )*+\n){1,5}(?=\w))?[^,;|\t\n]*+(?:
 FORMULA_START = re.compile(r"(?<![^,;\t])(?=[-=+@])(?!-[$€£]?[\d., ]*[%€]?$|\+\d{1,3}([.,]\d+)?%?$)")
 
 
-class Separators(NamedTuple):
-    likeliest: str
-    rival: str = ""  # Another that fits as well.
-
-
-def read_delimited(text: str) -> Grid:
+def read_delimited(text: str, separator: str = "") -> Grid:
+    """Split a text at this separator, or else at the one that it declares or seems to have."""
     csv.field_size_limit(1 << 30)
     declared = SEPARATOR_LINE.match(text)
     if declared:
-        separator, rival = Separators(declared[1])
         text = text[declared.end() :]
-    else:
-        separator, rival = _guess_separators(text)
+    lines = _first_lines(text)
+    if not separator:
+        separator = declared[1] if declared else _guess_separator(text, lines)
     check_size(text.count(separator) + text.count("\n"), 0)
-    rows: list[Row] = []
-    try:
-        for row in _csv_rows(text, separator, strict=True):
-            rows.append(list(map(str.strip, row)))
-    except csv.Error:
-        raise ToolError(N_("A quotation mark in row {row} is not closed properly."), row=len(rows) + 1) from None
-    width = max(map(len, rows), default=0)
-    check_size(len(rows) * width, width)
-    return Grid(rows, separator=separator, rival_separator=rival, prose_rows=_count_prose_rows(text, separator))
+    read_rows = partial(_rows, text.encode(), separator)  # One emoji makes a str take four bytes a letter.
+    return Grid(read_rows, separator=separator, prose_rows=_count_prose_rows(lines, separator))
+
+
+def is_tab_separated(text: str) -> bool:
+    """Whether most of the first lines have the same number of tabs between their words, as those of a letter do not."""
+    lines = [line for line in _first_lines(text) if line.strip()]
+    with_cells = [line for line in lines if "\t" in line.strip() or line.count("\t") > 1]
+    return _count_agreeing(with_cells, "\t") > max(1, len(lines) / 2)
 
 
 def without_formulas(text: str) -> bytes:
     """Encode a CSV text as a spreadsheet should get it: no cell runs as a formula, and accents survive."""
     grid = read_delimited(text)
-    safe_rows = [[FORMULA_START.sub("'", str(cell)) for cell in row] for row in grid.rows]
-    if safe_rows != grid.rows:
+    rows = list(grid.read_rows())
+    safe_rows = [[FORMULA_START.sub("'", str(cell)) for cell in row] for row in rows]
+    if safe_rows != rows:
         rewritten = io.StringIO()
         csv.writer(rewritten, delimiter=grid.separator).writerows(safe_rows)
         text = rewritten.getvalue()
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _guess_separators(text: str) -> Separators:
+def _rows(utf8: bytes, separator: str) -> Iterator[Row]:
+    """Read the rows. A stray quotation mark is let pass only where it cannot have swallowed a line."""
+    record: list[str] = []  # The lines of the row that is being read.
+
+    def lines() -> Iterator[str]:
+        for line in io.TextIOWrapper(io.BytesIO(utf8), "utf-8"):
+            record.append(line)
+            yield line
+
+    split = partial(csv.reader, delimiter=separator, skipinitialspace=separator != " ")
+    reader = split(lines(), strict=True)
+    number = 0
+    while True:
+        number += 1
+        record.clear()
+        try:
+            row = next(reader, None)
+        except csv.Error:
+            if len(record) > 1:
+                raise ToolError(N_("A quotation mark in row {row} is not closed properly."), row=number) from None
+            row = next(split(record))
+        if row is None:
+            return
+        yield list(map(str.strip, row))
+
+
+def _guess_separator(text: str, lines: list[str]) -> str:
     """Choose between the comma and the best other separator. Commas also come in titles, headings and decimals."""
     if ONE_COLUMN.fullmatch(text):
-        return Separators("\t")
-    agreeing = {separator: _count_agreeing_rows(text, separator) for separator in ",\t;|"}
-    other = max("\t;|", key=lambda separator: agreeing[separator])
-    if agreeing[other] >= agreeing[","]:
-        return Separators(other)
-    filled_lines = filter(str.strip, _first_lines(text))
-    table_lines = list(dropwhile(lambda line: other not in line, filled_lines))
+        return "\t"
+    other = max("\t;|", key=partial(_count_agreeing, lines))
+    if _count_agreeing(lines, other) >= _count_agreeing(lines, ","):
+        return other
+    table_lines = list(dropwhile(lambda line: other not in line, filter(str.strip, lines)))
     fitting_lines = [line for line in table_lines if other in line and not BARE_COMMA.search(line)]
     if len(fitting_lines) <= max(1, len(table_lines) / 2):
-        return Separators(",")
+        return ","
     has_decimal_commas = any(map(DECIMAL_COMMA.search, fitting_lines)) and not DECIMAL_COMMA.search(table_lines[0])
-    if has_decimal_commas or other == "\t":
-        return Separators(other)
-    return Separators(",", rival=other)
+    return other if has_decimal_commas or other == "\t" else ","
 
 
-def _count_agreeing_rows(text: str, separator: str) -> int:
-    """How many of the first rows this separator splits into the same number of cells."""
-    sample = islice(_csv_rows(text, separator), SAMPLE_ROWS)
-    widths = Counter(len(row) for row in sample if len(row) > 1)
-    return max(widths.values(), default=0)
+def _count_agreeing(lines: list[str], separator: str) -> int:
+    """How many of the lines this separator splits into the same number of cells."""
+    counts = Counter(line.count(separator) for line in lines if separator in line)
+    return max(counts.values(), default=0)
 
 
-def _count_prose_rows(text: str, separator: str) -> int:
+def _count_prose_rows(lines: list[str], separator: str) -> int:
     """How many rows come before the first that has a separator with no space after it, or 0 if none has."""
     unspaced = re.compile(rf"{re.escape(separator)}\S")
-    for count, line in enumerate(_first_lines(text)):
-        if unspaced.search(line):
-            return count
-    return 0
-
-
-def _csv_rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+    return next((count for count, line in enumerate(lines) if unspaced.search(line)), 0)
 
 
 def _first_lines(text: str) -> list[str]:
     """A line for each of the first rows, without what is in quotes."""
-    unquoted = re.sub(r'"[^"]*"', '""', text[:SAMPLE_CHARACTERS])
+    unquoted = QUOTED_CELL.sub('""', text[:SAMPLE_CHARACTERS])
     return re.split(r"\r\n?|\n", unquoted)[:SAMPLE_ROWS]

@@ -10,6 +10,9 @@ from typing import NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from tools.kit.errors import ToolError
 
+from .arithmetic import NumberCheck, ReadColumn, as_written, with_checked_sums
+
+SCHEMA = "file"  # With a number, the name under which a database is attached.
 QUERY_SECONDS = 5
 MOST_ROWS = 200
 RESULT_CHARACTERS = 16_000
@@ -32,6 +35,7 @@ class QueryResult(TypedDict):
     rows: list[list[Value]]
     note: NotRequired[str]
     remarks: NotRequired[list[str]]  # On how the tables were read.
+    read_as: NotRequired[dict[str, list[str]]]  # By table, its first and last row and those unlike the rest.
 
 
 def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
@@ -40,10 +44,15 @@ def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
     deadline = time.monotonic() + QUERY_SECONDS
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
     db.set_progress_handler(lambda: time.monotonic() > deadline, STEPS_BETWEEN_TIME_CHECKS)
-    db.set_authorizer(_allow_only_reading)
+    check = NumberCheck(db)
+    db.set_authorizer(partial(_allow_only_reading, check))
     try:
-        return _fetch(db.execute(STRING_OR_QUOTED_NAME.sub(_with_backticks, sql)))
+        result = _fetch(db.execute(with_checked_sums(STRING_OR_QUOTED_NAME.sub(_with_backticks, sql))))
+        check.raise_if_calculated(sql)
+        return result
     except sqlite3.Error as error:
+        db.set_progress_handler(None, 0)
+        check.raise_if_summed()
         reason = str(error)[:LONGEST_ERROR]
         if time.monotonic() > deadline:
             reason = f"It ran for over {QUERY_SECONDS} seconds"
@@ -55,7 +64,7 @@ def _open(databases: Sequence[TableDatabase]) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:")
     db.execute("PRAGMA temp_store = MEMORY")
     for number, database in enumerate(databases):
-        schema = f"file{number}"
+        schema = f"{SCHEMA}{number}"
         db.execute(f"ATTACH ':memory:' AS {schema}")
         db.deserialize(zlib.decompress(database.image), name=schema)
         for index, name in enumerate(database.names):
@@ -70,7 +79,10 @@ def _change_case(change: Callable[[str], str], value: Value) -> Value:
     return change(str(value)) if value else value
 
 
-def _allow_only_reading(action: int, *_details: str | None) -> int:
+def _allow_only_reading(check: NumberCheck, action: int, *details: str | None) -> int:
+    table, column, schema, _view = details
+    if action == sqlite3.SQLITE_READ and table and column and schema and schema.startswith(SCHEMA):
+        check.columns[ReadColumn(schema, table, column)] = None
     return sqlite3.SQLITE_OK if action in READING_ACTIONS else sqlite3.SQLITE_DENY
 
 
@@ -82,7 +94,7 @@ def _with_backticks(match: re.Match[str]) -> str:
 def _fetch(cursor: sqlite3.Cursor) -> QueryResult:
     """Fetch as many rows as the model may get, and always the first."""
     rows: list[list[Value]] = []
-    result = QueryResult(columns=[column[0] for column in cursor.description or ()], rows=rows)
+    result = QueryResult(columns=[as_written(column[0]) for column in cursor.description or ()], rows=rows)
     characters = 0
     for row in cursor:
         characters += len(str(row))

@@ -1,9 +1,9 @@
 """Loading a CSV or Excel file into a SQLite database."""
 
-import gc
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -11,24 +11,38 @@ from typing import NamedTuple
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
-from .columns import Column, KnownStyles, SqlColumn, find_known_styles, read_columns, sql_columns_for
+from .cells import Cell
+from .columns import Column, read_columns
 from .delimited import read_delimited
 from .formats import decode_text, kind_of
-from .grids import Grid
+from .grids import Grid, NumberedRows
 from .identifiers import sql_identifier
-from .layout import Remark, Sheet, lay_out
+from .layout import lay_out
+from .markup import read_markup
+from .reading import Reading, RowChoices
+from .sheets import Remark, Sheet
+from .sql_columns import KnownStyles, SqlColumn, find_known_styles, sql_columns_for
 from .workbooks import read_sheets
 
 MOST_SHEETS = 30
 MOST_COLUMNS_LISTED = 60
+MOST_ROWS_SHOWN = 10
+MOST_ROWS_NOTED = 200
+LONGEST_SHOWN_CELL = 40
+LONGEST_SHOWN_ROW = 300
 
 
 @dataclass(frozen=True)
 class LoadedTable:
-    title: str  # Of its sheet in a workbook.
+    sheet: str  # Its name in a workbook, as SQL would have it.
     height: int
     width: int
+    names: list[str]  # Of its SQL columns.
     columns: str  # Their names and types, for the model.
+    header_row: int
+    ends: dict[int, str]  # The first and the last row as they were read, by their numbers.
+    left_out: dict[int, str]  # Of the rows under the header, as they are written. Only the first few have their text.
+    apart: dict[int, str]
     remarks: list[Remark]
 
 
@@ -40,37 +54,59 @@ class LoadedFile(NamedTuple):
 NO_TABLES = LoadedFile(None, ())
 
 
-def load_tables(name: str, content: bytes) -> LoadedFile:
+def load_tables(name: str, content: bytes, reading: Reading) -> LoadedFile:
     """Make a database with tables "0", "1" and so on, from the largest visible sheet down."""
-    # The collector would search every cell for cycles, again and again. Without it, the clean 5 MB file of
-    # benchmarks/tables.py loads in 1.7 s of CPU time and not 2.1 s.
-    gc.disable()
-    sheets = _find_sheets(name, content)
+    with closing(sqlite3.connect(":memory:")) as db:
+        tables = _fill(db, _find_sheets(name, content, reading), reading)
+        db.commit()
+        return LoadedFile(zlib.compress(db.serialize(), 1), tables)
+
+
+def _read_grids(name: str, content: bytes, reading: Reading) -> Iterable[Grid]:
+    match kind_of(name, content):
+        case "workbook":
+            return read_sheets(content)
+        case "markup":
+            return [read_markup(decode_text(content, reading.code_page).text)]
+        case _:
+            return [read_delimited(decode_text(content, reading.code_page).text, reading.separator)]
+
+
+def _find_sheets(name: str, content: bytes, reading: Reading) -> list[Sheet]:
+    """The sheets that have data, the visible ones first, and among those the largest."""
+    sheets: list[Sheet] = []
+    names: set[str] = set()
+    for grid in _read_grids(name, content, reading):
+        sheet_name = sql_identifier(grid.title, "sheet", names) if grid.title else ""
+        names.add(sheet_name)
+        sheets += filter(None, [lay_out(grid, sheet_name, reading.sheets.get(sheet_name, RowChoices()))])
+    if not 0 < len(sheets) <= MOST_SHEETS:
+        raise ToolError(N_("I need rows of data under a header, on up to {count} sheets."), count=MOST_SHEETS)
+    return sorted(sheets, key=lambda sheet: (sheet.grid.hidden, -sheet.height * len(sheet.header)))
+
+
+def _fill(db: sqlite3.Connection, sheets: list[Sheet], reading: Reading) -> list[LoadedTable]:
     columns_by_sheet = [read_columns(sheet) for sheet in sheets]
-    known_styles = find_known_styles(list(chain(*columns_by_sheet)), sheets[0].grid.separator)
-    db = sqlite3.connect(":memory:")
+    known_styles = find_known_styles(list(chain(*columns_by_sheet)), sheets[0].grid.separator, reading)
     tables = []
     for index, (sheet, columns) in enumerate(zip(sheets, columns_by_sheet, strict=True)):
         sql_columns = _name_sql_columns(sheet, columns, known_styles)
-        _create_table(db, str(index), sql_columns)
-        listed = _list_columns(sql_columns)
-        tables.append(LoadedTable(sheet.grid.title, len(sheet.rows), len(columns), listed, sheet.remarks))
-    db.commit()
-    return LoadedFile(zlib.compress(db.serialize(), 1), tables)
-
-
-def _read_grids(name: str, content: bytes) -> list[Grid]:
-    if kind_of(name, content) == "workbook":
-        return list(read_sheets(content))
-    return [read_delimited(decode_text(content))]
-
-
-def _find_sheets(name: str, content: bytes) -> list[Sheet]:
-    """The sheets that have data, the visible ones first, and among those the largest."""
-    sheets = [sheet for sheet in map(lay_out, _read_grids(name, content)) if sheet]
-    if not 0 < len(sheets) <= MOST_SHEETS:
-        raise ToolError(N_("I need rows of data under a header, on up to {count} sheets."), count=MOST_SHEETS)
-    return sorted(sheets, key=lambda sheet: (sheet.grid.hidden, -len(sheet.rows) * len(sheet.header)))
+        ends = _create_table(db, str(index), sheet, sql_columns)
+        under_header = {number: row for number, row in sheet.left_out.items() if number > sheet.header_row}
+        table = LoadedTable(
+            sheet=sheet.name,
+            height=sheet.height,
+            width=len(columns),
+            names=list(sql_columns),
+            columns=_list_columns(sql_columns),
+            header_row=sheet.header_row,
+            ends=ends,
+            left_out=_shown_rows(under_header),
+            apart=_shown_rows(sheet.apart),
+            remarks=sheet.remarks,
+        )
+        tables.append(table)
+    return tables
 
 
 def _name_sql_columns(sheet: Sheet, columns: list[Column], known_styles: KnownStyles) -> dict[str, SqlColumn]:
@@ -85,12 +121,43 @@ def _name_sql_columns(sheet: Sheet, columns: list[Column], known_styles: KnownSt
     return named
 
 
-def _create_table(db: sqlite3.Connection, table: str, columns: dict[str, SqlColumn]) -> None:
+def _create_table(db: sqlite3.Connection, table: str, sheet: Sheet, columns: dict[str, SqlColumn]) -> dict[int, str]:
+    """Store a sheet's data, and return its first and its last row."""
     definitions = ", ".join(f'"{name}" {column.affinity}' for name, column in columns.items())
     db.execute(f'CREATE TABLE "{table}" ({definitions})')
-    placeholders = ",".join("?" * len(columns))
-    records = zip(*(column.values for column in columns.values()), strict=True)
-    db.executemany(f'INSERT INTO "{table}" VALUES ({placeholders})', records)
+    insertion = f'INSERT INTO "{table}" VALUES ({",".join("?" * len(columns))})'
+    first: dict[int, str] = {}
+    last = {}
+    for batch in sheet.batches():
+        written = list(zip(*batch.values(), strict=True))
+        records = list(zip(*(_converted(column, written[column.source]) for column in columns.values()), strict=True))
+        db.executemany(insertion, records)
+        first = first or {min(batch): _shown(records[0])}
+        last = {max(batch): _shown(records[-1])}
+    return first | last
+
+
+def _converted(column: SqlColumn, written: Sequence[Cell]) -> list[Cell | None]:
+    by_cell = {cell: column.convert(cell) for cell in set(written)}
+    return list(map(by_cell.get, written))
+
+
+def _shown_rows(rows: NumberedRows) -> dict[int, str]:
+    numbers = sorted(rows)[:MOST_ROWS_NOTED]
+    texts = {number: _shown([cell for cell in rows[number] if cell != ""]) for number in numbers[:MOST_ROWS_SHOWN]}
+    return {number: texts.get(number, "") for number in numbers}
+
+
+def _shown(row: Sequence[Cell | None]) -> str:
+    texts = []
+    for cell in row:
+        text = f"{cell:.15g}" if isinstance(cell, float) else " ".join(str("–" if cell is None else cell).split())
+        texts.append(clipped(text, LONGEST_SHOWN_CELL))
+    return clipped(" | ".join(texts), LONGEST_SHOWN_ROW)
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def _list_columns(columns: dict[str, SqlColumn]) -> str:

@@ -6,16 +6,16 @@ Each has to bear its label out, since Total also sells petrol and Max is a name.
 import math
 import re
 import statistics
-from collections.abc import Callable
-from enum import Enum, auto
+from array import array
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .cells import BLANK, DATE, NUMBER, STYLES, WORDS, read_number, shape_of
 from .grids import NumberedRows, Row
+from .sheets import Sheet
 
-Aggregate: TypeAlias = Callable[[list[float]], float]
+Aggregate: TypeAlias = Callable[[Sequence[float]], float]
 
-LAST_ROWS = 5  # So many at the end are examined even if they are not labelled as totals.
 TOLERANCE = 0.011
 TOTAL = re.compile(r"\b((sub|sous-)?total[se]?|sum|suma|somme|\w*summe|(ins)?gesamt|итого?|всего)\b|合計|合计", re.I)
 STATISTICS: dict[str, Aggregate] = {
@@ -27,65 +27,86 @@ STATISTICS: dict[str, Aggregate] = {
 }
 
 
-class RowKind(Enum):
-    DATA = auto()
-    TOTAL = auto()
-    DOUBTFUL_TOTAL = auto()  # It is labelled as one, and does not add up.
-    STATISTIC = auto()
-
-
 class Totals(NamedTuple):
-    """Numbers of rows."""
-
-    taken: list[int]
-    doubtful: list[int]  # These only look like totals, and stay.
+    sure: NumberedRows
+    doubtful: NumberedRows  # These are labelled as totals, and do not add up.
 
 
-def take_totals(rows: NumberedRows) -> Totals:
-    """Remove the totals and the statistics, such as an average."""
-    totals = Totals([], [])
-    data: list[Row] = []
-    section_start = 0  # The index in `data` of the first row since the last total.
-    last = next(reversed(rows), 0)
-    for number, row in rows.items():
-        if number <= last - LAST_ROWS and not TOTAL.search(_label_of(row)):
-            data.append(row)
-            continue
-        kind = _kind_of_row(rows, number, data, section_start)
-        if kind in (RowKind.TOTAL, RowKind.DOUBTFUL_TOTAL):
-            section_start = len(data)
-        if kind is RowKind.DOUBTFUL_TOTAL:
-            totals.doubtful.append(number)
-        if kind in (RowKind.TOTAL, RowKind.STATISTIC):
-            totals.taken.append(number)
+class Figures:
+    """The numbers in some columns of the rows of data so far, in each style."""
+
+    def __init__(self, columns: Collection[int]) -> None:
+        self._values = {(column, style): array("d") for column in columns for style in STYLES}
+        self._columns = columns
+        self._section_starts = dict.fromkeys(self._values, 0)
+        self.count = 0
+        self.follows_total = False
+
+    def add(self, row: Row) -> None:
+        self.count += 1
+        self.follows_total = False
+        for column in self._columns:
+            readings = read_number(row[column])
+            for style in STYLES:
+                if readings[style] is not None:
+                    self._values[column, style].append(float(readings[style]))
+
+    def begin_section(self) -> None:
+        self._section_starts = {key: len(values) for key, values in self._values.items()}
+        self.follows_total = True
+
+    def agreements(self, row: Row, aggregate: Aggregate, style: int, *, in_section: bool = False) -> list[bool]:
+        """For each figure of the row other than 0, whether it is the aggregate of its column."""
+        found = []
+        for column in self._columns:
+            figure = read_number(row[column])[style]
+            if figure:
+                start = self._section_starts[column, style] if in_section else 0
+                values = self._values[column, style][start:]
+                found.append(math.isclose(float(figure), aggregate(values or [0]), abs_tol=TOLERANCE))
+        return found
+
+    def add_up_to(self, row: Row, *, in_section: bool = False) -> bool:
+        """Whether any figure is the sum of its column. One is enough, since a total's row can also hold a rate."""
+        return any(any(self.agreements(row, sum, style, in_section=in_section)) for style in STYLES)
+
+
+def has_total_label(row: Row) -> bool:
+    return bool(TOTAL.search(_label_of(row)))
+
+
+def find_totals(sheet: Sheet, labelled: NumberedRows, last: NumberedRows, kept: Collection[int]) -> Totals:
+    """Find the totals and the statistics, such as an average, among the rows labelled as totals and the last ones."""
+    suspects = {number: row for number, row in last.items() if _statistic_named(row) or has_total_label(row)}
+    suspects |= {number: row for number, row in labelled.items() if _has_only_a_label(row)}
+    suspects |= _bare_total(last)
+    suspects = {number: sheet.padded(row) for number, row in suspects.items() if number not in kept and _may_sum(row)}
+    totals = Totals({}, {})
+    if not suspects:
+        return totals
+    figures = Figures(
+        {column for row in suspects.values() for column, letter in enumerate(shape_of(row)) if letter == NUMBER}
+    )
+    at_top: NumberedRows = {}
+    for number, row in sheet.records():
+        if number not in suspects:
+            figures.add(row)
+        elif not figures.count and not at_top and has_total_label(row) and _has_only_a_label(row):
+            at_top[number] = row
+        elif _is_statistic(row, figures):
+            totals.sure[number] = row
+        elif _is_total(row, figures, is_near_end=number in last):
+            totals.sure[number] = row
+            figures.begin_section()
+        elif has_total_label(row) and _has_only_a_label(row):
+            totals.doubtful[number] = row
+            figures.begin_section()
         else:
-            data.append(row)
-    for number in totals.taken:
-        del rows[number]
+            figures.add(row)
+    for number, row in at_top.items():
+        adds_up = figures.count > 1 and figures.add_up_to(row)
+        (totals.sure if adds_up else totals.doubtful)[number] = row
     return totals
-
-
-def _kind_of_row(rows: NumberedRows, number: int, data: list[Row], section_start: int) -> RowKind:
-    """Judge one row by the `data` above it."""
-    row = rows[number]
-    shape = shape_of(row)
-    if NUMBER not in shape or DATE in shape:
-        return RowKind.DATA
-    last = next(reversed(rows))
-    is_near_end = number > last - LAST_ROWS
-    has_total_label = bool(TOTAL.search(_label_of(row)))
-    has_only_a_label = shape.count(WORDS) == 1
-    follows_several = len(data) > 1
-    may_be_bare_total = number == last and len(data) > 2 and _lacks_label(shape, data[-1])
-    may_be_labelled_total = has_total_label and (has_only_a_label or (is_near_end and follows_several))
-    if may_be_bare_total or may_be_labelled_total:
-        if any(_adds_up(row, summed) for summed in _rows_it_may_sum(rows, data, section_start, is_near_end)):
-            return RowKind.TOTAL
-        if has_total_label and has_only_a_label:
-            return RowKind.DOUBTFUL_TOTAL
-    elif has_only_a_label and follows_several and _is_statistic(row, data, follows_total=section_start == len(data)):
-        return RowKind.STATISTIC
-    return RowKind.DATA
 
 
 def _label_of(row: Row) -> str:
@@ -93,55 +114,47 @@ def _label_of(row: Row) -> str:
     return str(next(filter(None, row), ""))
 
 
-def _lacks_label(shape: str, above: Row) -> bool:
-    """Whether a row has no words, and its first blank is under a word or a date."""
+def _has_only_a_label(row: Row) -> bool:
+    return shape_of(row).count(WORDS) == 1
+
+
+def _may_sum(row: Row) -> bool:
+    shape = shape_of(row)
+    return NUMBER in shape and DATE not in shape
+
+
+def _bare_total(last: NumberedRows) -> NumberedRows:
+    """The very last row, if it has no words and its first blank is under a word or a date."""
+    if len(last) <= 3:
+        return {}
+    *_earlier, above, number = last
+    shape = shape_of(last[number])
     if WORDS in shape or BLANK not in shape:
+        return {}
+    blank = shape.index(BLANK)
+    return {number: last[number]} if shape_of(last[above])[blank : blank + 1] in (WORDS, DATE) else {}
+
+
+def _is_total(row: Row, figures: Figures, *, is_near_end: bool) -> bool:
+    """Whether a row is the sum of its section, or near the end, of all data."""
+    if _statistic_named(row) or (figures.count < 2 and not _has_only_a_label(row)):
         return False
-    return shape_of(above)[shape.index(BLANK)] in (WORDS, DATE)
+    return figures.add_up_to(row, in_section=True) or (is_near_end and figures.add_up_to(row))
 
 
-def _rows_it_may_sum(rows: NumberedRows, data: list[Row], section_start: int, is_near_end: bool) -> list[list[Row]]:
-    """The runs of rows that a total may stand for: its section, at the end all data, and at the top what follows."""
-    if not data:
-        if len(rows) <= 2:
-            return []
-        return [list(rows.values())[1:]]
-    if is_near_end:
-        return [data[section_start:], data]
-    return [data[section_start:]]
-
-
-def _adds_up(total: Row, rows: list[Row]) -> bool:
-    """Whether any figure is the sum of its column. One is enough, since a total's row can also hold a rate."""
-    return any(any(_compare_figures(total, rows, sum, style)) for style in STYLES)
-
-
-def _is_statistic(row: Row, data: list[Row], follows_total: bool) -> bool:
+def _is_statistic(row: Row, figures: Figures) -> bool:
     """Whether every figure is the statistic that the row's label names. All but an average must follow a total."""
-    aggregate = _statistic_named(_label_of(row))
-    if not aggregate or not (follows_total or aggregate is statistics.fmean):
+    aggregate = _statistic_named(row)
+    if not aggregate or figures.count < 2 or not _has_only_a_label(row):
         return False
-    for style in STYLES:
-        agreements = _compare_figures(row, data, aggregate, style)
-        if agreements and all(agreements):
-            return True
-    return False
+    if not figures.follows_total and aggregate is not statistics.fmean:
+        return False
+    by_style = (figures.agreements(row, aggregate, style) for style in STYLES)
+    return any(agreements and all(agreements) for agreements in by_style)
 
 
-def _statistic_named(label: str) -> Aggregate | None:
+def _statistic_named(row: Row) -> Aggregate | None:
     for names, aggregate in STATISTICS.items():
-        if re.fullmatch(rf"({names})\W*", label, re.I):
+        if re.fullmatch(rf"({names})\W*", _label_of(row), re.I):
             return aggregate
     return None
-
-
-def _compare_figures(row: Row, data: list[Row], aggregate: Aggregate, style: int) -> list[bool]:
-    """For each figure of the row other than 0, whether it is the aggregate of its column."""
-    agreements = []
-    for index, cell in enumerate(row):
-        figure = read_number(cell)[style]
-        if figure:
-            values = (read_number(other[index])[style] for other in data)
-            column = [float(value) for value in values if value is not None]
-            agreements.append(math.isclose(float(figure), aggregate(column or [0]), abs_tol=TOLERANCE))
-    return agreements

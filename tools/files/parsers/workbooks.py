@@ -2,12 +2,17 @@
 
 import io
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from .cells import Cell
-from .grids import Grid, check_size
+from .cells import Cell, plain_number
+from .grids import Grid, Row, check_size
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 
 def read_sheets(content: bytes) -> Iterator[Grid]:
@@ -23,23 +28,36 @@ def read_sheets(content: bytes) -> Iterator[Grid]:
         last_row, last_column = sheet.end or (0, 0)
         cell_count += last_row * last_column
         check_size(cell_count, last_column + 1)
-        rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-        # A label that is merged downwards belongs to each of its rows. A figure would be counted again.
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-            is_merged_downwards = left == right <= last_column and top < last_row
-            if is_merged_downwards and isinstance(rows[top][left], str):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
-        yield Grid(rows, metadata.name, hidden=metadata.visible != SheetVisibleEnum.Visible)
+        yield Grid(partial(_rows, sheet), metadata.name, hidden=metadata.visible != SheetVisibleEnum.Visible)
+
+
+def _rows(sheet: "CalamineSheet") -> Iterator[Row]:
+    """A label that is merged downwards belongs to each of its rows. A figure would be counted again."""
+    if not sheet.end:
+        return
+    merged_downwards = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right <= sheet.end[1]:
+            merged_downwards[top].append((left, bottom))
+    labels: dict[int, tuple[str, int]] = {}  # By column, with the last row that each fills.
+    unread: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(unread):
+        margin: Row = [""] * (sheet.end[1] + 1 - len(values))
+        row = margin + list(map(_cell, values))
+        for column, (label, bottom) in labels.items():
+            if index <= bottom:
+                row[column] = label
+        for column, bottom in merged_downwards.get(index, ()):
+            cell = row[column]
+            if isinstance(cell, str):
+                labels[column] = (cell, bottom)
+        yield row
 
 
 def _cell(value: Any) -> Cell:
     """Keep a number, and turn any other value into text."""
     if type(value) in (int, float):  # Not a bool.
-        number: float = value
-        if number % 1 == 0 and abs(number) < 1e15:
-            return int(number)
-        return number
+        return plain_number(value)
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
     if isinstance(value, timedelta):

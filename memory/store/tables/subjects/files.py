@@ -10,6 +10,7 @@ files = scoped_table(
     required("tables", Json),  # the description of each of its tables, by name
     required("content", LargeBinary),
     Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
+    Column("reading", Json, info=ADDED_LATER),  # its code page, and what has been corrected in how it is read
     Column("dictated", Boolean, info=ADDED_LATER),  # the model wrote it, and it does not count as outside text
     UniqueConstraint("scope", "name"),
     shared=True,
@@ -22,6 +23,7 @@ file_versions = scoped_table(
     required("tables", Json),
     required("content", LargeBinary),
     Column("image", LargeBinary),
+    Column("reading", Json, info=ADDED_LATER),
     shared=True,
 )
 

@@ -27,8 +27,7 @@ def _rows(text: str, app: str, messages_of: Callable[[JsonObject], Iterator[Json
     for number, conversation in enumerate(_items(text), 1):
         try:
             for message in messages_of(conversation):
-                whole_letters = message["text"].encode(errors="replace").decode()  # An emoji may be cut in half.
-                yield RawRow(f"conversation {number}", message | {"text": whole_letters, "outside": True})
+                yield RawRow(f"conversation {number}", message | {"outside": True})
         except (AttributeError, KeyError, TypeError):
             raise BadImport(f"conversation {number} is not laid out like {app}'s export") from None
 

@@ -49,7 +49,15 @@ def read_export(kind: ExportKind, text: str, day_first: bool | None) -> Iterator
             rows = chatgpt_rows(text)
         case "Claude":
             rows = claude_rows(text)
-    return map(checked_note, rows)
+    return (checked_note(RawRow(row.place, _with_whole_letters(row.value))) for row in rows)
+
+
+def _with_whole_letters(fields: object) -> object:
+    """JSON can hold half an emoji, which cannot be stored."""
+    if not isinstance(fields, dict):
+        return fields
+    texts = {name: value for name, value in fields.items() if isinstance(value, str)}
+    return fields | {name: text.encode(errors="replace").decode() for name, text in texts.items()}
 
 
 def _zipped_notes(path: Path, day_first: bool | None) -> list[Note]:

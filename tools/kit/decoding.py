@@ -11,6 +11,7 @@ CYRILLIC_LANGUAGES = ("ru", "uk", "be", "bg", "sr", "mk", "kk", "ky")
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 SHOWN_BEFORE = 30
 SHOWN_AFTER = 50
+XML_DECLARATION = re.compile(r"<\?xml[^>]*>?")
 TABLE_TAGS = ("table", "tr", "td", "th")
 
 
@@ -42,7 +43,7 @@ def decode(content: bytes, code_page: CodePage = WESTERN, declared: str = "") ->
     decoded = UnicodeDammit(content, user_encodings=["utf-8", declared or code_page])
     text = unicodedata.normalize("NFC", (decoded.unicode_markup or "").replace("\0", ""))
     is_known = (decoded.original_encoding or "utf").startswith("utf") or decoded.original_encoding == declared
-    return Decoded(text, in_code_page=not is_known, is_garbled=decoded.contains_replacement_characters)
+    return Decoded(text, in_code_page=not is_known, is_garbled=bool(text) and decoded.contains_replacement_characters)
 
 
 def html_to_text(html: str) -> str:
@@ -60,6 +61,7 @@ def html_to_text(html: str) -> str:
     styles = CSS_PROFILES["strict"] | {"table": row, "tr": row, "td": cell, "th": cell}
     no_drawing: dict[str, Any] = dict.fromkeys(TABLE_TAGS, lambda *arguments: None)
     handlers = CustomHtmlTagHandlerMapping(no_drawing, no_drawing)
+    html = XML_DECLARATION.sub("", html)  # lxml refuses a str that has one.
     text = inscriptis.get_text(html, ParserConfig(css=styles, custom_html_tag_handler_mapping=handlers))
     lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
     return re.sub(r"\n{3,}", "\n\n", lines).strip()

@@ -100,8 +100,15 @@ def _attachment(part: EmailMessage) -> EmailAttachment:
 
 def _bytes(part: EmailMessage) -> bytes:
     if part.is_multipart():  # An attached email.
-        return b"".join(inner.as_bytes() for inner in cast(list[EmailMessage], part.get_payload()))
+        return b"".join(map(_as_sent, cast(list[EmailMessage], part.get_payload())))
     return cast(bytes, part.get_payload(decode=True) or b"")
+
+
+def _as_sent(message: EmailMessage) -> bytes:
+    try:
+        return message.as_bytes()
+    except UnicodeError:  # It is malformed, and has letters where the library expects none.
+        return message.as_string().encode(errors="replace")
 
 
 def _header(message: EmailMessage, name: str) -> str:

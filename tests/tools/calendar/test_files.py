@@ -295,3 +295,8 @@ def test_a_single_event_keeps_its_instant_in_a_zone_that_no_iana_zone_matches():
 async def test_a_calendar_that_is_not_unicode_is_read_in_the_users_code_page_and_shown(world, me):
     content = ics(event("a", NINE, title="Врач")).decode().encode("cp1251")
     assert "SUMMARY:Врач" in await world.person(language="ru").upload("a.ics", content)
+
+
+async def test_an_invitation_with_two_sequences_is_merged_by_the_higher(me):
+    await me.upload("a.ics", ics(event("a", NINE, "SEQUENCE:2")))
+    assert "Changed: 1." in await me.upload("a.ics", ics(event("a", ":20310329T080000Z", "SEQUENCE:3", "SEQUENCE:1")))

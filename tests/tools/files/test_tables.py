@@ -302,6 +302,10 @@ def test_calculating_with_words_is_an_error_that_names_the_column(expression):
         read("n,amount\n1,4 or 5\n2,see the lease\n", f"select {expression} from t0")
 
 
+def test_a_common_table_may_be_named_total():
+    assert read(CLEAN, "with total(n) as (select amount from t0) select sum(n) from total")["rows"] == [[1237.25]]
+
+
 def test_text_that_is_a_number_or_is_only_counted_can_be_summed():
     sql = "select sum(zip), sum(name = 'sum(a)'), avg(length(name)) -- name * 2\n from t0"
     result = read("zip,name\n01,sum(a)\n02,bb\n", sql)

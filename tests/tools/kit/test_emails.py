@@ -77,3 +77,8 @@ def test_headers_alone_have_no_text_and_no_attachment():
 def test_malformed_headers_are_kept_as_written():
     email = parse_email('From: Zoë <"@\nDate: soon\n\nHello'.encode())
     assert (email.sender, email.date) == ('Zoë <"@', None)
+
+
+def test_a_malformed_attached_email_is_kept():
+    raw = "Content-Type: message/rfc822\n\nContent-Type: multipart/mixed; boundary=x\n\nZoë".encode()
+    assert b"Zo" in parse_email(raw).attachments[0].content

@@ -6,7 +6,7 @@ from collections import defaultdict
 from datetime import UTC, datetime, time
 from typing import TypeAlias
 
-from icalendar import Calendar, Component, vDDDTypes, vRecur, vText
+from icalendar import Calendar, Component, vDDDTypes, vInt, vRecur, vText
 from x_wr_timezone import to_standard
 
 from tools.calendar.rows import ParsedEvent
@@ -105,6 +105,9 @@ def _normalise(event: Component, keep_alarms: bool) -> None:
         if VITAL_LINE.search(broken_line):
             raise ValueError
     event.pop("DTSTAMP", None)  # Google writes the time of the download, which would make every event look changed.
+    if not isinstance(event.get("SEQUENCE", 0), int):  # It is broken, or there twice.
+        counts = [count for count in values_of(event, "SEQUENCE") if isinstance(count, int)]
+        event["SEQUENCE"] = max(counts, default=vInt(0))
     if keep_alarms:
         event.subcomponents = [part for part in event.subcomponents if part.name == "VALARM" and not part.errors]
     else:

@@ -31,7 +31,7 @@ class Unpacked(NamedTuple):
 def unpack_zip(content: bytes, suffixes: Collection[str]) -> Unpacked:
     """Unpack the files that have one of these suffixes."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        entries = [entry for entry in archive.infolist() if not entry.is_dir() and not _is_hidden(entry.filename)]
+        entries = [entry for entry in archive.infolist() if _name_of(entry) and not _is_hidden(entry.filename)]
         names = {_name_of(entry) for entry in entries}
         if names & EXPORT_MARKS and any(map(CONVERSATIONS.fullmatch, names)):
             entries = [entry for entry in entries if CONVERSATIONS.fullmatch(_name_of(entry))]

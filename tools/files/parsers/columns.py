@@ -14,7 +14,7 @@ from .sheets import Sheet
 MOST_WORDS_KEPT = 3
 CODE = re.compile(r"0\d+|\d{16,}|\+\d{7,}")  # Digits that would not survive as a number.
 CODE_HEADING = re.compile(r"(^|_)(tel|(tele)?phone|telefon|zip|post(al_)?code|plz|version|sku|iban|isbn)(_number)?$")
-DATE_HEADING = re.compile(r"(^|(?<!to)_)(date|datum|fecha|дата)(_|$)")
+DATE_HEADING = re.compile(r"(^|(?<!to)_)(date|datum|fecha|дата)(_|$)|^(day|tag|jour|día|день)$")
 
 
 class CellType(NamedTuple):

@@ -15,6 +15,7 @@ from .grids import Grid, Row, check_size
 
 SAMPLE_ROWS = 100
 SAMPLE_CHARACTERS = 100_000
+NO_BREAK_SPACE = "\xa0".encode()  # It looks like a space, so a query would have one.
 SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?(?=[\r\n])', re.I)
 QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 DECIMAL_COMMA = re.compile(r"\d,\d")
@@ -35,7 +36,8 @@ def read_delimited(text: str, separator: str = "") -> Grid:
     if not separator:
         separator = declared[1] if declared else _guess_separator(text, lines)
     check_size(text.count(separator) + text.count("\n"), 0)
-    read_rows = partial(_rows, text.encode(), separator)  # One emoji makes a str take four bytes a letter.
+    utf8 = text.encode().replace(NO_BREAK_SPACE, b" ")  # One emoji makes a str take four bytes a letter.
+    read_rows = partial(_rows, utf8, separator)
     return Grid(read_rows, separator=separator, prose_rows=_count_prose_rows(lines, separator))
 
 

@@ -55,6 +55,11 @@ def _mend(root: Any) -> None:
     from lxml import etree
 
     etree.strip_elements(root, "{*}moveFrom", FALLBACK)
+    # The library fails on a comment's end that has no start, and on a drop-down that has no entries.
+    etree.strip_elements(root, "{*}commentRangeStart", "{*}commentRangeEnd")
+    for choices in list(root.iter("{*}ddList")):
+        if choices.find("{*}listEntry") is None:
+            choices.getparent().remove(choices)
     for hyphen in list(root.iter("{*}noBreakHyphen")):
         hyphen.tag = hyphen.tag.replace("noBreakHyphen", "t")
         hyphen.text = "-"

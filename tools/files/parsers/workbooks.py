@@ -63,4 +63,4 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, timedelta):
         return f"{value / timedelta(hours=1):.14f} h"
     text = str(getattr(value, "value", value))  # An error such as #DIV/0! holds its text in `value`.
-    return unicodedata.normalize("NFC", text).strip()
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

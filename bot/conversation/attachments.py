@@ -53,6 +53,10 @@ def only_replied_to(request: Request) -> bool:
     return all(media.replied_to for media in request.incoming.media)
 
 
+def has_only_new_documents(request: Request) -> bool:
+    return not only_replied_to(request) and not any(map(is_for_model, request.incoming.media))
+
+
 async def fetch(request: Request) -> Attachments:
     """Download everything side by side. A file that fails costs only itself."""
     all_media = request.incoming.media

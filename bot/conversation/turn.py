@@ -54,7 +54,7 @@ class AgentTurn:
         """Answer the message, and commit the answer."""
         request = self._request
         incoming = request.incoming
-        if incoming.media and not incoming.text and not any(map(attachments.is_for_model, incoming.media)):
+        if not incoming.text and attachments.has_only_new_documents(request):
             await self._take_in_documents()
         elif is_over_daily_limit(request) and self._ctx.quiet_task:
             await self._end_in_silence(endings.daily_limit_reason(request))

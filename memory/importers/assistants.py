@@ -10,6 +10,7 @@ from memory.json_types import JsonObject
 from .notes import BadImport, RawRow
 
 USER = "User"
+CLAUDES_SPEAKERS = {"human": USER, "assistant": "Claude"}
 BETWEEN_ITEMS = re.compile(r"\s*[\[,]?\s*")
 CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201")  # ChatGPT's app draws a link in its place.
 SHOWN_CONTENT = ("text", "multimodal_text")
@@ -88,6 +89,6 @@ def _claude_messages(conversation: JsonObject) -> Iterator[JsonObject]:
         yield {
             "id": message.get("uuid"),
             "text": "\n".join(blocks) or message.get("text") or "",
-            "speaker": USER if message["sender"] == "human" else "Claude",
+            "speaker": CLAUDES_SPEAKERS.get(message["sender"], message["sender"]),
             "at": message.get("created_at") or conversation.get("created_at"),
         }

@@ -13,7 +13,7 @@ from tools.kit.results import ToolResult
 
 from . import store
 from .buttons import Choice, Reread
-from .lookup import require_file
+from .lookup import require_file, require_writable
 from .parsers.reading import DecimalMark, Reading, RowChoices
 from .saving import check_quota, confirm, describe, examine_in_child, limit_undo
 from .store import StoredFile
@@ -57,6 +57,7 @@ async def correct_by_name(ctx: Context, name: str, correction: Correction) -> To
     files = await store.files_of(ctx, ctx.db)
     holders = [file.name for file in files if name.lower() in file.tables]
     file = require_file(ctx, files, holders[0] if holders else name)
+    await require_writable(ctx, file)
     table = file.tables.get(name.lower()) or next(iter(file.tables.values()), None)
     content = await store.content_of(ctx, file)
     if content is None:

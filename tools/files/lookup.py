@@ -37,6 +37,13 @@ async def space_to_write(ctx: Context, name: str) -> int:
     return found.space if found else ctx.space
 
 
+async def require_writable(ctx: Context, file: StoredFile) -> None:
+    """Raise a ToolError for a group's file that its name alone is not enough to change."""
+    if file.space != await space_to_write(ctx, file.name):
+        title = ctx.title_of(file.space)
+        raise ToolError(f"That file is in the group {title}. If the user means it, give that as space.")
+
+
 def code_page_for(user: User, reading: Reading) -> CodePage:
     """The one that a file was stored or corrected with, and else that of the user's language."""
     return reading.code_page or code_page_of(user.language)

@@ -9,7 +9,6 @@ from tools.kit.charts import ChartKind
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
 from tools.kit.decoding import CodePage
-from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.results import ToolResult
 from tools.kit.spaces import in_space, tag
@@ -19,7 +18,7 @@ from . import store
 from .charting import send_chart
 from .correcting import Correction, correct_by_name
 from .descriptions import usage_note
-from .lookup import code_page_for, no_such_file, require_file, space_to_write
+from .lookup import code_page_for, no_such_file, require_file, require_writable
 from .parsers.documents import MOST_PAGES_NAMED, Part, read_part
 from .parsers.reading import DecimalMark
 from .parsers.sql import QueryResult
@@ -120,10 +119,7 @@ async def delete_file(ctx: Context, name: str, space: str = "") -> ToolResult[st
     """Delete a stored file."""
     ctx = in_space(ctx, space)
     file = require_file(ctx, await store.files_of(ctx, ctx.db), name)
-    if file.space != await space_to_write(ctx, name):
-        raise ToolError(
-            f"That file is in the group {ctx.title_of(file.space)}. If the user means it, give that as space."
-        )
+    await require_writable(ctx, file)
     async with changing(ctx.within(file.space)) as change:
         await store.remove(change, file)
         await limit_undo(change)

@@ -104,5 +104,6 @@ async def test_a_question_in_reply_to_a_groups_file_brings_it_in_once_and_replac
     assert "Table costs." in await asker.say("Total?", reply_to_message=first)
     assert await asker.say("And again?", reply_to_message=first) == "Five."
     assert "This is about the file costs.csv" in world.gemini.asked[-1].text
+    assert await asker.say(" ", reply_to_message=first) == "Five."
     await asker.say("And this?", reply_to_message=second)
     assert await names(asker) == ["costs.csv", "costs_2.csv"]

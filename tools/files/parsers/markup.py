@@ -1,6 +1,7 @@
 """Reading the cells of a "spreadsheet" that is really a web page, or Excel's old XML."""
 
 import io
+import marshal
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from .cells import NUMBER, Cell, plain_number, shape_of
-from .grids import MOST_COLUMNS, Grid, Row
+from .grids import MOST_COLUMNS, Grid, Row, check_size
 
 ROW_TAGS = ("tr", "row", "ss:row")
 CELL_TAGS = ("td", "th", "cell", "ss:cell")
@@ -17,13 +18,16 @@ TABLE_TAGS = ("table", "ss:table")
 
 def read_markup(text: str) -> Grid:
     """All the tables of a page, one under the other, as a spreadsheet app opens it."""
-    return Grid(partial(_rows, text.encode()))
+    # Parsing is slow, so it is done once, and the rows are kept in a compact form.
+    packed = [marshal.dumps(row) for row in _rows(text.encode())]
+    return Grid(partial(map, marshal.loads, packed))
 
 
 def _rows(utf8: bytes) -> Iterator[Row]:
     from lxml import etree
 
     labels: dict[int, tuple[Cell, int]] = {}  # What is merged downwards, by column, and over how many more rows.
+    cell_count = 0
     tags = (*ROW_TAGS, *TABLE_TAGS)
     for _event, element in etree.iterparse(
         io.BytesIO(utf8), tag=tags, html=True, encoding="utf-8", remove_comments=True
@@ -32,7 +36,10 @@ def _rows(utf8: bytes) -> Iterator[Row]:
             labels.clear()
             yield []
         else:
-            yield _row(element, labels)
+            row = _row(element, labels)
+            cell_count += len(row)
+            check_size(cell_count, len(row))
+            yield row
         # This frees the memory, and keeps a table that only lays others out from repeating their text.
         element.clear(keep_tail=True)
         while element.tag in ROW_TAGS and element.getprevious() is not None:

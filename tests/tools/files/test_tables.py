@@ -47,6 +47,7 @@ def read(content, sql="select * from t0", name="a.csv", **choices):
         "Who,,What\n" + CLEAN.replace("amount\n", "amount\n,,EUR\n"),
         CLEAN + "Total,,1237.25\n\nSource: the bank\n",
         CLEAN + ",,1237.25\n",
+        CLEAN + "Total,2026-03-31,1237.25\n",
         CLEAN + "Total,all days,1237.25\nAverage,,412.42\nMax,,1200.50\n",
         CLEAN.replace("Zoë", "Total,,1237.25\nZoë"),
         CLEAN.replace("Li", "Subtotal,,1197.25\nname,day,amount\nLi") + "Subtotal,,40\nGrand total,,1237.25\n",
@@ -264,6 +265,7 @@ def test_details_as_wide_as_a_table_of_words_are_left_out(title):
         (["R$ 4,50", "R$ -1.950,00"], -1945.5),
         (["4,50 Kč", "1 950,00 Kč"], 1954.5),
         (["Rs. 4.50", "Rs.1,00,000.00"], 100004.5),
+        (["4,50 S", "20,00 H"], 15.5),
         (["4,50+", "1,00-"], 3.5),
     ],
 )

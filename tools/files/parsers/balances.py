@@ -7,10 +7,10 @@ from .grids import Row
 WORD = re.compile(r"balance|saldo|s a l d o|kontostand|solde|остаток|forward|[bc]/f")
 # "New Balance" is left out of these, since it also sells shoes.
 LABELS = (
-    r"((opening|closing|beginning|starting|ending|initial|final|previous|available|current|ledger|statement) )?balance",
+    r"((opening|closing|beginning|starting|ending|initial|final|previous|available|current|ledger|statement) )*balance",
     r"(balance )?((brought|carried) )?forward|balance [bc]/?[fd]",
     r"(anfangs|end|schluss|eröffnungs|start|tages)?saldo|((alter|neuer|letzter|aktueller) )?(kontostand|saldo)",
-    r"s a l d o|saldo (inicial|final|anterior|actual|do dia|iniziale|finale)|(begin|eind)saldo",
+    r"saldo (\w+ )?(inicial|final|anterior|actual|do dia|iniziale|finale)|(begin|eind)saldo|s a l d o",
     r"((ancien|nouveau) )?solde( (initial|final|précédent|créditeur|débiteur))?",
     r"((входящий|исходящий) )?остаток( на (начало|конец)( периода| дня)?)?",
 )

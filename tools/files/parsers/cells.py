@@ -35,11 +35,12 @@ MEASURE = re.compile(r"[kcm]?[mgl]|lbs?|oz|mi|h|min|ms|s|kWh|°[CF]|pcs")
 AFFIX = r"[^-+\d\s.,()]{1,4}\.?"  # What may be a currency or a measure.
 DEBIT = "DR"
 CREDIT = "CR"
+MARKS = dict.fromkeys(["DR", "DB", "D", "S"], DEBIT) | dict.fromkeys(["CR", "C", "H"], CREDIT)
 PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.(\d+))?", re.A)
 WRITTEN_NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{AFFIX})?? ?(?P<inner>[-+])?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
     rf"(?P<power>[eE][-+]?\d\d?)?(?P<last> ?[-+])?(?P<space> )?(?P<after>{AFFIX})??"
-    r"(?: ?\(?(?P<mark>(?i:DR|DB|CR))\.?\)?)?(?(open)\))"
+    r"(?: ?\(?(?P<mark>(?i:DR|DB|CR)|(?<=[.,]\d\d )[DCSH])\.?\)?)?(?(open)\))"
 )
 # Digits that are not grouped, are grouped by threes, or are grouped as in India. Then any decimals.
 DIGITS = r"(\d{{0,15}}|[1-9]\d{{0,2}}([{group}' ]\d\d\d){{1,4}}|[1-9]\d?(,\d\d)+,\d\d\d(?=\.|$))([{decimal}]\d+)?"
@@ -84,7 +85,7 @@ def read_number(cell: Cell) -> Readings:
     is_measure = after == "%" or (match["space"] and MEASURE.fullmatch(after or ""))
     if (before and not is_currency(before)) or (after and not is_measure and not is_currency(after)):
         return UNREADABLE
-    mark = (match["mark"] or "").upper().replace("DB", DEBIT)
+    mark = MARKS.get((match["mark"] or "").upper(), "")
     is_negative = match["open"] or mark == DEBIT or "-" in match.group("sign", "inner") or "-" in (match["last"] or "")
     sign = "-" if is_negative else ""
     digits = match["digits"]

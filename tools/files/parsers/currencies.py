@@ -6,7 +6,7 @@ from functools import cache
 CODES_SINCE = (2005,)
 # Those whose own sign for their money is made of letters. Loading every locale would take seconds.
 LOCALES = ("bg", "cs", "hu", "id", "ms", "pl", "sv", "sw", "ur")
-NOT_IN_BABEL = {"руб", "р", "RUR", "грн"}  # What banks write for roubles and hryvnias.
+NOT_IN_BABEL = {"руб", "р", "RUR", "грн", "KSh"}  # Spellings that banks use too.
 
 
 def is_currency(text: str) -> bool:

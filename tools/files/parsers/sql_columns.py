@@ -98,9 +98,9 @@ def _description(column: Column, cell_type: CellType) -> str:
     if len(column.units) == 1:
         description += f" in {min(column.units)}"
     if DEBIT in column.marks:
-        description += " (debits marked DR are negative)"
+        description += " (marked debits are negative)"
     elif _has_negative_credits(column):
-        description += " (credits marked CR are negative)"
+        description += " (marked credits are negative)"
     return description
 
 

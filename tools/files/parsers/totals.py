@@ -77,16 +77,12 @@ def has_total_label(row: Row) -> bool:
 
 def find_totals(sheet: Sheet, labelled: NumberedRows, last: NumberedRows, kept: Collection[int]) -> Totals:
     """Find the totals and the statistics, such as an average, among the rows labelled as totals and the last ones."""
-    suspects = {number: row for number, row in last.items() if _statistic_named(row) or has_total_label(row)}
-    suspects |= {number: row for number, row in labelled.items() if _has_only_a_label(row)}
-    suspects |= _bare_total(last)
-    suspects = {number: sheet.padded(row) for number, row in suspects.items() if number not in kept and _may_sum(row)}
+    suspects = {number: sheet.padded(row) for number, row in _suspects(labelled, last).items() if number not in kept}
     totals = Totals({}, {})
     if not suspects:
         return totals
-    figures = Figures(
-        {column for row in suspects.values() for column, letter in enumerate(shape_of(row)) if letter == NUMBER}
-    )
+    shapes = set(map(shape_of, suspects.values()))
+    figures = Figures({column for shape in shapes for column, letter in enumerate(shape) if letter == NUMBER})
     at_top: NumberedRows = {}
     for number, row in sheet.records():
         if number not in suspects:
@@ -104,9 +100,28 @@ def find_totals(sheet: Sheet, labelled: NumberedRows, last: NumberedRows, kept: 
         else:
             figures.add(row)
     for number, row in at_top.items():
-        adds_up = figures.count > 1 and figures.add_up_to(row)
-        (totals.sure if adds_up else totals.doubtful)[number] = row
+        if figures.count > 1 and figures.add_up_to(row):
+            totals.sure[number] = row
+        else:
+            totals.doubtful[number] = row
     return totals
+
+
+def _suspects(labelled: NumberedRows, last: NumberedRows) -> NumberedRows:
+    """The rows that are worth checking against the figures above them."""
+    suspects = {number: row for number, row in last.items() if _statistic_named(row) or has_total_label(row)}
+    suspects |= {number: row for number, row in labelled.items() if _has_only_a_label(row)}
+    suspects |= _bare_total(last)
+    return {number: row for number, row in suspects.items() if _may_sum(row)} | _dated_total(last)
+
+
+def _dated_total(last: NumberedRows) -> NumberedRows:
+    """The very last row, if it has a date and a cell that says nothing but "Total"."""
+    if len(last) <= 2:
+        return {}
+    row = last[max(last)]
+    says_total = any(TOTAL.fullmatch(str(cell).rstrip(": ")) for cell in row)
+    return {max(last): row} if says_total and DATE in shape_of(row) else {}
 
 
 def _label_of(row: Row) -> str:

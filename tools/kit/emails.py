@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email import message_from_bytes, policy
-from email.headerregistry import HeaderRegistry
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
 from typing import cast
 
 from .decoding import decode, html_to_text
 
-# Every header is read as plain words, since the parsers of addresses and dates raise on malformed ones.
-PLAIN_HEADERS = policy.default.clone(refold_source="none", header_factory=HeaderRegistry(use_default_map=False))
+ALL_UNSTRUCTURED = HeaderRegistry(use_default_map=False)
 BODY_TYPES = ("text/plain", "text/html")
 
 
@@ -39,7 +38,8 @@ class ParsedEmail:
 
 def parse_email(raw: bytes) -> ParsedEmail:
     """Read an email, or as much of it as there is: it may be cut short, or be its headers alone."""
-    message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=PLAIN_HEADERS)
+    tolerant = policy.default.clone(refold_source="none", header_factory=_plain_header)
+    message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=tolerant)
     texts = []
     attachments = []
     for part in _shown_parts(message):
@@ -56,6 +56,11 @@ def parse_email(raw: bytes) -> ParsedEmail:
         text="\n\n".join(filter(None, texts)),
         attachments=tuple(attachments),
     )
+
+
+def _plain_header(name: str, value: str) -> BaseHeader:
+    """Read any header as plain words, since the parsers of addresses, dates and charsets raise on malformed ones."""
+    return ALL_UNSTRUCTURED(name, value.replace("\0", ""))
 
 
 def _shown_parts(part: EmailMessage) -> Iterator[EmailMessage]:

@@ -82,3 +82,8 @@ def test_malformed_headers_are_kept_as_written():
 def test_a_malformed_attached_email_is_kept():
     raw = "Content-Type: message/rfc822\n\nContent-Type: multipart/mixed; boundary=x\n\nZoë".encode()
     assert b"Zo" in parse_email(raw).attachments[0].content
+
+
+def test_a_file_name_in_a_malformed_charset_is_read():
+    (attached,) = parse_email(b"Content-Disposition: attachment; filename*=ut\0f-8''a.txt\n\nx").attachments
+    assert attached.name == "a.txt"

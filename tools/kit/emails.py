@@ -113,7 +113,7 @@ def _as_sent(message: EmailMessage) -> bytes:
     try:
         return message.as_bytes()
     except UnicodeError:  # It is malformed, and has letters where the library expects none.
-        return message.as_string(policy=message.policy.clone(utf8=True)).encode(errors="replace")
+        return message.as_string(policy=policy.compat32).encode(errors="replace")
 
 
 def _header(message: EmailMessage, name: str) -> str:

@@ -87,3 +87,8 @@ def test_a_malformed_attached_email_is_kept():
 def test_a_file_name_in_a_malformed_charset_is_read():
     (attached,) = parse_email(b"Content-Disposition: attachment; filename*=ut\0f-8''a.txt\n\nx").attachments
     assert attached.name == "a.txt"
+
+
+def test_an_attached_email_with_a_half_encoded_header_is_kept():
+    inner = "Subject: =?utf-8?b?0JHRgNC+0L3RjC<€>DQvdCwINC80LDRgNGC?=\nContent-Type: multipart/mixed; boundary=x\n\nZoë"
+    assert b"Zo" in parse_email(f"Content-Type: message/rfc822\n\n{inner}".encode()).attachments[0].content

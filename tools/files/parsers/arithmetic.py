@@ -10,7 +10,8 @@ NUMERIC_TEXT = re.compile(r"\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*)?", re.
 STRING_OR_COMMENT = r"'[^']*'|--[^\n]*|/\*.*?\*/"
 NO_TABLE = r"(?!\s*\([^()]*\)\s*as\s*\()"  # As in WITH total(n) AS (…).
 TOKEN = re.compile(
-    rf"{STRING_OR_COMMENT}|`[^`]*`|\[[^]]*]|(?P<sum>\b(sum|avg|total){NO_TABLE}\s*\(\s*(distinct\b)?)|[()]", re.S | re.I
+    rf"{STRING_OR_COMMENT}|`[^`]*`|\"[^\"]*\"|\[[^]]*]|(?P<sum>\b(sum|avg|total){NO_TABLE}\s*\(\s*(distinct\b)?)|[()]",
+    re.S | re.I,
 )
 CHECK = "only_numbers"
 CHECK_START = f" {CHECK}("

@@ -43,9 +43,9 @@ WRITTEN_NUMBER = re.compile(
     r"(?: ?\(?(?P<mark>(?i:DR|DB|CR)|(?<=[.,]\d\d )[DCSH])\.?\)?)?(?(open)\))"
 )
 # Digits that are not grouped, are grouped by threes, or are grouped as in India. Then any decimals.
-DIGITS = r"(\d{{0,15}}|[1-9]\d{{0,2}}([{group}' ]\d\d\d){{1,4}}|[1-9]\d?(,\d\d)+,\d\d\d(?=\.|$))([{decimal}]\d+)?"
-DIGITS_WITH_POINT = re.compile(DIGITS.format(group=",", decimal="."))
-DIGITS_WITH_COMMA = re.compile(DIGITS.format(group=".", decimal=","))
+DIGITS = r"(\d{{0,15}}|[1-9]\d{{0,2}}([{group}' ]\d\d\d){{1,4}}{indian})([{decimal}]\d+)?"
+DIGITS_WITH_POINT = re.compile(DIGITS.format(group=",", decimal=".", indian=r"|[1-9]\d?(,\d\d)+,\d\d\d"))
+DIGITS_WITH_COMMA = re.compile(DIGITS.format(group=".", decimal=",", indian=""))
 POINT_TO_PLAIN = str.maketrans("", "", ",' ")
 COMMA_TO_PLAIN = str.maketrans(",", ".", ".' ")
 

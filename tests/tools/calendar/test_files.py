@@ -93,6 +93,8 @@ def test_untidy_text_is_read(ending):
         (ics(event("a", NINE))[:-16], "not a whole"),
         (ics(event("a", NINE), event("b", ":20310230T090000")), "“b” has a date"),
         (ics(event("a", ";TZID=Nowhere:20310328T090000")), "a time zone"),
+        (ics(event("a", ";TZID=Europe:20310328T090000")), "not a whole|a time zone"),
+        (ics(event("a", NINE, "DTSTART:20310329T090000Z", "STATUS:CANCELLED")), "I cannot read"),
         (ics(event("a", NINE, DAILY, "RRULE:FREQ=HOURLY")), "I cannot read"),
         (ics(event("a", NINE, "?RRULE:FREQ=DAILY")), "I cannot read"),
         (ics(event("a", NINE, "RRULE:FREQ=SECONDLY")), "too often"),

@@ -31,6 +31,8 @@ from .zones import use_iana_zones
 
 Parts: TypeAlias = dict[str, Component]  # The VEVENTs of one UID, by RECURRENCE-ID. The series itself is under "".
 LONGEST_NAME = 60
+# What icalendar raises on a damaged file. It looks a zone's name up as a path.
+UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, OverflowError, OSError, RecursionError)
 NO_START = datetime(2000, 1, 1, tzinfo=UTC)
 # Real files have other lines that are broken.
 VITAL_LINE = re.compile("(" + "|".join([*TIME_LINES, "DURATION", "RRULE", "SUMMARY"]) + ")[;:]")
@@ -45,7 +47,7 @@ def parse_calendars(content: bytes, code_page: CodePage = WESTERN) -> list[Compo
     try:
         stripped = b"\n".join(line.strip() for line in CONTROL.sub(" ", text).encode().splitlines())
         components = Calendar.from_ical(stripped, multiple=True)
-    except ValueError:
+    except UNREADABLE:
         return []
     return [component for component in components if component.name == "VCALENDAR"]
 
@@ -78,7 +80,7 @@ def read_events(calendars: list[Component], keep_alarms: bool) -> list[ParsedEve
     except ToolError:
         message = N_("“{title}” repeats too often, or by a rule that never comes true.")
         raise _error_about(event, message) from None
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+    except UNREADABLE:
         message = N_("“{title}” has a date, a time zone, a repeat or a line that I cannot read.")
         raise _error_about(event, message) from None
     return built
@@ -104,6 +106,8 @@ def _normalise(event: Component, keep_alarms: bool) -> None:
         broken_line = f"{name}:" if name else reason
         if VITAL_LINE.search(broken_line):
             raise ValueError
+    if len(values_of(event, "DTSTART")) > 1:
+        raise ValueError
     event.pop("DTSTAMP", None)  # Google writes the time of the download, which would make every event look changed.
     if not isinstance(event.get("SEQUENCE", 0), int):  # It is broken, or there twice.
         counts = [count for count in values_of(event, "SEQUENCE") if isinstance(count, int)]

@@ -54,7 +54,7 @@ class AgentTurn:
         """Answer the message, and commit the answer."""
         request = self._request
         incoming = request.incoming
-        if incoming.media and not incoming.text and not any(map(attachments.is_for_model, incoming.media)):
+        if not incoming.text and attachments.has_only_new_documents(request):
             await self._take_in_documents()
         elif is_over_daily_limit(request) and self._ctx.quiet_task:
             await self._end_in_silence(endings.daily_limit_reason(request))
@@ -66,7 +66,7 @@ class AgentTurn:
     async def _take_in_documents(self) -> None:
         """Take in documents that came with no question. They need no model, which hears of them in the history."""
         attached = await attachments.fetch(self._request)
-        notes = "\n".join(attached.notes)
+        notes = "\n".join([*attached.notes, *prompt.words_of_quotes("".join(attached.quotes))])
         if notes:
             self._request.tell_model(notes, outside=True)
         self._request.writes_with_reply.append(partial(keeping.keep_shown, request=self._request))
@@ -197,7 +197,7 @@ class AgentTurn:
             turn.text = f"{turn.text}\n{heard}".strip()
         quotes = quotes_in(incoming, heard if incoming.quoted_media else "")
         quote = "\n".join(piece.quote for piece in quotes)
-        turn.quoted = "\n".join(as_quotation(ctx, piece) for piece in quotes)
+        turn.quoted = "\n".join([*(as_quotation(ctx, piece) for piece in quotes), *self._attached.quotes])
         turn.outside = brings_outside_text(ctx, incoming)
         hits = await self._recall(turn.text or quote, past)
         names = await self._runtime.names.line_for(ctx)  # After the recall, which has confirmed the groups.

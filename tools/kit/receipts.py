@@ -14,6 +14,7 @@ from memory.store.tables import receipts
 from memory.sweep import Removal, Sweep
 from memory.transcripts import strings
 
+from .messages import Button
 from .registry import Registry
 from .stored_data import BookkeepingData, StoredData, owner_of
 
@@ -25,7 +26,8 @@ MARK_SHOWN = (
     .values(shown=True)
     # By its length, since some versions of SQLite get IS NULL wrong in RETURNING.
     .returning(
-        *receipts.c["id", "text", "outside", "output"], func.length(cast(receipts.c.undo, Text)).label("can_undo")
+        *receipts.c["id", "text", "outside", "output", "buttons"],
+        func.length(cast(receipts.c.undo, Text)).label("can_undo"),
     )
 )
 
@@ -58,6 +60,7 @@ class ShownReceipt(NamedTuple):
     outside: bool
     can_undo: bool
     row_id: str  # By which a tool finds what was changed, if its result says.
+    buttons: list[list[Button]]
 
 
 async def find_receipt(reader: Reader, viewer: Viewer, receipt_id: int) -> Receipt | None:
@@ -94,11 +97,18 @@ async def mark_undone(tx: Transaction, receipt: Receipt) -> None:
 async def mark_shown(tx: Transaction, source: int) -> list[ShownReceipt]:
     """Take a message's receipts that have not been shown yet, oldest first."""
     rows = await tx.rows(MARK_SHOWN, {"entry": source})
-    return sorted(ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo), _id_in(row.output)) for row in rows)
+    return sorted(
+        ShownReceipt(row.id, row.text, row.outside, bool(row.can_undo), _id_in(row.output), _buttons(row))
+        for row in rows
+    )
 
 
 def _id_in(output: object) -> str:
     return str(output.get("id", "")) if isinstance(output, dict) else ""
+
+
+def _buttons(row: Record) -> list[list[Button]]:
+    return [[Button(**fields) for fields in buttons] for buttons in row.buttons or ()]
 
 
 def _wrote_in(spaces: Collection[int]) -> ColumnElement[bool]:

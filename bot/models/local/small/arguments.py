@@ -138,7 +138,7 @@ def _without_inventions(written: JsonObject, tool: Tool, asked: list[str], messa
     for name in (written.keys() & asked) - kept.keys():
         value = written[name]
         if isinstance(value, bool):
-            is_said = value and name in message.lower()
+            is_said = value and name.partition("_")[0] in message.lower()
         elif isinstance(value, str) and "enum" not in properties[name]:
             is_said = _is_made_of(value, unused)
         else:

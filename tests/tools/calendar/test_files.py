@@ -182,7 +182,7 @@ async def test_a_subscription_refreshes_keeps_its_last_copy_and_stays_secret(wor
         result = await output(me, "list_calendar_events", start="2031-03-28", end="2031-03-29")
         assert [each["title"] for each in result["events"]] == ["Two"]
         assert "out of date" in result["warnings"][0]
-    assert "“Work” could not be refreshed" in await me.say("/calendar")
+    assert "Work: It could not be refreshed" in await me.say("/calendar")
     await me.say(f"/calendar subscibe {feed.url}")
     await me.say("/calendar subscriptions")
     await me.tap("Unsubscribe Work")

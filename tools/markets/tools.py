@@ -73,7 +73,10 @@ async def get_stock_price(ctx: Context, symbol: str = "") -> LatestPrice | Portf
         symbol: Ticker (AAPL, OCDO.L, BTC-USD) or company name. Omit for the user's portfolio.
     """
     if not symbol.strip():
-        return Portfolio(portfolio=await portfolio_lines(ctx))
+        lines = await portfolio_lines(ctx)
+        if not lines:
+            raise ToolError(N_("Your portfolio is empty."), hint="Give a symbol, or add holdings with set_holding.")
+        return Portfolio(portfolio=lines)
     quote = await fetch_quote(ctx, symbol)
     latest = LatestPrice(
         symbol=quote.symbol,

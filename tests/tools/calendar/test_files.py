@@ -302,3 +302,8 @@ async def test_a_calendar_that_is_not_unicode_is_read_in_the_users_code_page_and
 async def test_an_invitation_with_two_sequences_is_merged_by_the_higher(me):
     await me.upload("a.ics", ics(event("a", NINE, "SEQUENCE:2")))
     assert "Changed: 1." in await me.upload("a.ics", ics(event("a", ":20310329T080000Z", "SEQUENCE:3", "SEQUENCE:1")))
+
+
+async def test_an_event_on_a_weekday_that_no_month_has_is_named(me):
+    content = ics(event("Odd", NINE, "RRULE:FREQ=MONTHLY;BYDAY=+31WE"))
+    assert "“Odd”" in await me.upload("a.ics", content, "text/calendar")

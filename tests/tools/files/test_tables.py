@@ -210,7 +210,6 @@ def test_a_table_that_cannot_be_read_is_refused_with_the_reason(content, words):
     [
         *("delete from t0", "update t0 set amount = 0", "drop table t0", "create table x (a)", "pragma database_list"),
         *("attach 'x.db' as x", "vacuum into 'x.db'", "select 1; select 2", "select load_extension('x')"),
-        *("select zeroblob(2000000)", 'select sum("missing") from t0', "select * from files"),
     ],
 )
 def test_sql_can_only_read(sql, tmp_path, monkeypatch):
@@ -218,6 +217,19 @@ def test_sql_can_only_read(sql, tmp_path, monkeypatch):
     with pytest.raises(ToolError, match="Only one SELECT"):
         read(CLEAN, sql)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("select zeroblob(2000000)", "too big$"),
+        ('select sum("missing") from t0', "no such column: missing$"),
+        ("select * from files", "no such table: files$"),
+    ],
+)
+def test_a_select_that_fails_gets_its_own_reason(sql, reason):
+    with pytest.raises(ToolError, match=reason):
+        read(CLEAN, sql)
 
 
 def test_a_query_is_limited_in_rows_and_time(monkeypatch):

@@ -32,7 +32,7 @@ from .zones import use_iana_zones
 Parts: TypeAlias = dict[str, Component]  # The VEVENTs of one UID, by RECURRENCE-ID. The series itself is under "".
 LONGEST_NAME = 60
 # What icalendar raises on a damaged file. It looks a zone's name up as a path.
-UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, OverflowError, OSError, RecursionError)
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, OSError, RecursionError)
 NO_START = datetime(2000, 1, 1, tzinfo=UTC)
 # Real files have other lines that are broken.
 VITAL_LINE = re.compile("(" + "|".join([*TIME_LINES, "DURATION", "RRULE", "SUMMARY"]) + ")[;:]")

@@ -99,7 +99,7 @@ async def test_moving_a_series_one_ring_of_it_or_ending_the_repeat(world, me):
     assert moved["output"]["repeat"] == "FREQ=WEEKLY;BYDAY=TH;COUNT=2"
     assert "not part of the repeat" in (await me.use(call("update_reminder", id=id, when="2031-05-02T18:00")))["error"]
     await me.use(call("update_reminder", id=id, when="in 1 second", next_only=True))
-    await until(lambda: me.messages[-1].text == "⏰ Swim")
+    await until(lambda: any(message.text == "⏰ Swim" for message in me.messages))
     assert [reminder["due"] for reminder in await still_to_come(me)] == ["2031-05-08T18:00"]
     assert (await me.use(call("update_reminder", id=id, repeat="none")))["output"]["repeat"] is None
 

@@ -10,7 +10,7 @@ from tools.kit.sealing import seal
 from . import feed_store
 from .backends.caldav_discovery import FoundCalendar, find_calendars, read_address
 from .backends.webdav import Reach, Session
-from .connections import require_room_for, sync_and_describe
+from .connections import connected_receipt, require_room_for, sync_and_describe
 from .rows import CALDAV, Feed
 
 STEPS = N_(
@@ -43,8 +43,7 @@ async def connect(ctx: Context, argument: str) -> None:
     feeds = await _store(ctx, found, login, reach)
     states = await sync_and_describe(ctx, feeds)
     async with changing(ctx) as change:
-        receipt = "\n\n".join(["✅ " + _("Connected."), *states, _("/calendar shows it, and /accounts manages it.")])
-        change.done(None, receipt, outside=True)
+        change.done(None, connected_receipt(states), outside=True)
 
 
 async def _store(ctx: Context, found: list[FoundCalendar], login: Login, reach: Reach) -> list[Feed]:

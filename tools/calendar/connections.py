@@ -77,6 +77,10 @@ async def sync_and_describe(ctx: Context, feeds: list[Feed]) -> list[str]:
     return ["\n".join(_lines(ctx, feed, current)) for feed in current if feed.id in wanted]
 
 
+def connected_receipt(states: list[str]) -> str:
+    return "\n\n".join(["✅ " + _("Connected."), *states, _("/calendar shows it, and /accounts manages it.")])
+
+
 async def shown_accounts(ctx: Context, kind: str) -> list[ShownAccount]:
     feeds = await connected(ctx)
     return [ShownAccount(_lines(ctx, feed, feeds), _buttons(ctx, feed, feeds)) for feed in feeds if feed.kind == kind]

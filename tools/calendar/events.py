@@ -92,9 +92,8 @@ async def completed_start(ctx: Context, listed_id: str, start: str) -> str:
     """A new start for a listed event, with the day or the time of day that it leaves out taken from the old one."""
     if DATE.fullmatch(start.strip()):  # That makes it an all-day event.
         return start
-    match = _read_id(listed_id)
-    event = await store.basis_of_unfinished_write(ctx) or await _require_event(ctx, int(match["event"]))
-    key = match["key"] or ""
+    event = await _event_before_call(ctx, listed_id)
+    key = _read_id(listed_id)["key"] or ""
     old = next((entry.start for entry in event.outline.fixed if entry.key == key), key)
     if not start.strip() or not ctx.user.zone or not old or ("T" not in old and not is_time_of_day(start)):
         return start
@@ -126,8 +125,13 @@ async def _new_uid(ctx: Context, feed: Feed | None) -> str:
 
 
 async def _in_space_of(ctx: Context, listed_id: str) -> Context:
-    event = await store.basis_of_unfinished_write(ctx) or await _require_event(ctx, int(_read_id(listed_id)["event"]))
+    event = await _event_before_call(ctx, listed_id)
     return ctx.within(event.scope)
+
+
+async def _event_before_call(ctx: Context, listed_id: str) -> StoredEvent:
+    """The event that an id names, as it was before any run of this call that a kill cut off."""
+    return await store.basis_of_unfinished_write(ctx) or await _require_event(ctx, int(_read_id(listed_id)["event"]))
 
 
 def _read_id(listed_id: str) -> re.Match[str]:

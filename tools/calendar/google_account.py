@@ -18,7 +18,7 @@ from .backends.google import WRITER_ROLES
 from .backends.google_api import NOT_SHARED
 from .backends.google_key import key_from
 from .backends.protocol import Denied
-from .connections import require_room_for, sync_and_describe
+from .connections import connected_receipt, require_room_for, sync_and_describe
 from .dates import DAY_SECONDS
 from .google_items import CODE_PREFIX, when_of
 from .rows import GOOGLE, Code, Feed
@@ -94,8 +94,7 @@ async def confirm(ctx: Context, typed: str) -> None:
     states = await sync_and_describe(ctx, [feed])
     async with changing(ctx) as change:
         await feed_store.use_tries(change.tx, code, TRIES)
-        receipt = "\n\n".join(["✅ " + _("Connected."), *states, _("/calendar shows it, and /accounts manages it.")])
-        change.done(None, receipt, outside=True)
+        change.done(None, connected_receipt(states), outside=True)
     await clear_codes(ctx.services)
 
 
@@ -143,9 +142,8 @@ async def _may_write(ctx: Context, calendar_id: str) -> bool:
 async def _write_code(ctx: Context, calendar_id: str) -> None:
     code = f"{secrets.randbelow(10**6):06}"
     event_id = CODE_PREFIX + secrets.token_hex(12)
-    await feed_store.insert_code(
-        ctx, calendar_id, code, event_id, TRIES
-    )  # First, so that a kill leaves no stray event.
+    # The row comes first, so that a kill leaves no stray event.
+    await feed_store.insert_code(ctx, calendar_id, code, event_id, TRIES)
     await clear_codes(ctx.services)
     now = datetime.now(UTC).replace(second=0, microsecond=0)
     warning = N_("{name} asked to link this calendar. Whoever sends this code gets to see and change it.")

@@ -85,10 +85,10 @@ def _time_arguments(tool: Tool, text: str, times: FoundTimes, moves: bool) -> Js
         return known
     examples = examples_of(tool.name)
     phrase = time_phrase(times, text, moves=moves, needs_clock=name == "when" and (name in required or moves))
-    if lacks_time(tool, text) and language.get() != "en":
-        return known  # The phrases are English, so the model has to work this one out.
     if lacks_time(tool, text):
-        raise Unclear(N_("When?"))
+        if language.get() == "en":
+            raise Unclear(N_("When?"))
+        return known  # The phrases are English, so the model has to work this one out.
     known |= {name: phrase} if phrase else examples.usually
     if "end" in properties and examples.changes and (times.until or times.minutes):
         known["end"] = times.until or f"{times.minutes:g} minutes"

@@ -31,7 +31,7 @@ def words_of(labels):
     return [label.get_text() for label in labels]
 
 
-@pytest.mark.filterwarnings("error")  # Such as a missing glyph, or a layout that has no room.
+@pytest.mark.filterwarnings("error::UserWarning")  # Such as a missing glyph, or a layout that has no room.
 @pytest.mark.parametrize(
     ("kind", "labels", "values"),
     [

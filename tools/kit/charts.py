@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
+from .child_main import allow_untouched
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -14,6 +16,7 @@ COLOURS = ("#1f6fb5", "#c75b00", "#2c8a4b", "#8a4fb0")
 MOST_BARS = 31
 MOST_LABELS = 5  # under a line
 LABEL_WIDTH = 18  # in characters, on each of two lines
+BLAS_MEGABYTES = 64  # numpy's OpenBLAS reserves two buffers, of which a chart fills next to nothing.
 FEWEST_ROWS = 3  # One bar alone would fill the picture.
 
 
@@ -27,6 +30,7 @@ class Chart(NamedTuple):
 
 def draw_chart(chart: Chart) -> bytes:
     """Draw a chart as a PNG."""
+    allow_untouched(BLAS_MEGABYTES)
     import matplotlib
     from matplotlib.figure import Figure
 

@@ -2,11 +2,15 @@
 
 import io
 
+from tools.kit.charts import BLAS_MEGABYTES
+from tools.kit.child_main import allow_untouched
+
 
 def draw(
     title: str, days: list[int], prices: list[float], trend: dict[int, float], label: str, ticks: dict[int, str]
 ) -> bytes:
     """Draw the prices as a PNG. `trend` is a line through its points, and `label` says what it is."""
+    allow_untouched(BLAS_MEGABYTES)
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(4.4, 3.3), dpi=280, layout="constrained")

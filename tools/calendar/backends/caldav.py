@@ -13,7 +13,7 @@ from memory.store.batches import batches
 from tools.calendar.parsers.remote import READ_SECONDS, read_resources, resource_for
 from tools.calendar.rows import FeedEvent, ParsedEvent, ServerEvent
 from tools.kit.changes import CHANGED
-from tools.kit.child_process import MOST_AT_ONCE, in_child
+from tools.kit.child_process import in_child
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
@@ -42,10 +42,8 @@ class CalDavBackend:
             known = await copy.etags()
             current = await self.etags()
             changed = [href for href, etag in current.items() if known.get(href) != etag]
-            parts = [{href: current[href] for href in hrefs} for hrefs in batches(changed, BATCH)]
-            for side_by_side in batches(parts, MOST_AT_ONCE):
-                for events in await asyncio.gather(*map(self._fetch, side_by_side)):
-                    yield Changes(events)
+            for hrefs in batches(changed, BATCH):
+                yield Changes(await self._fetch({href: current[href] for href in hrefs}))
             yield Changes(gone=known.keys() - current.keys())
         yield state
 

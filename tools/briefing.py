@@ -16,6 +16,7 @@ from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.listings import ShownLine, line_about, plain_lines, text_of
+from tools.kit.pausable_timeout import pausable_timeout
 from tools.kit.phrases import Reading, read_time
 from tools.kit.spaces import tag
 from tools.kit.times import moment, show, show_day, show_time, zone_of
@@ -125,7 +126,8 @@ async def _todays_briefing(ctx: Context) -> list[ShownLine]:
 async def _section(mark: str, source: Awaitable[list[ShownLine]]) -> list[ShownLine]:
     """One source's lines, each after the mark. A source that fails costs only its own line."""
     try:
-        lines = await asyncio.wait_for(source, SOURCE_SECONDS)
+        async with pausable_timeout(SOURCE_SECONDS):
+            lines = await source
     except UNAVAILABLE:
         raise
     except ToolError as error:

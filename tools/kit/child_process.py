@@ -24,10 +24,12 @@ from . import child_main
 from .budget import Budget
 from .child_main import TOO_MUCH
 from .errors import ToolError
+from .pausable_timeout import timeout_paused
 from .spool import Spool
 
 Returned = TypeVar("Returned")
 ALL_MEGABYTES = 84
+HALF_MEGABYTES = ALL_MEGABYTES // 2
 SMALL_JOB_MEGABYTES = ALL_MEGABYTES // 3  # Python itself takes 8 of a child's megabytes.
 INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "USERPROFILE", "MPLCONFIGDIR", "LD_LIBRARY_PATH")
 ENVIRONMENT = {
@@ -60,7 +62,8 @@ async def child_place(megabytes: int = ALL_MEGABYTES) -> AsyncIterator[None]:
     budget = _budget(asyncio.get_running_loop())
     place = _current_place.get()
     if not place or not place.holders:
-        await budget.take(megabytes)
+        with timeout_paused():
+            await budget.take(megabytes)
         place = _Place(megabytes)
     place.holders += 1
     token = _current_place.set(place)
@@ -125,10 +128,7 @@ def _exchange(process: subprocess.Popen[bytes], job: object) -> Any:
                 pickler = pickle.Pickler(process.stdin, pickle.HIGHEST_PROTOCOL)
                 pickler.dispatch_table = copyreg.dispatch_table | {memoryview: _as_bytes}
                 pickler.dump(job)
-            try:
-                shutil.copyfileobj(process.stdout, reply)
-            except OSError:  # The disk is full.
-                return ToolError(TOO_MUCH)
+            shutil.copyfileobj(process.stdout, reply)
         if process.returncode:
             return ToolError(TOO_MUCH)
         reply.seek(0)

@@ -1,6 +1,5 @@
 """Running one call of a tool: once, within its time, and after a tap if it needs one."""
 
-import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from .exposure import ACTS_OUTSIDE, OutsideText, Stakes
 from .guarding import guard, require_as_shown
 from .language import N_
 from .own_words import has_words
+from .pausable_timeout import pausable_timeout
 from .results import Outcome, ToolResult
 from .tool import Tool
 
@@ -38,7 +38,7 @@ async def _run_or_ask(ctx: Context, tool: Tool, arguments: JsonObject) -> ToolRe
     ctx = ctx.with_words(*_texts_in(tool, checked))
     acting = False
     try:
-        async with asyncio.timeout(tool.timeout):
+        async with pausable_timeout(tool.timeout):
             if tool.approval:
                 await _require_tap(ctx, tool, checked)
                 ctx = replace(ctx, card=None)

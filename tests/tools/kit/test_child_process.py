@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shutil
 import sys
 import time
 import tracemalloc
@@ -9,7 +10,8 @@ import pytest
 from tools.kit.budget import Budget
 from tools.kit.child_process import SMALL_JOB_MEGABYTES, child_place, in_child
 from tools.kit.errors import ToolError
-from tools.kit.spool import Spool
+from tools.kit.pausable_timeout import pausable_timeout, timeout_paused
+from tools.kit.spool import Spool, spooled
 
 
 async def settle():
@@ -117,3 +119,35 @@ async def test_a_spooled_input_is_not_copied_on_its_way():
         tracemalloc.stop()
     assert size == 20 << 20
     assert peak < 2 << 20
+
+
+async def test_a_timeout_stands_still_while_its_job_waits_for_a_place():
+    async def wait_for_place():
+        async with pausable_timeout(0), child_place():
+            return "placed"
+
+    async def hold(over):
+        async with child_place():
+            await over.wait()
+
+    over = asyncio.Event()
+    holding = asyncio.create_task(hold(over))
+    waiting = asyncio.create_task(wait_for_place())
+    await settle()
+    over.set()
+    await holding
+    assert await waiting == "placed"
+
+
+async def test_a_timeout_runs_again_after_a_pause():
+    with pytest.raises(TimeoutError):
+        async with pausable_timeout(0):
+            with timeout_paused():
+                await settle()
+            await asyncio.Event().wait()
+
+
+def test_a_spool_stays_in_memory_on_a_full_disk(monkeypatch):
+    usage = shutil.disk_usage(".")._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+    assert isinstance(spooled(bytes(1 << 20)), bytes)

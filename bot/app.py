@@ -134,6 +134,7 @@ class App:
             raise failures.exceptions[0] from None
         finally:
             runtime.membership.answers.cancel()
+            await runtime.services.http.aclose()
 
     async def wind_down(self) -> None:
         """Store what an orderly stop leaves, after `run` has ended."""

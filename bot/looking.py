@@ -4,6 +4,7 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.looking import NotNow
 from tools.kit.messages import File
+from tools.kit.spool import Content
 
 from .messages import Channel, Media, Refused, TryLater
 from .models.base import Blob, Model, ModelError, Prompt, Trouble, Turn
@@ -17,7 +18,7 @@ class ModelLooker:
         self._channel = channel
         self._model = model
 
-    async def download(self, media: str, mime: str) -> bytes:
+    async def download(self, media: str, mime: str) -> Content:
         try:
             return await self._channel.download(Media(media, "photo", mime))
         except TryLater:

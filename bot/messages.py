@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from tools.kit.groups import Member
 from tools.kit.messages import Button, Chat, Outgoing
+from tools.kit.spool import Content
 
 NOBODY = 0  # The sender of a message from a channel or an anonymous admin.
 DOWNLOAD_LIMIT = 20 * 1024 * 1024
@@ -139,7 +140,7 @@ class Channel(Protocol):
 
     async def is_reachable(self) -> bool: ...
 
-    async def download(self, media: Media) -> bytes: ...
+    async def download(self, media: Media) -> Content: ...
 
     async def remove(self, chat: Chat, message: int) -> bool:
         """Delete a message if that can be done, and return whether it is gone. It raises nothing."""

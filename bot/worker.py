@@ -53,7 +53,7 @@ async def run_worker(settings: Settings) -> None:
     providers = Providers(settings)
     unwritten = Unwritten()
     _serve_health(settings)  # Another worker may have the port, until this one takes over.
-    async with open_database(settings, as_found=True) as db:
+    async with aclosing(telegram), aclosing(providers), open_database(settings, as_found=True) as db:
         await asyncio.gather(_sign_in_when_reachable(telegram), providers.check())
         while True:
             try:

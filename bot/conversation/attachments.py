@@ -16,6 +16,7 @@ from tools.kit.commands import Upload
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File
+from tools.kit.spool import Content
 
 FOR_MODELS = ("image/jpeg", "image/png", "image/webp", "image/hei", "audio/", "video/", "application/pdf")
 ALBUM_LIMIT = 2 * DOWNLOAD_LIMIT
@@ -93,7 +94,7 @@ async def transcribe(request: Request, blobs: list[Blob], preview: Preview) -> s
     return step.text.strip()
 
 
-async def _attach(request: Request, attached: Attachments, index: int, media: Media, content: bytes) -> None:
+async def _attach(request: Request, attached: Attachments, index: int, media: Media, content: Content) -> None:
     """Give a downloaded file to the model, to the subject that takes in its kind, or to both."""
     if is_for_model(media):
         attached.blobs.append(Blob(media.mime, content))
@@ -125,7 +126,7 @@ def _upload_handler(request: Request, media: Media) -> Upload | None:
     return uploads.get(PurePath(media.name).suffix.lower()) or uploads.get(media.mime)
 
 
-async def _download(request: Request, media: Media) -> bytes:
+async def _download(request: Request, media: Media) -> Content:
     if media.size > DOWNLOAD_LIMIT:
         raise ToolError(TOO_BIG)
     if not is_for_model(media) and not _upload_handler(request, media):
@@ -139,6 +140,6 @@ async def _download(request: Request, media: Media) -> bytes:
 
 
 @retry(retry=retry_if_exception_type(TryLater), stop=stop_after_attempt(4), wait=wait_exponential(), reraise=True)
-async def _download_with_retries(channel: Channel, media: Media) -> bytes:
+async def _download_with_retries(channel: Channel, media: Media) -> Content:
     """Download a file, trying again after 1, 2 and 4 seconds."""
     return await channel.download(media)

@@ -20,6 +20,7 @@ from memory.store.tables import outbox
 from tools.kit import panels
 from tools.kit.language import language
 from tools.kit.messages import TERMINAL_TOPIC, Chat, Outgoing
+from tools.kit.stored_content import stored_content
 from tools.kit.waiting import first_of
 
 from .inbox import belongs_to_process
@@ -34,7 +35,7 @@ HOLD_SECONDS = 3 * 86400  # for a chat that has blocked the bot
 FINISHING_SECONDS = 1.5
 INSERT = insert(outbox)
 NEXT_TWO = (
-    select(outbox)
+    select(*(column for column in outbox.c if column is not outbox.c.content))
     .where(outbox.c.scope == bindparam("chat"), outbox.c.topic == bindparam("thread"))
     .order_by(outbox.c.parts_sent.desc(), outbox.c.bulk, outbox.c.id)
     .limit(2)
@@ -228,6 +229,11 @@ class Outbox:
         """Send the parts of a message that are still unsent, and record each."""
         await use_language(row.language or "en")
         message = _message_of(row)
+        if message.file:
+            content = await stored_content(self._db, outbox.c.content, outbox.c.id == row.id)
+            if content is None:
+                return  # It was erased meanwhile.
+            message.file.content = content
         parts = await parts_of(self._channel, chat, message)
         if row.bulk:
             await first_of(self._rate_limiter.wait_behind_answers(), state.answer_waiting.wait())
@@ -307,8 +313,6 @@ def _decoded(encoded: str) -> Outgoing:
 
 def _message_of(row: Record) -> Outgoing:
     message = _decoded(row.outgoing)
-    if message.file:
-        message.file.content = row.content
     if row.made_in not in (None, row.scope):
         message.edit = None  # In the supergroup, that id is another message's.
         message.deletes = []

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from memory.json_types import JsonObject
 from tools.kit.results import CallResult, Outcome
+from tools.kit.spool import Content
 from tools.kit.tool import Tool
 
 LOCAL = "local:"  # Begins the name of a model on the owner's own server.
@@ -39,7 +40,7 @@ class Step:
 @dataclass
 class Blob:
     mime: str
-    content: bytes
+    content: Content
 
 
 @dataclass(slots=True)

@@ -27,23 +27,26 @@ for _large in (types.GenerateContentConfig, types.GenerateContentResponse, types
     _large.model_rebuild()
 
 
-def connect(key: str, url: str) -> genai.Client:
-    """Make a client that takes nothing from the SDK's own environment variables."""
+def http_client() -> httpx2.AsyncClient:
+    """Make the connections for `connect`. The SDK does not close them."""
 
     async def limit_waits(request: httpx2.Request) -> None:
         # The SDK has one timeout for everything, and a host that is down should not get as long as a slow thought.
         request.extensions["timeout"] = httpx2.Timeout(SILENCE_SECONDS, connect=4).as_dict()
 
-    shared = {"verify": tls_context(), "ssl": tls_context()}
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=60)
+    return httpx2.AsyncClient(verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits, fill_slots]})
+
+
+def connect(key: str, url: str, http: httpx2.AsyncClient | None = None) -> genai.Client:
+    """Make a client that takes nothing from the SDK's own environment variables."""
+    shared = {"verify": tls_context(), "ssl": tls_context()}
     options = types.HttpOptions(
         base_url=url,
         api_version="v1beta",
         client_args=shared,
         async_client_args=shared,
-        httpx_async_client=httpx2.AsyncClient(
-            verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits, fill_slots]}
-        ),
+        httpx_async_client=http or http_client(),
     )
     return genai.Client(api_key=key, vertexai=False, http_options=options)
 

@@ -11,6 +11,8 @@ from weakref import WeakValueDictionary
 
 import httpx2
 
+from tools.kit.spool import Content
+
 from .base import Blob
 
 SLOT = secrets.token_hex(16)  # No text can hold it, since it never leaves the process.
@@ -45,5 +47,5 @@ async def fill_slots(request: httpx2.Request) -> None:
     request.stream = httpx2.Request(request.method, request.url, content=pieces()).stream
 
 
-def _base64_length(file: bytes) -> int:
+def _base64_length(file: Content) -> int:
     return (len(file) + 2) // 3 * 4

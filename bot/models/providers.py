@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from bot.config import Settings, StartError
@@ -64,13 +65,20 @@ class Providers:
         self.gemini: Client | None = None
         self.listed: list[str] | None = None  # The Gemini models that the key can use, once known.
         self.served: list[str] | None = None  # The same for the local server.
+        self._connections = AsyncExitStack()
         if settings.local_model_url:
             key = settings.local_model_key.get_secret_value() if settings.local_model_key else None
             self.local = Server(settings.local_model_url, key, settings.local_model_context)
+            self._connections.push_async_callback(self.local.client.aclose)
         if settings.gemini_api_key:
-            from .gemini import connect
+            from .gemini import connect, http_client
 
-            self.gemini = connect(settings.gemini_api_key.get_secret_value(), settings.google_gemini_base_url)
+            http = http_client()
+            self._connections.push_async_callback(http.aclose)
+            self.gemini = connect(settings.gemini_api_key.get_secret_value(), settings.google_gemini_base_url, http)
+
+    async def aclose(self) -> None:
+        await self._connections.aclose()
 
     @property
     def names(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Export: sending a user all their data as zip files."""
 
 import asyncio
-import io
+import time
 import zipfile
 from collections.abc import AsyncIterator
 
@@ -9,24 +9,26 @@ from bot.request import Request
 from tools.kit.context import Context
 from tools.kit.language import _
 from tools.kit.messages import File, Outgoing
+from tools.kit.spool import Content, Spool
 from tools.kit.stored_data import ExportedFile, StoredData
 
 ZIP_BYTES = 45_000_000  # Telegram takes files of up to 50 MB.
+PACKED_AT_ONCE = 1 << 18
 
 
 async def export(request: Request) -> None:
     """Send each zip straight to the chat, since the disk may have no room for a second copy of everything."""
-    archive = io.BytesIO()
+    files = _exported_files(request.ctx)
+    file = await anext(files, None)
     sent = 0
-    async for file in _exported_files(request.ctx):
-        size = archive.tell()
-        if size and size + len(file.content) > ZIP_BYTES:
+    while file:
+        with Spool() as archive:
+            while file and not (archive.tell() and archive.tell() + len(file.content) > ZIP_BYTES):
+                await asyncio.to_thread(_add, archive, file)
+                file = await anext(files, None)
             sent += 1
-            await _send(request, archive, f"-{sent}")
-            archive = io.BytesIO()
-        await asyncio.to_thread(_add, archive, file)
-    suffix = f"-{sent + 1}" if sent else ""
-    await _send(request, archive, suffix)
+            suffix = f"-{sent}" if file or sent > 1 else ""
+            await _send(request, archive.content(), suffix)
 
 
 async def _exported_files(ctx: Context) -> AsyncIterator[ExportedFile]:
@@ -36,12 +38,15 @@ async def _exported_files(ctx: Context) -> AsyncIterator[ExportedFile]:
                 yield file
 
 
-def _add(archive: io.BytesIO, file: ExportedFile) -> None:
-    with zipfile.ZipFile(archive, "a", zipfile.ZIP_DEFLATED) as opened:
-        opened.writestr(file.name, file.content)
+def _add(archive: Spool, file: ExportedFile) -> None:
+    entry = zipfile.ZipInfo(file.name, time.localtime()[:6])
+    entry.compress_type = zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile(archive, "a") as opened, opened.open(entry, "w") as packed:
+        for start in range(0, len(file.content), PACKED_AT_ONCE):
+            packed.write(file.content[start : start + PACKED_AT_ONCE])
 
 
-async def _send(request: Request, archive: io.BytesIO, suffix: str) -> None:
-    file = File(f"scrubjay-{request.ctx.now:%Y-%m-%d}{suffix}.zip", archive.getvalue())
+async def _send(request: Request, archive: Content, suffix: str) -> None:
+    file = File(f"scrubjay-{request.ctx.now:%Y-%m-%d}{suffix}.zip", archive)
     message = Outgoing(_("Your data: one JSON Lines file for each kind, and your own files."), file=file)
     await request.runtime.outbox.send_unstored(request.ctx.chat, message)

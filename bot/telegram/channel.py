@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, cast
 
+import httpx
 from telegram import (
     Bot,
     BotCommandScope,
@@ -15,30 +15,23 @@ from telegram import (
 
 from bot.commands.help import menu
 from bot.locales import LANGUAGES, use_language
-from bot.messages import Blocked, Media, Preview, Refused, Send, TryLater
+from bot.messages import DOWNLOAD_LIMIT, Blocked, Media, Preview, Refused, Send, TryLater
 from tools.kit.commands import Command
+from tools.kit.errors import ToolError
+from tools.kit.fetch import read_body
 from tools.kit.groups import Member
+from tools.kit.http import tls_context
 from tools.kit.language import _
 from tools.kit.messages import Chat, Outgoing
 from tools.kit.registry import Registry
+from tools.kit.spool import Content
 
 from .client import make_bot, message_contains, translated_errors
 from .drafts import Draft, Edits
 from .sender import sends
 from .sightings import as_member, is_present
 
-
-class _Download:
-    """Takes a download as a file would, but keeps the bytes themselves.
-
-    A BytesIO would copy them, which with a 19 MB video stalls the event loop for 38 ms, against 21 ms.
-    """
-
-    def __init__(self) -> None:
-        self.pieces: list[bytes] = []
-
-    def write(self, piece: bytes) -> None:
-        self.pieces.append(piece)
+DOWNLOAD_TIMEOUT = httpx.Timeout(20, read=60)
 
 
 @contextmanager
@@ -54,6 +47,11 @@ def _refusals() -> Iterator[None]:
 class Telegram:
     def __init__(self, token: str, url: str) -> None:
         self.bot: Bot = make_bot(token, url)
+        self._downloads = httpx.AsyncClient(verify=tls_context(), timeout=DOWNLOAD_TIMEOUT)
+
+    async def aclose(self) -> None:
+        await self._downloads.aclose()
+        await self.bot.shutdown()
 
     def link(self, code: str) -> str:
         return f"https://t.me/{self.bot.username}?start={code}"
@@ -73,16 +71,20 @@ class Telegram:
             return False
         return True
 
-    async def download(self, media: Media) -> bytes:
-        download = _Download()
+    async def download(self, media: Media) -> Content:
         try:
             file = await self.bot.get_file(media.id)
-            await file.download_to_memory(cast(BinaryIO, download), read_timeout=60)
         except error.TelegramError as refusal:
             if message_contains(refusal, "too big"):
                 raise Refused from None
             raise TryLater from None
-        return b"".join(download.pieces)
+        try:  # The library's own download would hold all of it in memory.
+            async with self._downloads.stream("GET", file.file_path or "") as response:
+                return await read_body(response.raise_for_status(), DOWNLOAD_LIMIT)
+        except httpx.HTTPError:
+            raise TryLater from None
+        except ToolError:
+            raise Refused from None
 
     async def remove(self, chat: Chat, message: int) -> bool:
         try:

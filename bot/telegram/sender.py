@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeAlias, cast
+from typing import IO, TypeAlias, cast
 
 from telegram import (
     Bot,
     InlineKeyboardButton,
     InlineKeyboardMarkup,
+    InputFile,
     KeyboardButton,
     LinkPreviewOptions,
     Message,
@@ -19,6 +20,7 @@ from telegram import (
 
 from bot.messages import Banned, Blocked, Refused, Send
 from tools.kit.messages import Button, Chat, File, Outgoing
+from tools.kit.spool import ContentReader
 
 from .client import entities, message_contains, translated_errors
 from .markdown import render
@@ -128,18 +130,18 @@ async def _send_file(bot: Bot, chat: Chat, file: File, caption: Styled, keyboard
         "caption": caption.text or None,
         "caption_entities": entities(caption) or None,
         "reply_markup": keyboard,
-        "filename": file.name,
         "message_thread_id": chat.topic or None,
     }
+    upload = InputFile(cast(IO[bytes], ContentReader(file.content)), file.name, read_file_handle=False)
     methods: dict[str, Method] = {"document": bot.send_document, "photo": bot.send_photo, "voice": bot.send_voice}
     try:
-        await _send_in_any_form(partial(methods[file.kind], chat.id, file.content), **fields)
+        await _send_in_any_form(partial(methods[file.kind], chat.id, upload), **fields)
     except Banned:
         raise
     except (Refused, Blocked):  # A group can forbid photos or voice notes alone.
         if file.kind == "document":
             raise
-        await _send_in_any_form(partial(bot.send_document, chat.id, file.content), **fields)
+        await _send_in_any_form(partial(bot.send_document, chat.id, upload), **fields)
 
 
 async def _send_in_any_form(send: Method, **fields: object) -> Message:

@@ -63,7 +63,9 @@ async def calendar(request: Request) -> Reply:
             today = ctx.now.astimezone(zone_of(ctx)).date()
             return await show_agenda(request, today)
         case ["export", *group]:
-            return Outgoing(file=await export_calendar(in_space(ctx, " ".join(group))))
+            exported = Outgoing(file=await export_calendar(in_space(ctx, " ".join(group))))
+            await ctx.services.outbox.send_unstored(ctx.chat, exported)
+            return None
         case ["subscribe", _url, *group] if not group or find_space(ctx, " ".join(group)):
             address = request.text.split()[1]  # With its capitals.
             await subscriptions.subscribe(in_space(ctx, " ".join(group)), address)

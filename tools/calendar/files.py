@@ -1,24 +1,31 @@
 """Importing and exporting an .ics file."""
 
 import asyncio
-from collections.abc import Iterable
+import pickle
+import shutil
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tools.kit.changes import changing
-from tools.kit.child_process import in_child
+from memory.store.batches import batches
+from tools.kit.changes import Change, changing
+from tools.kit.child_process import ALL_MEGABYTES, SMALL_JOB_MEGABYTES, child_place
 from tools.kit.context import Context
 from tools.kit.decoding import code_page_of
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File
+from tools.kit.spool import Content, Spool, spooled
 
 from . import store
-from .parsers.ics import READ_SECONDS, read_upload
+from .event_files import EventFile, read_event_file
 from .rows import ParsedEvent
 from .syncing import sync_and_warn
 from .writing import calendar_lock
 
 MOST_STORED = 50_000
+# Undo keeps every overwritten row in one record, which is held in memory.
+MOST_UNDONE_EVENTS = 2000
+MOST_UNDONE_CHARACTERS = 2_000_000
 
 
 class Merged(NamedTuple):
@@ -26,41 +33,57 @@ class Merged(NamedTuple):
     outdated: int  # How many arrived in an older version than is stored.
 
 
-async def import_calendar(ctx: Context, content: bytes) -> str:
+@dataclass
+class Comparison:
+    """How a file's events stand to the stored ones."""
+
+    added: int = 0  # Cancellations too.
+    new: int = 0
+    changed: int = 0
+    same: int = 0
+    cancelled: int = 0
+    outdated: int = 0
+    overwritten: int = 0
+    overwritten_characters: int = 0
+    packed_changes: list[Content] = field(default_factory=list)  # Each is a pickled `Merged.changed`.
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.overwritten <= MOST_UNDONE_EVENTS and self.overwritten_characters <= MOST_UNDONE_CHARACTERS
+
+
+async def import_calendar(ctx: Context, content: Content) -> str:
     """Store a file's events, and return what the model should know.
 
     Events are matched by UID, so a second import only brings changes.
     """
-    calendar = await in_child(read_upload, content, code_page_of(ctx.user.language), seconds=READ_SECONDS)
-    events = calendar.events
-    if not events:
-        raise ToolError(N_("There are no events in that calendar."))
-    async with calendar_lock(ctx):
-        stored = await store.local_texts(ctx)
-        new = [event for event in events if event.uid not in stored]
-        if len(stored) + len(new) > MOST_STORED:
+    calendar = await read_event_file(content, keep_alarms=True, code_page=code_page_of(ctx.user.language))
+    megabytes = SMALL_JOB_MEGABYTES if len(calendar.packed) == 1 else ALL_MEGABYTES
+    async with calendar_lock(ctx), child_place(megabytes):  # The place is for what this process holds meanwhile.
+        stored_ids = await store.local_ids(ctx)
+        found = Comparison()
+        for events in calendar.batches():
+            await _compare(ctx, events, stored_ids, found)
+        if not (found.added or found.overwritten or found.same or found.outdated):
+            raise ToolError(N_("There are no events in that calendar."))
+        if len(stored_ids) + found.added > MOST_STORED:
             raise ToolError(N_("A calendar holds {count} events at the most."), count=MOST_STORED)
-        changed, outdated = await asyncio.to_thread(_merge_all, events, stored)
-        arrived = [event for event in events if event.uid in changed or event.uid not in stored]
-        cancelled = {event.uid for event in arrived if _is_cancellation(event)}
-        counts = {
-            "new": len({event.uid for event in new} - cancelled),
-            "changed": len(changed.keys() - cancelled),
-            "same": len(events) - len(arrived) - outdated,
-        }
+        counts = {"new": found.new, "changed": found.changed, "same": found.same}
         lines = ["📅 " + _("Calendar import. New events: {new}. Changed: {changed}. Already there: {same}.", **counts)]
-        if cancelled:
-            counts["cancelled"] = len(cancelled)
-            lines.append(_("Cancelled: {count}.", count=len(cancelled)))
-        if outdated:
-            counts["ignored as older versions"] = outdated
-            lines.append(_("Left out, since I have a later version: {count}.", count=outdated))
+        if found.cancelled:
+            counts["cancelled"] = found.cancelled
+            lines.append(_("Cancelled: {count}.", count=found.cancelled))
+        if found.outdated:
+            counts["ignored as older versions"] = found.outdated
+            lines.append(_("Left out, since I have a later version: {count}.", count=found.outdated))
+        if not found.can_be_undone:
+            lines.append(_("It changed too many events for me to keep their old versions, so this has no Undo."))
         if calendar.telling_line:
             advice = _("If “{line}” looks wrong, save the file as UTF-8 and send it again.", line=calendar.telling_line)
             lines.append(f"⚠️ {advice}")
         output = f"A calendar file was imported: {counts}. list_calendar_events shows it."
         async with changing(ctx) as change:
-            await store.import_events(change, new, changed)
+            await _store(change, calendar, stored_ids, found)
             change.done(output, "\n".join(lines), outside=bool(calendar.telling_line))
     return output
 
@@ -68,11 +91,44 @@ async def import_calendar(ctx: Context, content: bytes) -> str:
 async def export_calendar(ctx: Context) -> File:
     """Write the chat's events to a file, but for those of subscriptions, which have a home of their own."""
     await sync_and_warn(ctx)
-    texts = await store.local_and_connected_texts(ctx)
-    if not texts:
+    ids = sorted((await store.local_and_connected_ids(ctx)).values())
+    if not ids:
         raise ToolError(N_("Your calendar has no events of its own to export."))
-    content = await asyncio.to_thread(_write_file, texts.values())
-    return File("calendar.ics", content)
+    with Spool() as body:
+        zones: set[str] = set()
+        for batch in batches(ids):
+            texts = await store.texts_of(ctx.db, batch)
+            zones |= await asyncio.to_thread(_write_events, body, list(texts.values()))
+        return File("calendar.ics", await asyncio.to_thread(_whole_file, body, zones))
+
+
+async def _compare(ctx: Context, events: list[ParsedEvent], stored_ids: dict[str, int], found: Comparison) -> None:
+    """Add a batch of a file's events to the comparison."""
+    stored = await store.texts_of(ctx.db, (stored_ids[event.uid] for event in events if event.uid in stored_ids))
+    changed, outdated = await asyncio.to_thread(_merge_all, events, stored)
+    added = {event.uid for event in events if event.uid not in stored_ids}
+    arrived = added | changed.keys()
+    cancelled = {event.uid for event in events if event.uid in arrived and _is_cancellation(event)}
+    found.added += len(added)
+    found.new += len(added - cancelled)
+    found.changed += len(changed.keys() - cancelled)
+    found.same += len(events) - len(arrived) - outdated
+    found.cancelled += len(cancelled)
+    found.outdated += outdated
+    found.overwritten += len(changed)
+    found.overwritten_characters += sum(len(stored[uid]) for uid in changed)
+    found.packed_changes.append(spooled(pickle.dumps(changed)))
+
+
+async def _store(change: Change, calendar: EventFile, stored_ids: dict[str, int], found: Comparison) -> None:
+    for events in calendar.batches():
+        await store.insert_imported(change, [event for event in events if event.uid not in stored_ids])
+        await asyncio.sleep(0)
+    for packed in found.packed_changes:
+        by_id = {stored_ids[uid]: event for uid, event in pickle.loads(packed).items()}
+        await store.overwrite_imported(change, by_id, with_undo=found.can_be_undone)
+    if not found.can_be_undone:
+        change.steps.clear()
 
 
 def _is_cancellation(event: ParsedEvent) -> bool:
@@ -80,7 +136,7 @@ def _is_cancellation(event: ParsedEvent) -> bool:
     return event.ical.count("\nSTATUS:CANCELLED") == event.ical.count("BEGIN:VEVENT")
 
 
-# These two run in a thread, since their import loads icalendar.
+# These run in a thread, since their import loads icalendar.
 
 
 def _merge_all(events: list[ParsedEvent], stored: dict[str, str]) -> Merged:
@@ -100,7 +156,21 @@ def _merge_all(events: list[ParsedEvent], stored: dict[str, str]) -> Merged:
     return Merged(changed, outdated)
 
 
-def _write_file(texts: Iterable[str]) -> bytes:
-    from .parsers.vevents import calendar_file
+def _write_events(body: Spool, texts: list[str]) -> set[str]:
+    """Write events as a file has them, and return the zones that they name."""
+    from .parsers.vevents import stamped, zones_in
 
-    return calendar_file(texts)
+    written = stamped(texts)
+    body.write(written.encode())
+    return zones_in(written)
+
+
+def _whole_file(body: Spool, zones: set[str]) -> Content:
+    from .parsers.vevents import FILE_END, file_start
+
+    with Spool() as file:
+        file.write(file_start(zones).encode())
+        body.seek(0)
+        shutil.copyfileobj(body, file)
+        file.write(FILE_END.encode())
+        return file.content()

@@ -8,13 +8,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, delete, select, update
 
 from memory.json_types import JsonObject
-from memory.store.batches import batches, pages
+from memory.store.batches import among, batches, pages
 from memory.store.clock_repair import set_back_column, set_back_marks
 from memory.store.database import Database, Reader, Record, Transaction
 from memory.store.moving import clashing_ids
 from memory.store.scope import Viewer, visible
 from memory.store.tables.subjects.calendar import calendar_codes, calendar_writes, events, feeds
-from tools.kit.changes import CHANGED, Change
+from tools.kit.changes import CHANGED, Change, require_room
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.jobs import Origin
@@ -113,26 +113,42 @@ async def delete_event(change: Change, event: StoredEvent) -> None:
     await change.delete(events, event)
 
 
-async def local_texts(ctx: Context) -> dict[str, str]:
-    """The iCalendar text, by UID, of the events of the context's space that belong to no feed."""
-    return await _texts(ctx, IS_LOCAL)
+async def local_ids(ctx: Context) -> dict[str, int]:
+    """The ids, by UID, of the events of the context's space that belong to no feed."""
+    return await _ids(ctx, IS_LOCAL)
 
 
-async def local_and_connected_texts(ctx: Context) -> dict[str, str]:
-    return await _texts(ctx, IS_LOCAL | events.c.feed.in_(select(feeds.c.id).where(feeds.c.kind.is_not(None))))
+async def local_and_connected_ids(ctx: Context) -> dict[str, int]:
+    return await _ids(ctx, IS_LOCAL | events.c.feed.in_(select(feeds.c.id).where(feeds.c.kind.is_not(None))))
 
 
-async def import_events(change: Change, new: Sequence[ParsedEvent], changed: Mapping[str, ParsedEvent]) -> None:
-    """Store a file's new events, and overwrite the local ones whose UIDs are in `changed`."""
-    ctx = change.ctx
-    common = {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.topic_in_space}
+async def texts_of(db: Database, ids: Iterable[int]) -> dict[str, str]:
+    """The iCalendar text of these events, by UID."""
+    rows = await db.rows(select(*events.c["uid", "ical"]).where(among(events, ids)).order_by(events.c.id))
+    return {row.uid: row.ical for row in rows}
+
+
+async def insert_imported(change: Change, new: Sequence[ParsedEvent]) -> None:
     for batch in batches(new, WRITE_BATCH):
-        await change.insert_many(events, [columns_of(event) | common for event in batch])
-    for uids in batches(list(changed), WRITE_BATCH):
-        for row in await change.tx.rows(select(events).where(ctx.keeps(events), IS_LOCAL, events.c.uid.in_(uids))):
-            event = changed[row.uid]
+        await change.insert_many(events, [_imported_columns(change.ctx, event) for event in batch])
+
+
+async def overwrite_imported(change: Change, changed: Mapping[int, ParsedEvent], *, with_undo: bool) -> None:
+    """Overwrite local events by id. Without Undo, their old rows are not held until the commit."""
+    ctx = change.ctx
+    for ids in batches(list(changed), WRITE_BATCH):
+        for row in await change.tx.rows(select(events).where(ctx.keeps(events), among(events, ids))):
+            event = changed[row.id]
             rewordings = await find_rewordings(stored_event(row), event, ctx.user.id)
-            await change.update(events, row, **columns_of(event), **common, **noted(row, rewordings))
+            columns = _imported_columns(ctx, event) | noted(row, rewordings)
+            # The first goes through the change in any case, so that it waits for a tap where one is due.
+            if with_undo or not change.stakes.overwritten:
+                await change.update(events, row, **columns)
+            else:
+                await require_room(change.tx, [row.ical, event.ical])
+                await change.tx.execute(update(events).where(events.c.id == row.id), columns)
+    if not with_undo:
+        change.tx.changed(events)
 
 
 async def note_unfinished_write(ctx: Context, event: StoredEvent) -> None:
@@ -160,9 +176,13 @@ async def drop_unfinished_write(writer: Database | Transaction, key: str) -> Non
     await writer.execute(delete(calendar_writes).where(calendar_writes.c.key == key))
 
 
-async def _texts(ctx: Context, which: ColumnElement[bool]) -> dict[str, str]:
-    query = select(*events.c["id", "uid", "ical"]).where(ctx.keeps(events), which)
-    return {row.uid: row.ical async for page in pages(ctx.db, query, READ_PAGE) for row in page}
+async def _ids(ctx: Context, which: ColumnElement[bool]) -> dict[str, int]:
+    query = select(*events.c["id", "uid"]).where(ctx.keeps(events), which)
+    return {row.uid: row.id async for page in pages(ctx.db, query, READ_PAGE) for row in page}
+
+
+def _imported_columns(ctx: Context, event: ParsedEvent) -> dict[str, object]:
+    return columns_of(event) | {"outside": True, "written": ctx.now.timestamp(), "topic": ctx.topic_in_space}
 
 
 async def _event_row(ctx: Context, reader: Reader, event_id: int) -> Record | None:

@@ -33,12 +33,15 @@ async def subscribe(ctx: Context, address: str) -> None:
     if url in followed_urls:
         raise ToolError(N_("You follow that calendar already."))
     began = time.time()
-    state, events = await Subscription(url).download()
+    state, batches = await Subscription(url).download()
     async with changing(ctx) as change:
         feed = await feed_store.insert_subscription(change, url)
-        await feed_store.save_changes(change.tx, feed, Changes(events), written=began)
+        count = 0
+        for events in batches:
+            await feed_store.save_changes(change.tx, feed, Changes(events), written=began)
+            count += len(events)
         await feed_store.note_synced(change.tx, feed, state, began)
-        receipt = "📅 " + _("Subscription to a calendar. Events: {count}", count=len(events))
+        receipt = "📅 " + _("Subscription to a calendar. Events: {count}", count=count)
         await change.tell_group(ADDED_BY, receipt)
         if not ctx.viewer.private:
             receipt += "\n" + _("Everyone here can read that address. If it is a secret, delete your message.")

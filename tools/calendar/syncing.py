@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from weakref import WeakValueDictionary
 
 from tools.kit.context import Context, Services
@@ -13,7 +13,7 @@ from tools.kit.times import show
 from . import feed_store
 from .backends.protocol import CalendarState, Denied, Source
 from .backends.subscription import Subscription
-from .rows import Feed
+from .rows import GOOGLE, Feed
 from .servers import open_backend
 from .settings import CalendarSettings
 
@@ -23,7 +23,8 @@ STALE_SECONDS = 4 * REFRESH_SECONDS
 LOOK_SECONDS = 5  # How long a listing waits for a server.
 MOST_EVENTS = 100_000
 MOST_NAMED = 3
-_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+TOO_MANY = N_("It has more events than I can hold. Delete old ones, or disconnect it in /accounts.")
+_locks: WeakValueDictionary[int | str, asyncio.Lock] = WeakValueDictionary()
 
 
 def feed_lock(feed: Feed) -> asyncio.Lock:
@@ -116,17 +117,30 @@ async def _copy_changes(services: Services, feed: Feed, source: Source) -> None:
     db = services.db
     began = time.time()
     count = 0
-    async for step in source.changes(feed_store.Copy(db, feed)):
-        if isinstance(step, CalendarState):
-            async with db.transaction() as tx:
-                await feed_store.note_synced(tx, feed, step, began)
-        elif step.written or step.gone:
-            count += len(step.written)
-            if count > MOST_EVENTS:
-                raise Denied(N_("It has more events than I can hold. Delete old ones, or disconnect it in /accounts."))
-            async with db.transaction() as tx:
-                # It changed some time after the last sync, so an alert since then is still owed.
-                await feed_store.save_changes(tx, feed, step, written=feed.fetched or began)
+    steps = source.changes(feed_store.Copy(db, feed))
+    while True:
+        async with _turn_for_batch(feed):
+            step = await anext(steps, None)
+            if step is None:
+                return
+            if isinstance(step, CalendarState):
+                async with db.transaction() as tx:
+                    await feed_store.note_synced(tx, feed, step, began)
+            elif step.written or step.gone:
+                count += len(step.written)
+                if count > MOST_EVENTS:
+                    raise Denied(TOO_MANY)
+                async with db.transaction() as tx:
+                    # It changed some time after the last sync, so an alert since then is still owed.
+                    await feed_store.save_changes(tx, feed, step, written=feed.fetched or began)
+            del step  # Or it would be held while the next one waits for its turn.
+
+
+def _turn_for_batch(feed: Feed) -> AbstractAsyncContextManager[None]:
+    """Google's pages are held in this process, so the first syncs of its calendars take turns."""
+    if feed.kind == GOOGLE and not feed.version:
+        return _locks.setdefault(GOOGLE, asyncio.Lock())
+    return nullcontext()
 
 
 async def _note_failure(services: Services, feed: Feed, error: ToolError, is_watched: bool) -> None:

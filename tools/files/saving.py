@@ -86,7 +86,9 @@ async def save_upload(ctx: Context, upload: File) -> str:
     if upload.replied_to and find_file(ctx, stored_files, file.name):  # That may be a later version.
         file.name = claim_numbered_name(file.name, {other.name.casefold() for other in stored_files})
     examined = Examined()
-    if formats.kind_of(file.name, file.content) != "pdf":  # The model is waiting for a PDF, and reads that itself.
+    if (
+        formats.kind_of(file.name, bytes(file.content[:8])) != "pdf"
+    ):  # The model is waiting for a PDF, and reads that itself.
         examined = await examine_in_child(ctx, file, same.reading if same else Reading())
     if examined.chat and examined.reading.is_chat:
         file.name = name_of_export(file.name, examined.chat)

@@ -18,6 +18,8 @@ from tools.kit.changes import Change
 from tools.kit.context import Context
 from tools.kit.messages import File
 from tools.kit.names import NameSource
+from tools.kit.spool import Content
+from tools.kit.stored_content import stored_content
 from tools.kit.stored_data import ExportedFile, StoredData, export_rows
 
 from .descriptions import Descriptions, from_json, to_json
@@ -110,17 +112,19 @@ class FileData(StoredData):
         await _restore_earlier_versions(db, user)
 
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
-        current = select(*files.c["id", "scope", "content", "name"]).where(files.c.author == user)
+        current = select(*files.c["id", "scope", "name"]).where(files.c.author == user)
         overwritten = (
-            select(*file_versions.c["id", "scope", "content"], files.c.name)
+            select(*file_versions.c["id", "scope"], files.c.name)
             .join(files, files.c.id == file_versions.c.file)
             .where(file_versions.c.author == user)
         )
-        for query, suffix in ((current, ""), (overwritten, "-overwritten")):
+        for table, query, suffix in ((files, current, ""), (file_versions, overwritten, "-overwritten")):
             async for (row,) in pages(db, query, 1):
                 folder = "files" if row.scope == user else f"files/group{row.scope}{suffix}"
                 name = row.name.replace("/", "_").replace("\\", "_")
-                yield ExportedFile(f"{folder}/{name}", row.content)
+                content = await stored_content(db, table.c.content, table.c.id == row.id)
+                if content is not None:
+                    yield ExportedFile(f"{folder}/{name}", content)
         async for file in export_rows(db, photos, photos.c.author == user):
             yield file
 
@@ -153,7 +157,7 @@ async def content_of(ctx: Context, file: StoredFile) -> bytes | None:
     return content
 
 
-async def has_content(reader: Reader, file: StoredFile, content: bytes) -> bool:
+async def has_content(reader: Reader, file: StoredFile, content: Content) -> bool:
     """Whether a file has exactly this content. The database compares them, so that the file stays there."""
     if file.size != len(content):
         return False

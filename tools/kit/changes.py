@@ -202,7 +202,7 @@ async def require_room(tx: Transaction, values: Iterable[object]) -> None:
 
 
 def _size_of(values: Iterable[object]) -> int:
-    return sum(len(value) for value in values if isinstance(value, str | bytes))
+    return sum(len(value) for value in values if isinstance(value, str | bytes | memoryview))
 
 
 @asynccontextmanager

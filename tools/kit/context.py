@@ -44,6 +44,8 @@ class Outbox(Protocol):
         self, tx: Transaction, chat: Chat, author: int, message: Outgoing, *, bulk: bool = False, series: str = ""
     ) -> None: ...
 
+    async def send_unstored(self, chat: Chat, message: Outgoing) -> None: ...
+
 
 @dataclass
 class Services:

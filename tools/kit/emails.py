@@ -11,9 +11,14 @@ from email.utils import parsedate_to_datetime
 from typing import cast
 
 from .decoding import decode, html_to_text
+from .email_bodies import Bodies
+from .large_html import LargeHtml
 
 ALL_UNSTRUCTURED = HeaderRegistry(use_default_map=False)
 BODY_TYPES = ("text/plain", "text/html")
+MOST_TEXT_BYTES = 2 << 20
+MOST_BYTES_AS_TREE = 400_000  # Of HTML.
+TEXT_IS_CUT = "(The rest of this email's text is left out.)"
 
 
 @dataclass(frozen=True)
@@ -39,14 +44,20 @@ class ParsedEmail:
 def parse_email(raw: bytes) -> ParsedEmail:
     """Read an email, or as much of it as there is: it may be cut short, or be its headers alone."""
     tolerant = policy.default.clone(refold_source="none", header_factory=_plain_header)
-    message = message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=tolerant)
+    bodies = Bodies(raw.removeprefix(b"\xef\xbb\xbf").lstrip())
+    message = message_from_bytes(bodies.outline, policy=tolerant)
     texts = []
     attachments = []
-    for part in _shown_parts(message):
-        if _is_body(part):
-            texts.append(_text(part))
-        else:
-            attachments.append(_attachment(part))
+    room = MOST_TEXT_BYTES
+    for part in _shown_parts(message, bodies):
+        if not _is_body(part):
+            attachments.append(_attachment(part, bodies))
+        elif room >= 0:
+            text, size = _text(part, bodies, room)
+            texts.append(text)
+            room -= size
+    if room < 0:
+        texts.append(TEXT_IS_CUT)
     return ParsedEmail(
         sender=_header(message, "from"),
         to=_header(message, "to"),
@@ -63,18 +74,18 @@ def _plain_header(name: str, value: str) -> BaseHeader:
     return ALL_UNSTRUCTURED(name, value.replace("\0", ""))
 
 
-def _shown_parts(part: EmailMessage) -> Iterator[EmailMessage]:
+def _shown_parts(part: EmailMessage, bodies: Bodies) -> Iterator[EmailMessage]:
     """The parts that hold content, in order. Of a text that is there in several forms, only the first is given."""
     if part.get_content_maintype() != "multipart":
         yield part
         return
     has_text = False
     for child in part.iter_parts():
-        leaves = list(_shown_parts(cast(EmailMessage, child)))
+        leaves = list(_shown_parts(cast(EmailMessage, child), bodies))
         if has_text:
             leaves = [leaf for leaf in leaves if not _is_body(leaf)]
         elif part.get_content_subtype() == "alternative":
-            has_text = any(_is_body(leaf) and _bytes(leaf).strip() for leaf in leaves)
+            has_text = any(_is_body(leaf) and _bytes(leaf, bodies).strip() for leaf in leaves)
         yield from leaves
 
 
@@ -83,30 +94,39 @@ def _is_body(part: EmailMessage) -> bool:
     return part.get_content_type() in BODY_TYPES and not is_attached
 
 
-def _text(part: EmailMessage) -> str:
-    content = _bytes(part)
+def _text(part: EmailMessage, bodies: Bodies, most_bytes: int) -> tuple[str, int]:
+    """A part's text as far as it fits, and the size of the whole."""
+    content = _bytes(part, bodies)
     charset = part.get_content_charset("us-ascii")
+    is_html = part.get_content_subtype() == "html"
+    if is_html and len(content) > MOST_BYTES_AS_TREE:
+        content = bytes(LargeHtml(content, "utf-8" if charset == "us-ascii" else charset).text)
+        charset = "utf-8"
+        is_html = False
+    size = len(content)
+    if size > most_bytes and not is_html:
+        content = content[: content.rfind(b" ", 0, most_bytes) + 1 or most_bytes]
     try:
         # ASCII is often claimed for text that is not.
         text = decode(content).text if charset == "us-ascii" else content.decode(charset, "replace")
     except (LookupError, ValueError):
         text = decode(content).text
     text = _storable(text)
-    if part.get_content_subtype() == "html":
-        return html_to_text(text)
-    return "\n".join(text.splitlines()).strip()
+    if is_html:
+        return html_to_text(text), size
+    return "\n".join(text.splitlines()).strip(), size
 
 
-def _attachment(part: EmailMessage) -> EmailAttachment:
+def _attachment(part: EmailMessage, bodies: Bodies) -> EmailAttachment:
     mime = _storable(part.get_content_type())
     name = part.get_filename() or f"attachment{mimetypes.guess_extension(mime) or ''}"
-    return EmailAttachment(_storable(name), mime, _bytes(part))
+    return EmailAttachment(_storable(name), mime, _bytes(part, bodies))
 
 
-def _bytes(part: EmailMessage) -> bytes:
+def _bytes(part: EmailMessage, bodies: Bodies) -> bytes:
     if part.is_multipart():  # An attached email.
-        return b"".join(map(_as_sent, cast(list[EmailMessage], part.get_payload())))
-    return cast(bytes, part.get_payload(decode=True) or b"")
+        return bodies.put_back(b"".join(map(_as_sent, cast(list[EmailMessage], part.get_payload()))))
+    return bodies.decoded(part)
 
 
 def _as_sent(message: EmailMessage) -> bytes:

@@ -10,6 +10,7 @@ import httpx
 from .errors import ToolError
 from .http import USER_AGENT, tls_context
 from .language import N_
+from .spool import Content, Spool
 
 MOST_REDIRECTS = 5
 SECONDS = 15
@@ -22,7 +23,7 @@ NOT_AN_ADDRESS = N_("That is not a web address.")
 class Fetched:
     url: str  # after redirects
     content_type: str
-    content: bytes
+    content: Content
 
 
 class FetchHooks:
@@ -109,13 +110,13 @@ async def _public_address(host: str) -> str:
     return min(addresses, key=lambda address: ip_address(address).version)
 
 
-async def read_body(response: httpx.Response, most_bytes: int) -> bytes:
+async def read_body(response: httpx.Response, most_bytes: int) -> Content:
     too_large = ToolError(N_("What is at that address is larger than {size} MB."), size=most_bytes >> 20)
     if response.headers.get("content-encoding", "identity").lower() not in SAFE_ENCODINGS:
         raise too_large  # Packed several times over, it could unpack to anything.
-    content = bytearray()
-    async for chunk in response.aiter_bytes():
-        content += chunk
-        if len(content) > most_bytes:
-            raise too_large
-    return bytes(content)
+    with Spool() as spool:
+        async for chunk in response.aiter_bytes():
+            spool.write(chunk)
+            if spool.tell() > most_bytes:
+                raise too_large
+        return spool.content()

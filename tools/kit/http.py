@@ -19,6 +19,7 @@ USER_AGENT = f"Mozilla/5.0 (compatible; {PRODUCT})"
 MOST_CACHED_REPLIES = 100
 LONGEST_CACHED_SECONDS = 3600
 LARGEST_CACHED_BYTES = 300_000
+MOST_CACHED_BYTES = 3_000_000
 REFUSALS = (401, 403, 429)
 
 
@@ -61,10 +62,15 @@ class Http:
     def __init__(self) -> None:
         # It keeps no failure, and cancels a request only when its last caller is cancelled.
         self._fetch_cached = alru_cache(MOST_CACHED_REPLIES, ttl=LONGEST_CACHED_SECONDS)(self._fetch)
+        self._cached_bytes: dict[_Request, int] = {}  # The oldest first.
 
     @cached_property
     def client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(verify=tls_context(), headers={"User-Agent": USER_AGENT}, follow_redirects=True)
+
+    async def aclose(self) -> None:
+        if "client" in vars(self):  # It is made at its first use.
+            await self.client.aclose()
 
     async def get(
         self, service: str, url: str, params: Mapping[str, Any], *, max_age: float = 60, user_agent: str = USER_AGENT
@@ -105,7 +111,19 @@ class Http:
             raise ServiceError(request.service, response.status_code)
         if len(response.content) > LARGEST_CACHED_BYTES:  # Decades of daily prices take megabytes.
             self._fetch_cached.cache_invalidate(request)
+        else:
+            self._make_room(request, len(response.content))
         return _Reply(response, asked, time.monotonic())
+
+    def _make_room(self, request: _Request, size: int) -> None:
+        """Drop the oldest replies until this one fits."""
+        sizes = self._cached_bytes
+        sizes.pop(request, None)
+        sizes[request] = size
+        while len(sizes) > MOST_CACHED_REPLIES or sum(sizes.values()) > MOST_CACHED_BYTES:
+            oldest = next(iter(sizes))
+            del sizes[oldest]
+            self._fetch_cached.cache_invalidate(oldest)
 
 
 def _request(service: str, url: str, params: Mapping[str, Any], user_agent: str) -> _Request:

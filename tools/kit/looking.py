@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from tools.kit.spool import Content
+
 from .errors import ToolError
 from .language import N_
 from .messages import File
@@ -17,7 +19,7 @@ class NotNow(ToolError):
 class Looker(Protocol):
     """A failure is NotNow, or another ToolError if it will last."""
 
-    async def download(self, media: str, mime: str) -> bytes:
+    async def download(self, media: str, mime: str) -> Content:
         """Fetch a photo that the channel keeps under this id."""
 
     async def look(self, user: int, file: File, question: str, *, background: bool) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from .spool import Content
+
 TERMINAL_TOPIC = -1
 
 
@@ -52,7 +54,7 @@ class Button:
 @dataclass
 class File:
     name: str
-    content: bytes = b""
+    content: Content = b""
     kind: Literal["document", "photo", "voice"] = "document"
     mime: str = ""  # Of an upload.
     replied_to: bool = False  # The upload is an earlier message's, which someone now asks about.
@@ -60,6 +62,8 @@ class File:
 
 @dataclass
 class Outgoing:
+    __pydantic_config__ = {"arbitrary_types_allowed": True}  # noqa: RUF012  A file's content can be a memoryview.
+
     text: str = ""  # Shown exactly as written, after `markdown`.
     buttons: list[list[Button]] = field(default_factory=list)
     markdown: str = ""  # Only for what a model wrote.

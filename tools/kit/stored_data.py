@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from itertools import count
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, LargeBinary, Table, delete, select
@@ -13,13 +14,14 @@ from memory.store.snapshots import snapshot
 from memory.sweep import Removal, Sweep
 
 from .registry import Registered, Registry
+from .spool import Content, Spool
 
 PART_BYTES = 5_000_000
 
 
 class ExportedFile(NamedTuple):
     name: str
-    content: bytes
+    content: Content
 
 
 class StoredData(Registered):
@@ -122,14 +124,15 @@ async def export_rows(
     """These rows as JSON Lines, without binary and secret columns, in files of about PART_BYTES."""
     columns = [column for column in table.c if not isinstance(column.type, LargeBinary)]
     columns = [column for column in columns if not column.info.get("secret") and column.name not in left_out]
-    parts = [bytearray()]
-    async for page in pages(db, select(*columns).where(which)):
-        if len(parts[-1]) > PART_BYTES:
-            parts.append(bytearray())
-        parts[-1] += b"".join(map(json_line, page))
-    for number, part in enumerate(filter(None, parts), 1):
-        suffix = f"-{number}" if number > 1 else ""
-        yield ExportedFile(f"{table.name}{suffix}.jsonl", bytes(part))
+    read = pages(db, select(*columns).where(which))
+    for number in count(1):
+        with Spool() as part:
+            while part.tell() <= PART_BYTES and (page := await anext(read, None)):
+                part.write(b"".join(map(json_line, page)))
+            if not part.tell():
+                return
+            suffix = f"-{number}" if number > 1 else ""
+            yield ExportedFile(f"{table.name}{suffix}.jsonl", part.content())
 
 
 async def export_small_table(db: Database, table: Table, which: ColumnElement[bool]) -> ExportedFile:

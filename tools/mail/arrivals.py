@@ -120,7 +120,7 @@ def _fingerprints(client: "Client", uids: Sequence[int]) -> list[Fingerprint]:
     prints = []
     wanted = ["INTERNALDATE", "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID DATE FROM SUBJECT)]<0.4000>"]
     for uid, fields in client.fetch(uids, wanted).items():
-        headers = body_of(fields).lower()
+        headers = bytes(body_of(fields)).lower()
         digest = hashlib.blake2b(b" ".join(sorted(headers.split())), digest_size=6).hexdigest()
         prints.append(Fingerprint(uid, arrival_of(fields), digest, b"message-id:" in headers))
     return prints

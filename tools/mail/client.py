@@ -17,12 +17,14 @@ from imapclient.imapclient import _literal
 from tools.kit.accounts import Login
 from tools.kit.errors import ToolError
 from tools.kit.hosts import Host
+from tools.kit.spool import Content, Spool
 
 from .servers import Server
 from .troubles import MailTrouble, Trouble
 
 Result = TypeVar("Result")
 MOST_BYTES = 40 << 20  # From a server, in one session.
+READ_AT_ONCE = 1 << 16
 ATOM = re.compile(r"[\w.@+-]+", re.ASCII)
 # The codes of RFC 5530 with which a server refuses a login for reasons of its own.
 TEMPORARY_REFUSAL = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]")
@@ -39,9 +41,13 @@ class LimitedIMAP4(imaplib.IMAP4):
     def _create_socket(self, timeout: float | None) -> socket.socket:
         return self._connected
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int) -> Content:  # type: ignore[override]
+        """Read a literal. The libraries only measure it and hand it on, so a whole message can stay on the disk."""
         self._count(size)
-        return super().read(size)
+        with Spool() as spool:
+            for start in range(0, size, READ_AT_ONCE):
+                spool.write(super().read(min(READ_AT_ONCE, size - start)))
+            return spool.content()
 
     def readline(self) -> bytes:
         line = super().readline()

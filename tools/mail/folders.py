@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from tools.kit.spool import Content
+
 from .queries import Criteria
 
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ class RawMail:
     uid: int
     arrived: float
     is_unread: bool
-    content: bytes
+    content: Content
     is_cut: bool
 
 
@@ -94,9 +96,9 @@ def arrival_of(fields: dict[bytes, Any]) -> float:
     return arrived.timestamp() if isinstance(arrived, datetime) else 0
 
 
-def body_of(fields: dict[bytes, Any]) -> bytes:
+def body_of(fields: dict[bytes, Any]) -> Content:
     """The one section that a fetch asked for. Servers differ in how they spell its name back."""
-    sections = (value for name, value in fields.items() if name.startswith(b"BODY[") and isinstance(value, bytes))
+    sections = (value for name, value in fields.items() if name.startswith(b"BODY[") and isinstance(value, Content))
     return next(sections, b"")
 
 

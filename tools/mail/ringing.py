@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memory.store.database import Transaction
-from tools.kit.child_process import in_child
+from tools.kit.child_process import HALF_MEGABYTES, in_child
 from tools.kit.context import Context
 from tools.kit.emails import ParsedEmail
 from tools.kit.jobs import Origin, Runtime
@@ -67,7 +67,7 @@ async def check_mailbox(runtime: Runtime, mailbox: Mailbox, entries: Sequence[En
 async def _read(mailbox: Mailbox, news: News) -> list[NewMail]:
     if not news.newest:
         return []
-    emails = await in_child(read_previews, [mail.content for mail in news.newest])
+    emails = await in_child(read_previews, [mail.content for mail in news.newest], megabytes=HALF_MEGABYTES)
     return [NewMail(mail.uid, id_of(mailbox, mail), email) for mail, email in zip(news.newest, emails, strict=True)]
 
 

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import NotRequired, TypedDict
 
-from tools.kit.child_process import in_child
+from tools.kit.child_process import HALF_MEGABYTES, in_child
 from tools.kit.context import Context
 from tools.kit.emails import ParsedEmail
 from tools.kit.errors import ToolError
@@ -86,7 +86,7 @@ async def _search(ctx: Context, mailbox: Mailbox, criteria: Criteria) -> Matches
 async def _listed(ctx: Context, found: list[tuple[Mailbox, RawMail]], *, names_mailbox: bool) -> list[ListedMail]:
     if not found:
         return []
-    emails = await in_child(read_previews, [mail.content for _mailbox, mail in found])
+    emails = await in_child(read_previews, [mail.content for _mailbox, mail in found], megabytes=HALF_MEGABYTES)
     dated = []
     for (mailbox, mail), email in zip(found, emails, strict=True):
         written = written_at(mail, email)

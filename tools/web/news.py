@@ -4,8 +4,9 @@ from typing import NotRequired, TypedDict
 
 from babel.core import get_global
 
-from tools.kit.child_process import in_child
+from tools.kit.child_process import ALL_MEGABYTES, SMALL_JOB_MEGABYTES, in_child
 from tools.kit.context import Context
+from tools.kit.spool import Content
 from tools.kit.times import iso
 
 from .opening import is_browser_only
@@ -13,6 +14,7 @@ from .parsers import FeedEntry, parse_feed
 from .settings import WebSettings
 
 SERVICE = "Google News"
+SMALL_FEED_BYTES = 300_000
 
 
 class Story(TypedDict):
@@ -38,8 +40,9 @@ async def search_news(ctx: Context, words: str, limit: int) -> list[Story]:
     return await read_feed(ctx, feed.content, limit)
 
 
-async def read_feed(ctx: Context, feed: bytes, limit: int) -> list[Story]:
-    entries = await in_child(parse_feed, feed, limit)
+async def read_feed(ctx: Context, feed: Content, limit: int) -> list[Story]:
+    megabytes = SMALL_JOB_MEGABYTES if len(feed) < SMALL_FEED_BYTES else ALL_MEGABYTES
+    entries = await in_child(parse_feed, feed, limit, megabytes=megabytes)
     return [_story(ctx, entry) for entry in entries]
 
 

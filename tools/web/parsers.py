@@ -1,6 +1,8 @@
 """Parsing pages and feeds. This runs in a child process."""
 
+import re
 from calendar import timegm
+from codecs import BOM_UTF8
 from email.message import Message
 from io import BytesIO
 from typing import NamedTuple, NotRequired, TypedDict, cast
@@ -10,9 +12,18 @@ from tools.files.parsers.formats import kind_of
 from tools.kit.decoding import decode
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
+from tools.kit.large_html import LargeHtml
 
 LONGEST_TITLE = 300
 LONGEST_PUBLISHER = 100
+# What trafilatura takes for each byte and each tag of a page, and what a child has left once that is loaded.
+MEMORY_A_BYTE = 35
+MEMORY_A_TAG = 1200
+MEMORY_FOR_A_PAGE = 48 << 20
+BALLAST = re.compile(
+    rb"<(script|style|svg)[\s>].*?(?:</\1\s*>|\Z)|(?<=[\"'(])data:[\w/+.-]+;base64,[\w+/=]+", re.S | re.I
+)
+END_OF_ENTRY = re.compile(rb"</(?:item|entry)\s*>")
 
 
 class PagePart(TypedDict):
@@ -36,8 +47,9 @@ def parse_page(content: bytes, content_type: str, url: str, first: int, find: st
     about = {"url": url}
     if kind_of("", content) != "pdf":
         if "html" in mime:
-            about |= _title(content)
-            content = _main_text(content, url).encode("utf-8-sig")
+            title, content = _read_html(content, content_type, url)
+            if title:
+                about["title"] = title
         elif mime.startswith("text/") or mime.endswith(("json", "xml")):
             content = _in_utf8(content, content_type)
         else:
@@ -49,7 +61,8 @@ def parse_page(content: bytes, content_type: str, url: str, first: int, find: st
 def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
     import feedparser
 
-    feed = feedparser.parse(BytesIO(content))  # Given bare bytes, it would try them as the name of a file.
+    # Given bare bytes, it would try them as the name of a file.
+    feed = feedparser.parse(BytesIO(_first_entries(content, limit)))
     if not feed.get("version"):
         raise ToolError(N_("What came back is not a news feed."))
     entries = []
@@ -62,28 +75,63 @@ def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
     return entries
 
 
-def _in_utf8(content: bytes, content_type: str) -> bytes:
-    """Convert a text from the charset that its server names, if it names one."""
+def _first_entries(feed: bytes, count: int) -> bytes:
+    """The feed without its later entries, which would take seconds to parse."""
+    ends = [end.end() for end in END_OF_ENTRY.finditer(feed)]
+    if len(ends) <= count:
+        return feed
+    return feed[: ends[count - 1]] + feed[ends[-1] :]
+
+
+def _charset_in(content_type: str) -> str | None:
     header = Message()
     header["Content-Type"] = content_type
-    charset = header.get_content_charset()
+    return header.get_content_charset()
+
+
+def _in_utf8(content: bytes, content_type: str) -> bytes:
+    """Convert a text from the charset that its server names, if it names one."""
+    charset = _charset_in(content_type)
     return decode(content, declared=charset).text.encode("utf-8-sig") if charset else content
 
 
-def _title(html: bytes) -> dict[str, str]:
-    """The page's title under that key, if it has one."""
+def _read_html(html: bytes, content_type: str, url: str) -> tuple[str, bytes]:
+    """A page's title, and its main text as Markdown with its links."""
+    if not _fits_as_tree(html):
+        html = BALLAST.sub(b"", html)
+    if _fits_as_tree(html):
+        title = _title(html)
+        text = _main_text(html, url).encode()
+    else:
+        page = LargeHtml(html, _encoding_of(html, content_type), url)
+        title = page.title
+        text = bytes(page.text)
+    if not text:
+        raise ToolError("That page has no text that can be read. It may need JavaScript or a login.")
+    return " ".join(title.split())[:LONGEST_TITLE], BOM_UTF8 + text
+
+
+def _fits_as_tree(html: bytes) -> bool:
+    return MEMORY_A_BYTE * len(html) + MEMORY_A_TAG * html.count(b"<") < MEMORY_FOR_A_PAGE
+
+
+def _encoding_of(html: bytes, content_type: str) -> str | None:
+    """UTF-8 if it is that, and else what the server says. None leaves it to what the page says."""
+    try:
+        html.decode()
+    except UnicodeDecodeError:
+        return _charset_in(content_type)
+    return "utf-8"
+
+
+def _title(html: bytes) -> str:
     from trafilatura.utils import load_html
 
     tree = load_html(html)
-    title = "" if tree is None else " ".join((tree.findtext(".//title") or "").split())
-    return {"title": title[:LONGEST_TITLE]} if title else {}
+    return "" if tree is None else tree.findtext(".//title") or ""
 
 
 def _main_text(html: bytes, url: str) -> str:
-    """Extract a page's main text, as Markdown with its links."""
     import trafilatura
 
-    text = trafilatura.extract(html, url, output_format="markdown", include_links=True)
-    if not text:
-        raise ToolError("That page has no text that can be read. It may need JavaScript or a login.")
-    return text
+    return trafilatura.extract(html, url, output_format="markdown", include_links=True) or ""

@@ -15,7 +15,7 @@ from tests.support.gemini import call, calls
 from tests.support.server import Status
 from tests.support.world import until
 from tools.calendar.occurrences import expand
-from tools.calendar.parsers.ics import MOST_EVENTS, read_calendar
+from tools.calendar.parsers.ics import read_calendar
 from tools.kit import fetch
 from tools.kit.errors import ToolError
 
@@ -101,7 +101,6 @@ def test_untidy_text_is_read(ending):
         (ics(event("a", NINE, "RRULE:FREQ=MINUTELY;UNTIL=20990101T000000Z")), "too often"),
         (ics(event("a", NINE, "RRULE:FREQ=DAILY;INTERVAL=0")), "“a”"),
         (ics(event("a", NINE, "RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30")), "never comes true"),
-        (ics(*[event("a", NINE)] * (MOST_EVENTS + 1)), "too large"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,10 +1,12 @@
+import random
 from datetime import UTC, datetime
 from email.message import EmailMessage
 
 import pytest
 
+from tools.kit import email_bodies
 from tools.kit.child_process import in_child
-from tools.kit.emails import EmailAttachment, parse_email
+from tools.kit.emails import TEXT_IS_CUT, EmailAttachment, parse_email
 
 HTML = "<style>p {}</style><p>Dear <b>A</b>nn,</p><table><tr><td>Room</td><td>12&nbsp;€</td></tr></table>"
 
@@ -92,3 +94,38 @@ def test_a_file_name_in_a_malformed_charset_is_read():
 def test_an_attached_email_with_a_half_encoded_header_is_kept():
     inner = "Subject: =?utf-8?b?0JHRgNC+0L3RjC<€>DQvdCwINC80LDRgNGC?=\nContent-Type: multipart/mixed; boundary=x\n\nZoë"
     assert b"Zo" in parse_email(f"Content-Type: message/rfc822\n\n{inner}".encode()).attachments[0].content
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_an_email_reads_the_same_with_its_bodies_lifted_out(monkeypatch, line_end):
+    text = "Grüße = viele, und eine lange Zeile dazu. " * 4 + "\n-- \nAt: noon\n\n"
+    message = booking()
+    message.add_attachment(random.Random(1).randbytes(9001), "image", "png", filename="a.png")
+    for encoding in ("8bit", "quoted-printable", "base64"):
+        message.add_attachment(text * 50, cte=encoding, filename=f"{encoding}.txt")
+        message.add_attachment(text * 50, cte=encoding, disposition="inline")
+    message.add_attachment(booking())
+    raw = message.as_bytes().replace(b"\n", line_end)
+    whole = parse_email(raw)
+    monkeypatch.setattr(email_bodies, "SMALL_EMAIL_BYTES", 0)
+    monkeypatch.setattr(email_bodies, "SMALL_BODY_BYTES", 0)
+    lifted = parse_email(raw)
+    assert lifted.text == whole.text
+    assert lifted.attachments[:-1] == whole.attachments[:-1]
+    assert lifted.attachments[-1].content.splitlines() == whole.attachments[-1].content.splitlines()
+
+
+async def test_the_largest_email_fits_in_a_child():
+    message = booking()
+    message.add_attachment(bytes(20 << 20), "application", "pdf", filename="scan.pdf")
+    email = await in_child(parse_email, message.as_bytes(), seconds=60)
+    assert len(email.attachments[-1].content) == 20 << 20
+
+
+@pytest.mark.parametrize("kind", ["plain", "html"])
+async def test_a_text_of_many_megabytes_is_read_from_its_start(kind):
+    line = "<p>Dear Ann 😀</p>\n" if kind == "html" else "Dear Ann 😀\n"
+    raw = f"Content-Type: text/{kind}; charset=utf-8\n\n{line * 400_000}".encode()
+    email = await in_child(parse_email, raw, seconds=60)
+    assert email.text.startswith("Dear Ann 😀\nDear Ann")
+    assert email.text.endswith(TEXT_IS_CUT)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.server import Server, Status
 from tests.support.world import until
-from tools.kit.http import LARGEST_CACHED_BYTES, Http, ServiceError
+from tools.kit.http import LARGEST_CACHED_BYTES, MOST_CACHED_BYTES, Http, ServiceError
 
 
 class Service:
@@ -78,3 +78,11 @@ async def test_a_large_reply_is_not_kept(service):
     assert await service.ask() == 1
     service.next_reply = None
     assert await service.ask() == 2
+
+
+async def test_the_cache_is_bounded_by_bytes(service):
+    service.next_reply = Status(200, bytes(LARGEST_CACHED_BYTES))
+    fitting = MOST_CACHED_BYTES // LARGEST_CACHED_BYTES
+    for number in [*range(fitting + 1), fitting, 0]:
+        await service.http.get("Service", f"{service.server.url}/", {"number": number})
+    assert len(service.server.requests) == fitting + 2

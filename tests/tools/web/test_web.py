@@ -251,3 +251,27 @@ async def test_code_runs_at_gemini_and_its_output_and_pictures_come_back(world, 
     assert world.gemini.asked[1].body["tools"] == [{"codeExecution": {}}]
     assert "No code was run" in (await me.use(run, "About 40."))["error"]
     assert "Gemini is" in (await me.use(run, failure(503)))["error"]
+
+
+@pytest.mark.parametrize("piece", ["<p>a</p>", f"<p>{PROSE}😀</p>", "<tr><td>1</td><td>2</td></tr>"])
+async def test_the_largest_page_is_read_to_its_end(me, web, piece):
+    filler = piece * (5_200_000 // len(piece.encode()))
+    ending = '<p>Quince <a href="/jam">jam</a></p><footer>Quince shop</footer>'
+    url = web.serve("/large", f"<html><title>Large</title><body><nav>Menu</nav>{filler}{ending}</body></html>")
+    part = (await me.use(read(url, find="quince"), saying=url))["output"]
+    assert part["title"] == "Large"
+    assert part["text"].endswith(f"Quince [jam]({web.url}/jam)\n")
+
+
+async def test_a_page_that_is_large_for_its_scripts_is_still_cut_to_its_main_text(me, web):
+    script = "<script>" + 'draw("<b>");' * 400_000 + "</script>"
+    url = web.serve("/app", f'<html>{script}<div class="menu">Log in</div><article><p>{PROSE * 9}</p></article></html>')
+    part = (await me.use(read(url), saying=url))["output"]
+    assert part["text"] == (PROSE * 9).strip()
+
+
+async def test_the_largest_feed_gives_its_first_stories(me, web):
+    items = "".join(ITEM.format(number, web.url) for number in range(35_000))
+    url = web.serve("/feed", f'<rss version="2.0"><channel>{items}</channel></rss>', "text/xml")
+    stories = (await me.use(call("get_news", topic=url, limit=2), saying=url))["output"]
+    assert [story["title"] for story in stories] == ["Jays & acorns 0", "Jays & acorns 1"]

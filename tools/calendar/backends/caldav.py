@@ -13,14 +13,16 @@ from memory.store.batches import batches
 from tools.calendar.parsers.remote import READ_SECONDS, read_resources, resource_for
 from tools.calendar.rows import FeedEvent, ParsedEvent, ServerEvent
 from tools.kit.changes import CHANGED
-from tools.kit.child_process import in_child
+from tools.kit.child_process import ALL_MEGABYTES, HALF_MEGABYTES, in_child
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
 from .protocol import BATCH, CalendarState, Changes, Denied, Refused, StoredCopy
-from .webdav import NAMESPACES, Resource, Session
+from .webdav import NAMESPACES, Resource, Session, propfind_body, resources_in
 
 FETCHED_AT_ONCE = 500
+BATCH_CHARACTERS = 1_500_000
+LIGHT_CHARACTERS = 50_000  # Of one resource.
 STATE = "<S:getctag/><sync-token/><displayname/><current-user-privilege-set/>"
 WRITE_PRIVILEGES = ("all", "write", "write-content", "bind")
 GONE = N_("The server no longer shows me that calendar. Send /connect again, or disconnect it in /accounts.")
@@ -42,18 +44,15 @@ class CalDavBackend:
             known = await copy.etags()
             current = await self.etags()
             changed = [href for href, etag in current.items() if known.get(href) != etag]
-            for hrefs in batches(changed, BATCH):
-                yield Changes(await self._fetch({href: current[href] for href in hrefs}))
+            async for fetched in self._fetch({href: current[href] for href in changed}):
+                yield Changes(await _read(fetched))
             yield Changes(gone=known.keys() - current.keys())
         yield state
 
     async def etags(self) -> dict[str, str]:
         """The tag of each resource in the calendar, by href."""
-        _url, resources = await self._session.propfind(self._url, "<getetag/>", depth=1)
-        tags: dict[str, str] = {}
-        for batch in batches(resources, BATCH):
-            tags |= {_path_of(resource.href): resource.text("getetag") for resource in batch}
-            await asyncio.sleep(0)
+        answer = await self._session.query("PROPFIND", self._url, propfind_body("<getetag/>"), depth=1)
+        tags = {_path_of(resource.href): resource.text("getetag") async for resource in resources_in(answer)}
         return {href: etag for href, etag in tags.items() if etag and href.rstrip("/") + "/" != self._folder}
 
     def uid_for(self, call: str) -> str:
@@ -105,30 +104,49 @@ class CalDavBackend:
         version = calendar.text("getctag") or calendar.text("sync-token") or None
         return CalendarState(version, calendar.text("displayname"), read_only)
 
-    async def _fetch(self, etags: Mapping[str, str]) -> list[FeedEvent]:
-        """Read the resources at the hrefs that key `etags`."""
-        texts: dict[str, str] = {}
+    async def _fetch(self, etags: Mapping[str, str]) -> AsyncIterator[list[ServerEvent]]:
+        """The resources at the hrefs that key `etags`, in batches that one child can read."""
+        batch: list[ServerEvent] = []
+        size = 0
         for hrefs in batches(list(etags), FETCHED_AT_ONCE):
-            wanted = "".join(f"<href>{quote(href, '/@')}</href>" for href in hrefs)
-            query = f"<C:calendar-multiget {NAMESPACES}><prop><C:calendar-data/></prop>{wanted}</C:calendar-multiget>"
-            _url, resources = await self._session.query("REPORT", self._url, query, depth=1)
-            texts |= {_path_of(resource.href): resource.text("calendar-data") for resource in resources}
-        fetched = [ServerEvent(href, etag, texts[href], None) for href, etag in etags.items() if texts.get(href)]
-        # With no tag, one that the server did not give is asked for again.
-        fetched += [ServerEvent(href, None, "", None) for href in etags if not texts.get(href)]
-        return await in_child(read_resources, fetched, seconds=READ_SECONDS)
+            async for event in self._multiget({href: etags[href] for href in hrefs}):
+                batch.append(event)
+                size += len(event.ical)
+                if len(batch) >= BATCH or size >= BATCH_CHARACTERS:
+                    yield batch
+                    batch = []
+                    size = 0
+        if batch:
+            yield batch
+
+    async def _multiget(self, etags: dict[str, str]) -> AsyncIterator[ServerEvent]:
+        wanted = "".join(f"<href>{quote(href, '/@')}</href>" for href in etags)
+        query = f"<C:calendar-multiget {NAMESPACES}><prop><C:calendar-data/></prop>{wanted}</C:calendar-multiget>"
+        async for resource in resources_in(await self._session.query("REPORT", self._url, query, depth=1)):
+            href = _path_of(resource.href)
+            text = resource.text("calendar-data")
+            if text and href in etags:
+                yield ServerEvent(href, etags.pop(href), text, None)
+        for href in etags:  # With no tag, one that the server did not give is asked for again.
+            yield ServerEvent(href, None, "", None)
 
     async def _get(self, href: str) -> FeedEvent | None:
         answer = await self._session.request("GET", self._url_of(href))
         if answer.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
             return None
         _require_success(answer.status)
-        fetched = ServerEvent(href, answer.headers.get("etag"), answer.content.decode(errors="replace"), None)
-        (event,) = await in_child(read_resources, [fetched], seconds=READ_SECONDS)
+        fetched = ServerEvent(href, answer.headers.get("etag"), str(answer.content, errors="replace"), None)
+        (event,) = await _read([fetched])
         return event
 
     def _url_of(self, href: str) -> httpx.URL:
         return self._url.copy_with(path=quote(href, "/@"))
+
+
+async def _read(resources: list[ServerEvent]) -> list[FeedEvent]:
+    is_light = all(len(resource.ical) < LIGHT_CHARACTERS for resource in resources)
+    megabytes = HALF_MEGABYTES if is_light else ALL_MEGABYTES
+    return await in_child(read_resources, resources, seconds=READ_SECONDS, megabytes=megabytes)
 
 
 def _path_of(link: str) -> str:

@@ -60,7 +60,7 @@ class GoogleBackend:
         arriving: list[JsonObject] = []
         async for page in self._api.pages({"syncToken": token} if token else {}):
             self._zone = page.get("timeZone", self._zone)
-            arriving += [item for item in page.get("items", []) if not item["id"].startswith(CODE_PREFIX)]
+            arriving += [item for item in page.pop("items", []) if not item["id"].startswith(CODE_PREFIX)]
             is_last = not page.get("nextPageToken")
             if arriving and (is_last or len(arriving) >= BATCH):
                 yield await self._merge(copy, arriving, None if token else listed)

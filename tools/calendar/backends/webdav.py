@@ -3,6 +3,7 @@
 import asyncio
 import re
 import ssl
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -18,6 +19,7 @@ from tools.kit.hosts import BAD_CERTIFICATE, NO_TLS, Host, HostRefused, look_up
 from tools.kit.http import USER_AGENT, tls_context
 from tools.kit.language import N_
 from tools.kit.settings import SettingsSection
+from tools.kit.spool import Content
 
 from .protocol import REQUEST_SECONDS, Busy, Denied, Refused, Unreachable, backing_off
 
@@ -41,7 +43,7 @@ class Answer(NamedTuple):
     url: httpx.URL  # after redirects
     status: int
     headers: httpx.Headers
-    content: bytes
+    content: Content
 
 
 class Resource(NamedTuple):
@@ -89,14 +91,16 @@ class Session(AsyncExitStack):
 
     async def propfind(self, url: httpx.URL, properties: str, depth: int) -> tuple[httpx.URL, list[Resource]]:
         """Ask for properties. Returns the address that answered, and its resources."""
-        return await self.query("PROPFIND", url, f"<propfind {NAMESPACES}><prop>{properties}</prop></propfind>", depth)
+        answer = await self.query("PROPFIND", url, propfind_body(properties), depth)
+        return answer.url, [resource async for resource in resources_in(answer)]
 
-    async def query(self, method: str, url: httpx.URL, body: str, depth: int) -> tuple[httpx.URL, list[Resource]]:
+    async def query(self, method: str, url: httpx.URL, body: str, depth: int) -> Answer:
+        """Make a request whose answer is for `resources_in`."""
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
         answer = await self.request(method, url, body.encode(), headers)
         if answer.status != HTTPStatus.MULTI_STATUS:
             raise Refused(answer.status)
-        return answer.url, await _read_resources(answer.content)
+        return answer
 
     async def _send(self, method: str, url: httpx.URL, content: bytes, headers: dict[str, str]) -> Answer:
         host, client = await self._client_for(url)
@@ -137,6 +141,10 @@ class Session(AsyncExitStack):
         self._auth = httpx.DigestAuth(self._login.username, self._login.password)
 
 
+def propfind_body(properties: str) -> str:
+    return f"<propfind {NAMESPACES}><prop>{properties}</prop></propfind>"
+
+
 def joined(url: httpx.URL, reference: str) -> httpx.URL:
     """The address that a server's link or redirect names."""
     try:
@@ -151,22 +159,21 @@ def _is_bad_certificate(error: BaseException | None) -> bool:
     return error is not None
 
 
-async def _read_resources(content: bytes) -> list[Resource]:
+async def resources_in(answer: Answer) -> AsyncIterator[Resource]:
     """Read a multistatus reply a piece at a time, since a large one would hold up every chat."""
     parser: XMLPullParser[Element] = XMLPullParser()
-    resources = []
+    content = answer.content
     try:
         for start in range(0, len(content), PARSED_AT_ONCE):
             parser.feed(CONTROL.sub(b" ", content[start : start + PARSED_AT_ONCE]))
             for *_event, element in parser.read_events():
                 if isinstance(element, Element) and element.tag == "{DAV:}response":
-                    resources.append(_resource(element))
+                    yield _resource(element)
                     element.clear()
             await asyncio.sleep(0)
         parser.close()
     except ParseError:
         raise Unreachable from None
-    return resources
 
 
 def _resource(response: Element) -> Resource:

@@ -3,6 +3,7 @@
 The parent imports this module in order to name them, so it loads icalendar only when one is called.
 """
 
+import pickle
 from typing import NamedTuple
 
 from tools.calendar.rows import ParsedEvent
@@ -13,6 +14,7 @@ from tools.kit.language import N_
 MOST_BYTES = 16 << 20
 MOST_EVENTS = 25_000
 READ_SECONDS = 60
+DAMAGED = N_("That is not a whole iCalendar file. It may be damaged or cut short.")
 
 
 class ParsedCalendar(NamedTuple):
@@ -20,9 +22,16 @@ class ParsedCalendar(NamedTuple):
     events: list[ParsedEvent]
 
 
-class UploadedCalendar(NamedTuple):
-    events: list[ParsedEvent]
-    telling_line: str  # If the file is not Unicode, a line that shows whether its letters came out right.
+class ReadPiece(NamedTuple):
+    name: str
+    pickled_events: bytes  # The parent unpacks them only when it stores them.
+    telling_line: str
+
+
+def check_size(size: int, events: int) -> None:
+    if size > MOST_BYTES or events > MOST_EVENTS:
+        message = N_("That calendar is too large. The most is {size} MB and {count} events.")
+        raise ToolError(message, size=MOST_BYTES >> 20, count=MOST_EVENTS)
 
 
 def read_calendar(content: bytes, keep_alarms: bool = True, code_page: CodePage = WESTERN) -> ParsedCalendar:
@@ -32,19 +41,16 @@ def read_calendar(content: bytes, keep_alarms: bool = True, code_page: CodePage 
     """
     from .reading import calendar_name, parse_calendars, read_events
 
-    if len(content) > MOST_BYTES or content.upper().count(b"\nBEGIN:VEVENT") > MOST_EVENTS:
-        message = N_("That calendar is too large. The most is {size} MB and {count} events.")
-        raise ToolError(message, size=MOST_BYTES >> 20, count=MOST_EVENTS)
     calendars = parse_calendars(content, code_page)
     if not calendars:
-        raise ToolError(N_("That is not a whole iCalendar file. It may be damaged or cut short."))
+        raise ToolError(DAMAGED)
     events = read_events(calendars, keep_alarms)
     return ParsedCalendar(calendar_name(calendars[0]), events)
 
 
-def read_upload(content: bytes, code_page: CodePage) -> UploadedCalendar:
-    """Read a file that a user sent, which an editor may have saved in their code page."""
+def read_piece(content: bytes, keep_alarms: bool, code_page: CodePage) -> ReadPiece:
+    """Read a small file or a piece of a large one, which an editor may have saved in its user's code page."""
     from .reading import unfolded
 
-    events = read_calendar(content, code_page=code_page).events
-    return UploadedCalendar(events, decode(unfolded(content), code_page).telling_line)
+    name, events = read_calendar(content, keep_alarms, code_page)
+    return ReadPiece(name, pickle.dumps(events), decode(unfolded(content), code_page).telling_line)

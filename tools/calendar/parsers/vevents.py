@@ -12,6 +12,7 @@ from tools.calendar.rows import Entry
 
 TEXT_LINES = {"title": "SUMMARY", "place": "LOCATION", "notes": "DESCRIPTION", "who": "X-SCRUBJAY-WHO"}
 TIME_LINES = ("DTSTART", "DTEND", "RECURRENCE-ID", "RDATE", "EXDATE")
+FILE_END = "END:VCALENDAR\r\n"
 LONGEST_NOTICE_DAYS = 31
 LISTED_CHARACTERS = 2000
 CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")  # The format forbids these.
@@ -42,11 +43,22 @@ def dump(events: Iterable[Component]) -> str:
 
 def calendar_file(texts: Iterable[str]) -> bytes:
     """Wrap the texts of VEVENTs in a whole file, with a DTSTAMP in each and the zones that they name."""
+    body = stamped(texts)
+    return (file_start(zones_in(body)) + body + FILE_END).encode()
+
+
+def stamped(texts: Iterable[str]) -> str:
     stamp = f"DTSTAMP:{datetime.now(UTC):%Y%m%dT%H%M%SZ}\r\n"
-    body = "".join(re.sub(r"(?m)^BEGIN:VEVENT\r\n", rf"\g<0>{stamp}", text) for text in texts)
-    zone_names = set(re.findall(rf"(?m)^(?:{'|'.join(TIME_LINES)});[^:\n]*TZID=([^:;\r]+)", body))
+    return "".join(re.sub(r"(?m)^BEGIN:VEVENT\r\n", rf"\g<0>{stamp}", text) for text in texts)
+
+
+def zones_in(body: str) -> set[str]:
+    return set(re.findall(rf"(?m)^(?:{'|'.join(TIME_LINES)});[^:\n]*TZID=([^:;\r]+)", body))
+
+
+def file_start(zone_names: set[str]) -> str:
     zones = "".join(Timezone.from_tzid(name).to_ical().decode() for name in sorted(zone_names))
-    return f"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Scrubjay//EN\r\n{zones}{body}END:VCALENDAR\r\n".encode()
+    return f"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Scrubjay//EN\r\n{zones}"
 
 
 def values_of(event: Component, name: str) -> list[Any]:

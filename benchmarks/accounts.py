@@ -10,6 +10,7 @@ import re
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -90,7 +91,9 @@ async def with_google(world, count, stalls):
     await measure_all(world, me.say(f"/connect {code}"), clock, stalls)
 
 
-async def with_caldav(world, count, stalls):
+@contextmanager
+def filled_radicale(world, count):
+    """A Radicale with a calendar of so many events, and the command that connects it."""
     with running_radicale(world.folder / "radicale") as radicale:
         folder = world.folder / "radicale/store/collection-root/owner/home"
         for number, (title, start, notes, repeats) in enumerate(sample(count)):
@@ -98,11 +101,15 @@ async def with_caldav(world, count, stalls):
             content = ics(event(f"e{number}", f";TZID={ZONE}:{start:%Y%m%dT%H%M%S}", *lines, title=title))
             (folder / f"e{number}.ics").write_bytes(content)
         radicale.send("GET", "/owner/home/")  # It fills its cache.
+        yield radicale, f"/connect caldav {radicale.url}/owner/home/ owner {PASSWORDS['owner']}"
+
+
+async def with_caldav(world, count, stalls):
+    with filled_radicale(world, count) as (radicale, command):
         clock = ServerClock()
         radicale.httpd.set_app(clock.around(radicale.httpd.get_app()))
         await world.spawn_worker()
-        connecting = world.person().say(f"/connect caldav {radicale.url}/owner/home/ owner {PASSWORDS['owner']}")
-        await measure_all(world, connecting, clock, stalls)
+        await measure_all(world, world.person().say(command), clock, stalls)
 
 
 async def main(count, kinds):

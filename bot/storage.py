@@ -2,15 +2,18 @@
 
 import importlib.util
 import os
+import sys
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, exc, make_url, text
 
 from memory.store.database import Database
 from memory.store.lock import Lock
-from memory.store.migrate import NewerDatabase, current_revision, migrate
+from memory.store.migrate import REVISIONS, NewerDatabase, current_revision, migrate, migrate_at
+from tools.kit.child_process import in_child
+from tools.kit.errors import ToolError
 
 from .config import Settings, StartError
 
@@ -24,6 +27,7 @@ HOSTS = {
     "FLY_APP_NAME": "Fly",
     "FLY_MACHINE_ID": "Fly",
 }
+MIGRATION_SECONDS = 3600
 POOLED = (
     "DATABASE_URL leads to a pooler in transaction or statement mode, where the worker's lock cannot work. "
     "Use the direct address, or session mode: on Neon, the host without -pooler; on Supabase, port 5432."
@@ -122,6 +126,14 @@ async def open_database(settings: Settings, *, as_found: bool = False) -> AsyncI
         except exc.DBAPIError as error:
             setting = "DATABASE_URL" if settings.database_url else "DATA_DIR"
             raise StartError(f"The database that {setting} names cannot be used: {_reason(error)}") from None
+
+
+async def upgrade_apart(db: Database) -> None:
+    """Upgrade in a child process, since Alembic would take 10 MB of a worker's memory for good."""
+    if "alembic" not in sys.modules and await current_revision(db) != REVISIONS[-1]:
+        with suppress(ToolError):  # The second try says what is wrong.
+            await in_child(migrate_at, db.url, seconds=MIGRATION_SECONDS)
+    await upgrade_database(db)
 
 
 async def upgrade_database(db: Database) -> None:

@@ -23,7 +23,7 @@ from .health import PORT_TAKEN, health
 from .models.providers import Providers
 from .presence import observe
 from .runtime import AppRuntime
-from .storage import open_database, upgrade_database
+from .storage import open_database, upgrade_apart
 from .telegram.channel import Telegram
 from .telegram.client import sign_in
 from .telegram.intake import Intake
@@ -54,6 +54,7 @@ async def run_worker(settings: Settings) -> None:
     unwritten = Unwritten()
     _serve_health(settings)  # Another worker may have the port, until this one takes over.
     async with open_database(settings, as_found=True) as db:
+        await db.aclose()  # Each attempt below has connections of its own.
         await asyncio.gather(_sign_in_when_reachable(telegram), providers.check())
         while True:
             try:
@@ -86,7 +87,7 @@ async def _lock_and_serve(
             health.beats.clear()
             await lock.wait()
         await lock.cut_off_last_worker()
-        await upgrade_database(db)
+        await upgrade_apart(db)
         app = App(settings, db, providers, telegram, terminal=False)
         await app.runtime.outbox.take_over(unwritten.unrecorded)
         if unwritten.ledger:

@@ -2,20 +2,21 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from .facts import IS_CURRENT_FACT
+from .index import codes_in
 from .store.batches import among, sift
 from .store.database import Database, Record
 from .store.scope import Viewer, visible, visible_among
 from .store.tables import memories, turns
 from .transcripts import read_turn
-from .words import terms
+from .words import codes_of, terms
 
 MOST_STATEMENTS = 200
 # Such as a PIN, but not a year, a round sum, a time, an ordinal or an amount with its unit.
@@ -23,6 +24,7 @@ CODE = re.compile(r"(?!(?:(?:19|20)\d\d|\d+00|\d+[^\W\d]{1,4}|\d\d?h\d\d)$)(?=.*
 SENTENCE_END = r"(?<=[.!?])\s|\n"
 CLAUSE_END = rf"{SENTENCE_END}|[;,]\s|\s(?:and|but|also|und|aber|y|pero|et|mais|и|а|но)\s"
 TEXTS = select(*memories.c["id", "kind", "text", "speaker", "at", "scope", "author", "source", "ended"])
+PROFILES = select(*memories.c["id", "source", "profile"])
 BODIES = select(*turns.c["id", "source", "body"])
 
 
@@ -70,6 +72,10 @@ class Secret:
     def discount(self, text: str) -> None:
         """Stop taking a text's words for echoes. A word that people also use elsewhere gives nothing away by itself."""
         self._telling_terms.difference_update(terms(text))
+
+    def all_terms(self) -> set[str]:
+        """Its words and its statements' terms. A text with none of these passes no test, and discounts nothing."""
+        return self._words.union(self._telling_terms, self._codes, *self._all_statements())
 
     def named_in(self, text: str) -> bool:
         """Whether a text has all the words."""
@@ -135,7 +141,9 @@ class Matches:
 async def find_matches(db: Database, viewer: Viewer, words: str) -> Matches:
     """Find all that has all of the words: facts first, and then the newest."""
     secret = Secret(words, [])
-    rows = await sift(db, TEXTS.where(visible(memories, viewer)), lambda row: secret.named_in(row.text))
+    wanted = set(codes_of(secret.all_terms()))
+    candidates = await _candidates(db, viewer, lambda _row, codes: wanted.issubset(codes))
+    rows = await sift(db, TEXTS.where(candidates), lambda row: secret.named_in(row.text))
     rows.sort(key=lambda row: (row.kind != "fact", -row.id))
     found_sources = {row.source for row in rows if row.source}
     sayings: list[Saying] = []
@@ -152,6 +160,19 @@ async def find_matches(db: Database, viewer: Viewer, words: str) -> Matches:
         if not any(fact in saying.text for fact in facts):
             matches.turns.append(saying)
     return matches
+
+
+async def _candidates(db: Database, viewer: Viewer, test: Callable[[Record, list[int]], bool]) -> ColumnElement[bool]:
+    """The condition for the memories whose stored codes of terms pass a test, and for those that have none stored.
+
+    This is several times as fast as splitting every text into terms again.
+    """
+
+    def passes(row: Record) -> bool:
+        return not row.profile or test(row, codes_in(row.profile))
+
+    rows = await sift(db, PROFILES.where(visible(memories, viewer)), passes)
+    return visible_among(memories, viewer, [row.id for row in rows])
 
 
 async def read_memories(db: Database, viewer: Viewer, ids: Sequence[int]) -> list[StoredMemory]:
@@ -212,7 +233,12 @@ class Target:
                 self.secret.discount(row.text)
             return holds_it
 
-        return await sift(db, TEXTS.where(visible(memories, viewer)), goes)
+        wanted = set(codes_of(self.secret.all_terms()))
+
+        def may_matter(row: Record, codes: list[int]) -> bool:
+            return not wanted.isdisjoint(codes) or row.id in self._ids or row.source in self._sources
+
+        return await sift(db, TEXTS.where(await _candidates(db, viewer, may_matter)), goes)
 
     async def repeats(self, db: Database, viewer: Viewer) -> list[StoredMemory]:
         """Find the facts and people's messages that go too, from outside the exchanges of the rows themselves."""

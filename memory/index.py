@@ -15,15 +15,16 @@ from .caching import ByteCache
 from .filler import Filler, filler_in
 from .hits import FORWARD, PAGE, PASSAGE, PHOTO
 from .periods import TIME_WORD
-from .store.batches import batches
+from .store.batches import among_where, batches
 from .store.database import Database, Record
-from .store.scope import Grant, among_where
+from .store.scope import Grant
 from .store.tables import memories
 from .words import term_codes
 
-CACHE_BYTES = 8 * 2**20  # Small, for hosts of 256 MB.
+CACHE_BYTES = 16 * 2**20  # Small, for hosts of 256 MB.
 ROWS_A_READ = 1000
 MOST_PENDING = 200
+READERS = 3  # A page of rows takes a megabyte while it is read.
 
 FACT = 0
 SAID = 1
@@ -75,6 +76,12 @@ def profile(text: str) -> bytes:
     """A byte of traits, then the terms. It is stored, so a change to either needs a migration that empties it."""
     traits = sum(trait for trait, pattern in TRAITS.items() if pattern.search(text))
     return bytes([traits]) + term_codes(text).tobytes()
+
+
+def codes_in(stored_profile: bytes) -> list[int]:
+    """The codes of the terms in a profile."""
+    codes: list[int] = np.frombuffer(stored_profile, "<u4", offset=1).tolist()
+    return codes
 
 
 @lru_cache(1000)
@@ -176,6 +183,7 @@ class Indexes:
     def __init__(self, db: Database, embedder: str, limit: int = CACHE_BYTES) -> None:
         self._db = db
         self._embedder = embedder
+        self._reading = asyncio.Semaphore(READERS)
         self.cache: ByteCache[tuple[str, int], Index] = ByteCache(limit, lambda index: index.size)
         db.listen(memories, self._on_change)
 
@@ -192,7 +200,8 @@ class Indexes:
             if index.may_be_stale:
                 index.may_be_stale = False
                 try:
-                    await self._catch_up(index)
+                    async with self._reading:
+                        await self._catch_up(index)
                 except BaseException:
                     index.may_be_stale = True
                     raise

@@ -78,6 +78,34 @@ PAST_TENSE = _any_of(
     fue, fui(mos)?, era, hice, hizo, estuv\\w+, tuv\\w+, (?!qué)\\w{2,}[éó], \\w{2,}aba
     était, étais, avai[st], был[аио]?, \\w{2,}[аеиыя]л(а|и|ся|ась|ись)?"""
 )
+# An order that a tool carries out.
+ROUTINE = _any_of(
+    """timer, alarm, remind me (to|at|in|on|every|tomorrow|tonight), reminder
+    (to|on|from|off) (the|my|our) (\\w+ ){0,2}list
+    wecker, erinnere mich (um|in|am|an|morgen|heute|jeden), \\w*liste
+    temporizador, alarma, recuérdame, (a|en|de) la lista
+    minuteur, réveil, rappelle moi (de|d|à|dans|demain), (à|sur|de) (la|ma) liste
+    таймер, будильник, напомни, в список"""
+)
+ROUTINE_OPENING = _any_of(
+    """(can|could|would|will) (you|u), remind me, set, start, add, put, take, remove, timer
+    kannst du, erinnere, stell\\w*, setz\\w*, schreib\\w*, füge?, puedes, recuérdame, pon, añade, agrega
+    peux tu, rappelle moi, mets, ajoute, règle, lance, напомни, поставь, добавь, заведи""",
+    before=LEAD_IN,
+)
+ASKS_HOW = _any_of("how (to|do|can), who, where, why, which, wer, wo, quién, dónde, qui, où, кто, где")
+LONGEST_ERRAND = 100  # characters
+SEVERAL_SENTENCES = re.compile(r"[.!?]\s+\w|\n")
+# Words that stand for something which only memory knows.
+POINTS_BACK = _any_of(
+    """that, those, it, them, same, usual\\w*, again, favou?rites?, last, like[sd]?, recommend\\w*, suggest\\w*
+    \\w*things?, ingredients, stuff, needs?, before, after, about
+    for (?!\\d|an? |one |two |five |ten |half |today|tomorrow)\\w+
+    was, (der|die|das|den)selben?, übliche\\w*, wieder, lieblings\\w*, letzte\\w*, zutaten, alles, vor, nach, für
+    que, lo, mism[oa]s?, siempre, otra vez, favorit[oa]s?, últim[oa]s?, ingredientes, todo, antes, después
+    qu, même, habitude, encore, préférée?s?, derni(er|ère), ingrédients, tout, avant, après
+    что, котор\\w+, то, обычн\\w+, снова, любим\\w+, прошл\\w+, ингредиенты, вс[её], перед, после, для, про"""
+)
 
 
 class Asking(Enum):
@@ -101,6 +129,19 @@ def what_is_asked(text: str) -> Asking:
     if is_own:
         return Asking.THE_PAST
     return Asking.UNCLEAR
+
+
+def is_self_contained(text: str) -> bool:
+    """Whether a message is a short errand for a tool that says all it needs, such as a timer, a sum or the weather."""
+    said = " ".join(words(text))
+    if len(text) > LONGEST_ERRAND or SEVERAL_SENTENCES.search(text):
+        return False
+    if any(sign.search(said) for sign in (POINTS_BACK, OWN_LIFE, RECOLLECTION, PAST_TENSE, ASKS_HOW)):
+        return False
+    asking = what_is_asked(text)
+    if asking is Asking.NOTHING:
+        return bool(ROUTINE_OPENING.match(said) and ROUTINE.search(said) and not QUESTION_WORD.search(said))
+    return asking is Asking.THE_PRESENT and not QUESTION_WORD.search(said.partition(" ")[2])
 
 
 def is_in_past_tense(text: str) -> bool:

@@ -17,6 +17,7 @@ from .episodes import episode_rows, insert_episodes, is_worth_keeping
 from .filler import has_subject, is_filler
 from .hits import HITS, PHOTO, Hit
 from .index import FACT, KINDS, Corpus, Indexes
+from .questions import is_self_contained
 from .ranking import EARLIER_WEIGHT, Query, Scores, close_cosine, read_query, score
 from .repeats import without_repeats
 from .selection import (
@@ -84,7 +85,9 @@ class Memory:
         candidates = None
         if has_subject(text) and not left_out.all():
             query = read_query(corpus, text, now, earlier)
-            if rows["embedded"][~left_out].any():
+            # A fact that does not fit, such as an allergy, can bear on any errand.
+            needs_meaning = not is_self_contained(text) or (rows["kind"][~left_out] == FACT).any()
+            if needs_meaning and rows["embedded"][~left_out].any():
                 query.vector = await self._embed_query(query, viewer)
             candidates = await self._rank(viewer, query, partial(_candidates, query, rows["id"][left_out]))
         follows, episode_room = candidates or Candidates({}, 0)

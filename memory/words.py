@@ -7,6 +7,7 @@ import re
 import threading
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -69,7 +70,12 @@ def terms(text: str) -> list[str]:
 
 
 def term_codes(text: str) -> NDArray[np.uint32]:
-    return np.array([zlib.crc32(term.encode()) for term in terms(text)], "<u4")
+    return np.array(codes_of(terms(text)), "<u4")
+
+
+def codes_of(found: Iterable[str]) -> list[int]:
+    """The numbers that stand for these terms."""
+    return [zlib.crc32(term.encode()) for term in found]
 
 
 def passages(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import secrets
 
+import alembic  # noqa: F401  With it loaded, a bot in this process migrates without starting a child.
 import pytest
 from hypothesis import settings
 from sqlalchemy import make_url

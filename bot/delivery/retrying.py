@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
-from tenacity import RetryCallState, retry, retry_if_exception, retry_if_exception_type
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, retry_if_exception_type
 
 from bot.config import StartError
 from bot.messages import TryLater
@@ -25,14 +25,11 @@ def pause_after(failures: int) -> float:
 async def retry_forever(name: str, work: Callable[[], Awaitable[Outcome]]) -> Outcome:
     """Run `work` again after each failure, until it returns. Only a StartError or a cancellation ends it sooner."""
 
-    @retry(
+    retrying = AsyncRetrying(
         retry=retry_if_exception(partial(_report_if_retryable, name)),
         wait=lambda state: pause_after(state.attempt_number),
     )
-    async def attempt() -> Outcome:
-        return await work()
-
-    return await attempt()
+    return await retrying(_attempt, work)
 
 
 async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_asked_wait: bool = False) -> Outcome:
@@ -48,11 +45,13 @@ async def retry_until_reachable(work: Callable[[], Awaitable[Outcome]], *, obey_
             return error.seconds + pause
         return pause
 
-    @retry(retry=retry_if_exception_type(TryLater), wait=wait, before_sleep=_warn_if_out_of_reach)
-    async def attempt() -> Outcome:
-        return await work()
+    retrying = AsyncRetrying(retry=retry_if_exception_type(TryLater), wait=wait, before_sleep=_warn_if_out_of_reach)
+    return await retrying(_attempt, work)
 
-    return await attempt()
+
+async def _attempt(work: Callable[[], Awaitable[Outcome]]) -> Outcome:
+    """Run `work`. tenacity awaits only what is declared async, which a lambda is not."""
+    return await work()
 
 
 def report_failure(name: str, error: Exception) -> None:

@@ -6,10 +6,12 @@ import math
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import httpx2
 from google import genai
 from google.genai import errors, types
+from pydantic_core import to_json
 
 from memory.gemini_errors import is_credit_spent, is_day_spent, retry_seconds
 from memory.ledger import Ledger
@@ -17,7 +19,7 @@ from tools.kit.http import tls_context
 
 from .base import FAILED, Call, Finish, Model, ModelError, Prompt, Step, Trouble, Watcher, unwatched
 from .gemini_request import Body, request_body
-from .inline import fill_slots
+from .inline import replace_body
 
 SILENCE_SECONDS = 150  # Beyond every caller's own deadline.
 WITHHELD = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR", "IMAGE_")
@@ -25,6 +27,10 @@ WITHHELD = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "
 # The SDK builds each type at its first use. Building these now cuts the first turn's CPU time from 140 to 70 ms.
 for _large in (types.GenerateContentConfig, types.GenerateContentResponse, types.Candidate, types.Part):
     _large.model_rebuild()
+ONE_REQUEST = types.GenerateContentConfig(
+    automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True), automatic_continuation=False
+)
+_own_body: ContextVar[bytes] = ContextVar("own_body", default=b"")
 
 
 def connect(key: str, url: str) -> genai.Client:
@@ -42,7 +48,7 @@ def connect(key: str, url: str) -> genai.Client:
         client_args=shared,
         async_client_args=shared,
         httpx_async_client=httpx2.AsyncClient(
-            verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits, fill_slots]}
+            verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits, _put_own_body]}
         ),
     )
     return genai.Client(api_key=key, vertexai=False, http_options=options)
@@ -119,10 +125,9 @@ class Gemini:
         reply = _StreamedReply()
         sends_thinking_level = self._has_thinking_levels
         try:
-            with classified_errors():
-                body = request_body(prompt, self.name, sends_thinking_level)
+            with classified_errors(), _sending(request_body(prompt, self.name, sends_thinking_level)):
                 stream = await self._client.aio.models.generate_content_stream(
-                    model=self.name, contents=".", config=_config_that_sends(body)
+                    model=self.name, contents=".", config=ONE_REQUEST
                 )
                 async for chunk in stream:
                     reply.add(chunk)
@@ -140,9 +145,9 @@ class Gemini:
     async def request(self, user: int, purpose: str, body: Body) -> types.GenerateContentResponse:
         """Make one request outside the conversation, such as for speech."""
         try:
-            with classified_errors():
+            with classified_errors(), _sending(body):
                 reply = await self._client.aio.models.generate_content(
-                    model=self.name, contents=".", config=_config_that_sends(body)
+                    model=self.name, contents=".", config=ONE_REQUEST
                 )
         except BaseException:
             self._record(user, FAILED, None)
@@ -159,16 +164,24 @@ class Gemini:
         self._ledger.record(user, self.name, purpose, prompt_tokens, max(0, total_tokens - prompt_tokens))
 
 
-def _config_that_sends(body: Body) -> types.GenerateContentConfig:
-    """Make a config with which our body replaces the SDK's own.
+@contextmanager
+def _sending(body: Body) -> Iterator[None]:
+    """Have the request that the SDK makes in this block carry our body in place of its own.
 
-    Its typed objects are slow to build: with a full history, a turn takes 137 ms of CPU with them, and 24 ms without.
+    Its typed objects are slow to build and to copy: with a full history, a turn takes 137 ms of CPU with them, and
+    24 ms without.
     """
-    return types.GenerateContentConfig(
-        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        automatic_continuation=False,
-        http_options=types.HttpOptions(extra_body=dict(body)),
-    )
+    token = _own_body.set(to_json(body))
+    try:
+        yield
+    finally:
+        _own_body.reset(token)
+
+
+async def _put_own_body(request: httpx2.Request) -> None:
+    body = _own_body.get()
+    if body:
+        replace_body(request, body)
 
 
 def _finish(reason: str) -> Finish:

@@ -26,10 +26,14 @@ def slot_for(blob: Blob) -> str:
 
 async def fill_slots(request: httpx2.Request) -> None:
     """Replace the request's body with a stream that has each file's base64 in its slot."""
-    if SLOT.encode() not in request.content:
-        return
+    if SLOT.encode() in request.content:
+        replace_body(request, request.content)
+
+
+def replace_body(request: httpx2.Request, body: bytes) -> None:
+    """Have a request send this body, with each file's base64 in its slot."""
     # After the opening, a blob's id alternates with the text that follows its slot.
-    opening, *rest = re.split(rf"{SLOT}(\d+)".encode(), request.content)
+    opening, *rest = re.split(rf"{SLOT}(\d+)".encode(), body)
     files = [_blobs[int(number)].content for number in rest[::2]]
     texts = rest[1::2]
 

@@ -17,6 +17,7 @@ from tools.kit.http import tls_context
 from .styled import Styled, units
 
 BAD_TOKEN = "TELEGRAM_BOT_TOKEN was refused by Telegram. Copy it again from @BotFather."
+KEEPALIVE_SECONDS = 50  # With the usual 5, nearly every answer would wait for a new TLS handshake.
 CANNOT_WRITE_THERE = (
     "chat not found",
     "rights to send",
@@ -32,7 +33,8 @@ warnings.filterwarnings("ignore", category=PTBUserWarning)
 
 def make_bot(token: str, url: str) -> Bot:
     def pool(size: int) -> HTTPXRequest:
-        options = {"verify": tls_context(), "event_hooks": {"response": [_read_and_drop_stream]}}
+        limits = httpx.Limits(max_connections=size, keepalive_expiry=KEEPALIVE_SECONDS)
+        options = {"verify": tls_context(), "limits": limits, "event_hooks": {"response": [_read_and_drop_stream]}}
         return HTTPXRequest(size, read_timeout=20, pool_timeout=20, media_write_timeout=120, httpx_kwargs=options)
 
     return Bot(token, f"{url}/bot", f"{url}/file/bot", request=pool(32), get_updates_request=pool(1))

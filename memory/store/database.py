@@ -116,8 +116,11 @@ class Database(Reader):
         self.before_move: list[Callable[[Transaction, int, int], Awaitable[None]]] = []  # See moving.py.
         self.moved: dict[int, int] = {}  # The new id of each group that has become a supergroup.
         self.lost_a_connection = asyncio.Event()
-        self.engine = self._create_engine(is_worker, pool_size=4 if self.is_sqlite else 8)
-        self._autocommit_engine = self._create_engine(is_worker, pool_size=1, isolation_level="AUTOCOMMIT")
+        self.engine = self._create_engine(is_worker, pool_size=5)
+        # With no BEGIN and no ROLLBACK, a read is one round trip and not three.
+        autocommit = {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
+        self._reading_engine = self._create_engine(is_worker, pool_size=3 if self.is_sqlite else 4, **autocommit)
+        self._autocommit_engine = self._create_engine(is_worker, pool_size=1, **autocommit)
 
     def _create_engine(self, is_worker: bool, **options: Any) -> AsyncEngine:
         if self.is_sqlite:
@@ -138,7 +141,7 @@ class Database(Reader):
         return engine
 
     async def rows(self, query: Executable, values: Values = None) -> Sequence[Record]:
-        async with self.engine.connect() as connection:
+        async with self._reading_engine.connect() as connection:
             return (await connection.execute(query, values)).all()
 
     @asynccontextmanager
@@ -243,4 +246,5 @@ class Database(Reader):
 
     async def aclose(self) -> None:
         await self.engine.dispose()
+        await self._reading_engine.dispose()
         await self._autocommit_engine.dispose()

@@ -1,8 +1,10 @@
 """Bringing a database to the current schema."""
 
+import asyncio
+from contextlib import aclosing
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import URL, Connection, inspect, text
 
 from .database import Database
 
@@ -28,6 +30,16 @@ async def migrate(db: Database) -> None:
     async with db.engine.begin() as connection:
         await connection.run_sync(take_schema_lock)
         await connection.run_sync(upgrade, REVISIONS[-1])
+
+
+def migrate_at(url: URL) -> None:
+    """Upgrade the database at this address, from a process that has no event loop."""
+
+    async def open_and_migrate() -> None:
+        async with aclosing(Database(url)) as db:
+            await migrate(db)
+
+    asyncio.run(open_and_migrate())
 
 
 def take_schema_lock(connection: Connection) -> None:

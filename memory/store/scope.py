@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import BindParameter, ColumnElement, Table, or_
 
-from .batches import among
+from .batches import among_where
 from .tables import memories, metadata
 
 
@@ -92,11 +92,6 @@ def visible_from(table: Table, chat: BindParameter[int]) -> ColumnElement[bool]:
 def visible_among(table: Table, viewer: Viewer, ids: Iterable[int]) -> ColumnElement[bool]:
     """The condition for those of these rows that a viewer sees."""
     return among_where(table, ids, visible(table, viewer))
-
-
-def among_where(table: Table, ids: Iterable[int], condition: ColumnElement[bool]) -> ColumnElement[bool]:
-    # As "IS true", the condition does not tempt SQLite to go through the whole space in place of the ids.
-    return among(table, ids) & condition.self_group().is_(True)
 
 
 def kept_in(table: Table, viewer: Viewer) -> ColumnElement[bool]:

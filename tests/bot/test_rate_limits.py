@@ -70,3 +70,18 @@ async def test_slow_turns_give_up_their_places_once(monkeypatch):
         with pytest.raises(TimeoutError):
             async with asyncio.timeout(0.05), limiter.place():
                 pass
+
+
+async def test_a_busy_process_keeps_a_place_longer_but_not_for_ever(monkeypatch):
+    monkeypatch.setattr(turn_limiter, "PLACES", 1)
+    monkeypatch.setattr(turn_limiter, "HOLD_SECONDS", 0.001)
+    readings = []
+
+    def always_busy():
+        readings.append(len(readings))
+        return readings[-1]
+
+    monkeypatch.setattr(turn_limiter.time, "thread_time", always_busy)
+    limiter = turn_limiter.TurnLimiter()
+    async with asyncio.timeout(10), limiter.place(), limiter.place():
+        assert len(readings) > 2 * turn_limiter.MOST_HOLDS

@@ -209,3 +209,63 @@ def test_the_same_words_of_another_speaker_or_space_stay(difference):
 def test_an_episode_repeats_only_one_of_its_own_day():
     hits = [Hit(hour, "said", "I went for a run", "Ana", hour * 3600) for hour in (1, 2, 30)]
     assert without_repeats(hits, UTC) == hits[1:]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Set a timer for 12 minutes",
+        "Put dog food and eggs on the shopping list",
+        "What is 17% of 2,340?",
+        "Remind me at six to walk the dog",
+        "What's the weather tomorrow?",
+        "Stell einen Wecker auf sieben",
+        "Añade leche a la lista",
+        "Rappelle-moi de sortir les poubelles à 19h",
+        "Поставь таймер на 10 минут",
+    ],
+)
+async def test_an_errand_that_says_all_it_needs_is_not_embedded(db, message):
+    embedder = WordEmbedder()
+    memory = Memory(db, embedder)
+    await say(memory, db, "my dog barks")
+    await memory.embed_batch()
+    found = await recalled(memory, message)
+    assert embedder.queries == 0
+    assert found == (["my dog barks"] if "dog" in message else [])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Put the usual on the shopping list",
+        "Add the ingredients for the cake to the shopping list",
+        "Put what Marta wants on the shopping list",
+        "Remind me to call my plumber at six",
+        "Remind me a week before the lease ends",
+        "Set a timer for the bread",
+        "What is the weather where we stayed?",
+        "Book a table for tonight",
+        "The weather in Lisbon is lovely",
+        "Set a timer for 5 minutes. And the vet's number?",
+        "Setz die Zutaten auf die Einkaufsliste",
+        "Добавь в список то, что любит мама",
+    ],
+)
+async def test_an_errand_that_leans_on_memory_is_embedded(db, message):
+    embedder = WordEmbedder()
+    memory = Memory(db, embedder)
+    await say(memory, db, "my dog barks")
+    await memory.embed_batch()
+    await recalled(memory, message)
+    assert embedder.queries == 1
+
+
+async def test_any_errand_is_embedded_once_the_facts_no_longer_all_fit(db):
+    embedder = WordEmbedder()
+    memory = Memory(db, embedder)
+    fact = {"scope": 1, "author": 1, "kind": "fact", "at": 0}
+    await db.execute(memories.insert(), [fact | {"text": f"Allergy number {n} " * 5} for n in range(60)])
+    await memory.embed_batch()
+    await recalled(memory, "Put satay on the shopping list")
+    assert embedder.queries == 1

@@ -211,6 +211,51 @@ async def test_vectors_keep_to_their_limit_and_only_those_that_are_missing_are_r
     assert next(iter(memory.vectors.cache["scope", 1].values())) is full
 
 
+async def with_many_blocks(db, monkeypatch):
+    """A memory of 30 blocks, which has been searched once."""
+    monkeypatch.setattr(vectors, "BLOCK", 2)
+    memory = Memory(db, WordEmbedder())
+    for number in range(59):
+        await say(memory, db, f"rain {number}")
+    await say(memory, db, "my dog barks")
+    await memory.embed_batch()
+    await memory.search(ME, "pet", NOW, 1)
+    return memory
+
+
+def open_files(monkeypatch):
+    """The temporary files that are made from now on."""
+    made = []
+    make = tempfile.TemporaryFile
+
+    def note(**options):
+        made.append(make(**options))
+        return made[-1]
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", note)
+    return made
+
+
+async def test_vectors_beyond_the_first_few_are_searched_in_a_file_that_forgetting_wipes(db, monkeypatch):
+    files = open_files(monkeypatch)
+    memory = await with_many_blocks(db, monkeypatch)
+    assert [hit.text for hit in await memory.search(ME, "pet", NOW, 1)] == ["my dog barks"]
+    (file,) = files
+    file.seek(0)
+    assert any(file.read())
+    db.tell(memories, None, None)
+    file.seek(0)
+    assert not any(file.read())
+    assert [hit.text for hit in await memory.search(ME, "pet", NOW, 1)] == ["my dog barks"]
+    assert file.seek(0, 2) == (30 - vectors.BLOCKS_IN_MEMORY) * 2 * 256
+
+
+async def test_vectors_stay_in_memory_where_no_file_can_be_made(db, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/no/such/folder")
+    memory = await with_many_blocks(db, monkeypatch)
+    assert [hit.text for hit in await memory.search(ME, "pet", NOW, 1)] == ["my dog barks"]
+
+
 async def test_a_viewers_spaces_do_not_push_each_other_out_of_the_cache(db):
     memory = Memory(db, WordEmbedder())
     memory.indexes = Indexes(db, "words", limit=1)

@@ -36,9 +36,13 @@ fetch.is_public = lambda address: address.is_loopback
 """
 
 
+async def settled(world):
+    await world.settled(LONGEST_SECONDS, pause=0.05)
+
+
 async def say(person, text=None, **fields):
     person.post(text, **fields)
-    await person.world.settled(LONGEST_SECONDS)
+    await settled(person.world)
     return person.text
 
 
@@ -90,7 +94,7 @@ def post_media(world):
 
 async def media(me):
     post_media(me.world)
-    await me.world.settled(LONGEST_SECONDS)
+    await settled(me.world)
 
 
 async def refused(me):

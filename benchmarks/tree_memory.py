@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-SAMPLE_SECONDS = 0.005
+SAMPLE_SECONDS = 0.01
 
 
 def own_megabytes(pid):

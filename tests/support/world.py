@@ -30,7 +30,7 @@ NAMES = {OWNER: "Owner", FRIEND: "Friend", STRANGER: "Stranger"}
 COMMAND = [sys.executable, "-c", "from bot.cli import main; main()"]
 
 
-async def until(condition, seconds=20):
+async def until(condition, seconds=20, pause=0.005):
     """Call a plain or async function until it gives a true value, and return that."""
     deadline = time.monotonic() + seconds
     while True:
@@ -40,7 +40,7 @@ async def until(condition, seconds=20):
         if found:
             return found
         assert time.monotonic() < deadline, f"this never came true: {inspect.getsource(condition).strip()}"
-        await asyncio.sleep(0.005)
+        await asyncio.sleep(pause)
 
 
 class World:
@@ -136,7 +136,7 @@ class World:
         inherited = {name: value for name, value in os.environ.items() if re.match("PATH|HOME|LANG|HF_|SSL_", name)}
         return inherited | {name: value for name, value in (self.env | extra).items() if value is not None}
 
-    async def settled(self, seconds=40):
+    async def settled(self, seconds=40, pause=0.005):
         """Wait until every update is answered and every answer is sent."""
         unanswered = select(func.count()).select_from(inbox).where(inbox.c.done.is_(None)).scalar_subquery()
         unsent = select(func.count()).select_from(outbox).scalar_subquery()
@@ -145,7 +145,7 @@ class World:
         async def idle():
             return not self.telegram.unconfirmed and not await self.db.value(waiting)
 
-        await until(idle, seconds)
+        await until(idle, seconds, pause)
 
     def person(self, user=OWNER, chat=None, topic=None, language="en"):
         return Person(self, user, chat or user, topic, language)

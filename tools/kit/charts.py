@@ -10,6 +10,7 @@ from .child_main import allow_untouched
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 ChartKind: TypeAlias = Literal["bar", "line"]
 COLOURS = ("#1f6fb5", "#c75b00", "#2c8a4b", "#8a4fb0")
@@ -28,14 +29,20 @@ class Chart(NamedTuple):
     locale: str
 
 
-def draw_chart(chart: Chart) -> bytes:
-    """Draw a chart as a PNG."""
+def new_figure(height: float) -> "Figure":
+    """A figure as wide as a phone, and this many inches high."""
     allow_untouched(BLAS_MEGABYTES)
     import matplotlib
     from matplotlib.figure import Figure
 
     matplotlib.rcParams["text.parse_math"] = False  # "$5 or $6" is no formula.
-    figure = Figure(figsize=(4.4, _height_of(chart)), dpi=280, layout="constrained")
+    matplotlib.rcParams["agg.path.chunksize"] = 400  # Drawn in one go, a long jagged line would not fit in memory.
+    return Figure(figsize=(4.4, height), dpi=280, layout="constrained")
+
+
+def draw_chart(chart: Chart) -> bytes:
+    """Draw a chart as a PNG."""
+    figure = new_figure(_height_of(chart))
     axes = figure.subplots()
     if chart.kind == "bar":
         _draw_bars(axes, chart)

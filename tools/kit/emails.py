@@ -100,7 +100,8 @@ def _text(part: EmailMessage, bodies: Bodies, most_bytes: int) -> tuple[str, int
     charset = part.get_content_charset("us-ascii")
     is_html = part.get_content_subtype() == "html"
     if is_html and len(content) > MOST_BYTES_AS_TREE:
-        content = bytes(LargeHtml(content, "utf-8" if charset == "us-ascii" else charset).text)
+        encoding = "utf-8" if charset == "us-ascii" else charset
+        content = bytes(LargeHtml(content, encoding, most_bytes=most_bytes).text)
         charset = "utf-8"
         is_html = False
     size = len(content)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from math import inf
 from urllib.parse import urljoin
 
 FED_AT_ONCE = 1 << 16
@@ -18,10 +19,11 @@ SPACES = re.compile(r"\s+")
 class LargeHtml:
     """Reads HTML into its `title`, and its `text` in UTF-8, with a line for each paragraph and each row of a table.
 
-    With the `url` of a page, the text is Markdown with links, and leaves out the page's menus and footer.
+    With the `url` of a page, the text is Markdown with links, and leaves out the page's menus and footer. Reading
+    ends soon after `most_bytes` of text.
     """
 
-    def __init__(self, html: bytes, encoding: str | None, url: str = "") -> None:
+    def __init__(self, html: bytes, encoding: str | None, url: str = "", most_bytes: float = inf) -> None:
         from lxml import etree
 
         self.title = ""
@@ -39,6 +41,8 @@ class LargeHtml:
             parser = etree.HTMLParser(target=self, huge_tree=True)
         for start in range(0, len(html), FED_AT_ONCE):
             parser.feed(html[start : start + FED_AT_ONCE])
+            if len(self.text) > most_bytes:
+                break
         parser.close()
 
     # The parser calls these four.

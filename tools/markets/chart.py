@@ -2,23 +2,19 @@
 
 import io
 
-from tools.kit.charts import BLAS_MEGABYTES
-from tools.kit.child_main import allow_untouched
+from tools.kit.charts import new_figure
 
 
 def draw(
     title: str, days: list[int], prices: list[float], trend: dict[int, float], label: str, ticks: dict[int, str]
 ) -> bytes:
     """Draw the prices as a PNG. `trend` is a line through its points, and `label` says what it is."""
-    allow_untouched(BLAS_MEGABYTES)
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(4.4, 3.3), dpi=280, layout="constrained")
+    figure = new_figure(3.3)
     axes = figure.subplots()
     axes.axvspan(days[-1], max(trend), color="#f1f1f1", linewidth=0)
     axes.plot(days, prices, color="#1f6fb5", linewidth=1.6, marker="o", markersize=5, markevery=[-1])
     axes.plot(list(trend), list(trend.values()), "--", color="#c75b00", linewidth=1.3, label=label)
-    figure.suptitle(title, fontweight="bold", parse_math=False, wrap=True)
+    figure.suptitle(title, fontweight="bold", wrap=True)
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set_ylim(bottom=max(0, axes.get_ylim()[0]))
     axes.ticklabel_format(axis="y", style="plain", useOffset=False)

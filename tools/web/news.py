@@ -10,11 +10,10 @@ from tools.kit.spool import Content
 from tools.kit.times import iso
 
 from .opening import is_browser_only
-from .parsers import FeedEntry, parse_feed
+from .parsers import SMALL_FEED_BYTES, FeedEntry, parse_feed
 from .settings import WebSettings
 
 SERVICE = "Google News"
-SMALL_FEED_BYTES = 300_000
 
 
 class Story(TypedDict):

@@ -3,6 +3,7 @@
 import re
 from calendar import timegm
 from codecs import BOM_UTF8
+from contextlib import suppress
 from email.message import Message
 from io import BytesIO
 from typing import NamedTuple, NotRequired, TypedDict, cast
@@ -20,9 +21,12 @@ LONGEST_PUBLISHER = 100
 MEMORY_A_BYTE = 35
 MEMORY_A_TAG = 1200
 MEMORY_FOR_A_PAGE = 48 << 20
+ALWAYS_FITTING_BYTES = 30_000
 BALLAST = re.compile(
     rb"<(script|style|svg)[\s>].*?(?:</\1\s*>|\Z)|(?<=[\"'(])data:[\w/+.-]+;base64,[\w+/=]+", re.S | re.I
 )
+SMALL_FEED_BYTES = 300_000
+ARTICLE = re.compile(rb"<(description|summary|content|content:encoded)(?:\s[^<>]*)?(?<!/)>.*?(?:</\1\s*>|\Z)", re.S)
 END_OF_ENTRY = re.compile(rb"</(?:item|entry)\s*>")
 
 
@@ -61,6 +65,8 @@ def parse_page(content: bytes, content_type: str, url: str, first: int, find: st
 def parse_feed(content: bytes, limit: int) -> list[FeedEntry]:
     import feedparser
 
+    if len(content) > SMALL_FEED_BYTES:
+        content = ARTICLE.sub(b"", content)
     # Given bare bytes, it would try them as the name of a file.
     feed = feedparser.parse(BytesIO(_first_entries(content, limit)))
     if not feed.get("version"):
@@ -99,10 +105,13 @@ def _read_html(html: bytes, content_type: str, url: str) -> tuple[str, bytes]:
     """A page's title, and its main text as Markdown with its links."""
     if not _fits_as_tree(html):
         html = BALLAST.sub(b"", html)
+    title = ""
+    text = b""
     if _fits_as_tree(html):
-        title = _title(html)
-        text = _main_text(html, url).encode()
-    else:
+        with suppress(MemoryError):
+            title = _title(html)
+            text = _main_text(html, url).encode()
+    if not text and len(html) > ALWAYS_FITTING_BYTES:  # trafilatura also gives nothing when it runs out of memory.
         page = LargeHtml(html, _encoding_of(html, content_type), url)
         title = page.title
         text = bytes(page.text)

@@ -4,6 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from tools.kit.charts import Chart, draw_chart
+from tools.kit.child_process import in_child
 
 DAYS = [str(date(2030, 1, 1) + timedelta(days=n)) for n in range(300)]
 LONG = [f"Очень длинное название категории номер {n}" for n in range(12)]
@@ -74,3 +75,9 @@ def test_figures_are_written_in_the_users_language(drawn):
 def test_times_are_written_as_finely_as_their_span_needs(drawn, labels, ticks):
     (axes,) = drawn("line", labels, [38.5, 37]).axes
     assert set(words_of(axes.get_xticklabels())) == ticks
+
+
+async def test_long_jagged_lines_fit_in_a_child():
+    values = [float(number % 2) for number in range(5000)]
+    chart = Chart("line", "Noise", [str(number) for number in range(5000)], dict.fromkeys("abcd", values), "en")
+    assert (await in_child(draw_chart, chart, seconds=60)).startswith(b"\x89PNG")

@@ -20,10 +20,10 @@ COURTESIES = """(many )?thanks( a lot| so much| again)?, thank (you|u)( (so|very
     comment ça va, (большое )?спасибо( большое)?, спс, благодарю, пожалуйста, не за что, привет, здравствуй(те)?
     доброе утро, добрый (день|вечер), спокойной ночи, пока, как дела, а?(ха){2,}"""
 ACKNOWLEDGEMENTS = """ok(ay)?, kk, all ?right, got it, understood, i see, will do, sounds good, sure( thing)?, of course
-    great, perfect, cool, nice, awesome, super, very (good|well), all (set|done)
+    great, perfect, cool, nice, awesome, super, good, very (good|well), all (set|done)
     (i ve |i have |it s |that s |duly )?(added|noted|done|saved|removed|deleted|updated|cancell?ed)( it| that)?
     (i ll|i will) (remember( it| that)?|keep that in mind), (reminder|timer) set
-    alles klar, in ordnung, verstanden, gerne?, prima, perfekt, erledigt, notiert, hinzugefügt, gespeichert, gelöscht
+    alles klar, in ordnung, verstanden, gerne?, prima, (sehr )?gut, perfekt, erledigt, notiert, hinzugefügt, gespeichert, gelöscht
     vale, de acuerdo, entendido, perfecto, genial, muy bien, hecho, listo, anotado, añadido, guardado, eliminado
     d accord, entendu, compris, parfait, génial, très bien, ça marche, ça va, c est (fait|noté|bon)
     (bien )?noté, ajouté, enregistré, supprimé

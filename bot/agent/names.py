@@ -14,6 +14,7 @@ from memory.store.database import Database, Record
 from memory.store.scope import grants
 from tools.kit.context import Context
 from tools.kit.names import NameSource
+from tools.kit.tool import Tool
 
 MOST_NAMES = 12  # of each source
 MOST_BYTES = 240  # for the names of each source
@@ -44,12 +45,23 @@ class StoredNames:
         """The names that this chat sees now. Empty if there are none."""
         return names_line({source.name: await self._names_in(source, ctx) for source in self._sources})
 
+    async def applicable(self, tools: Iterable[Tool], ctx: Context) -> list[Tool]:
+        """These tools, without those that need a kind of thing of which the chat sees none."""
+        return [tool for tool in tools if not tool.needs_stored or await self._has_any(tool.needs_stored, ctx)]
+
+    async def _has_any(self, source_name: str, ctx: Context) -> bool:
+        tables = [table for source in self._sources if source.name == source_name for table in source.tables]
+        for table in tables:
+            for space in _spaces_seen(table, ctx):
+                if await self._rows(table, space):
+                    return True
+        return False
+
     async def _names_in(self, source: NameSource, ctx: Context) -> list[tuple[str, str]]:
         """A source's names, each with its group's title. Spaces take turns, so that a full one hides no other."""
         by_table_and_space = []
         for table in source.tables:
-            spaces = [grant.value for grant in grants(table, ctx.viewer) if grant.column == "scope"]
-            for space in spaces:
+            for space in _spaces_seen(table, ctx):
                 rows = [row for row in await self._rows(table, space) if not ctx.distrusts([row.author])]
                 by_table_and_space.append([(source.standard_name(row.name), ctx.title_of(space)) for row in rows])
         in_turns = (name for names in zip_longest(*by_table_and_space) for name in names if name)
@@ -75,6 +87,10 @@ def names_line(names_by_source: dict[str, list[tuple[str, str]]]) -> str:
     if not parts:
         return ""
     return f"Existing {'; '.join(parts)}"
+
+
+def _spaces_seen(table: Table, ctx: Context) -> list[int]:
+    return [grant.value for grant in grants(table, ctx.viewer) if grant.column == "scope"]
 
 
 def _names_query(table: Table) -> Select[str, int]:

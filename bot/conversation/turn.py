@@ -183,7 +183,7 @@ class AgentTurn:
             turn=self._turn,
             history=past.turns,
             media=self._attached.blobs,
-            tools=self._runtime.toolbox.offered(ctx),
+            tools=await self._runtime.names.applicable(self._runtime.toolbox.offered(ctx), ctx),
             insist=self._entry.retried,
         )
 

@@ -138,7 +138,11 @@ async def query_table(
 
 
 @tool(
-    example=N_("In that table the month comes first."), status=N_("Reading the file"), words=(), timeout=REREAD_SECONDS
+    example=N_("In that table the month comes first."),
+    status=N_("Reading the file"),
+    words=(),
+    timeout=REREAD_SECONDS,
+    needs_stored="files",
 )
 async def correct_reading(
     ctx: Context,

@@ -34,6 +34,7 @@ class Tool:
     credit: str = ""  # Added to an answer that used it, where the source's terms ask for that.
     needs: tuple[str, ...] = ()  # Settings without which it is not offered.
     needs_account: str = ""  # It is offered only in private, to a user who has connected an account of this kind.
+    needs_stored: str = ""  # It is declared only where the chat sees something of the NameSource with this name.
     owner_only: bool = False
     quiet_only: bool = False  # It is offered only in a silent run.
     approval: bool | Callable[..., Awaitable[str]] = False  # A function, called like `run`, writes the card.
@@ -58,6 +59,7 @@ class Options(TypedDict, total=False):
     credit: str
     needs: tuple[str, ...]
     needs_account: str
+    needs_stored: str
     owner_only: bool
     quiet_only: bool
     approval: bool | Callable[..., Awaitable[str]]

@@ -23,7 +23,8 @@ ACKNOWLEDGEMENTS = """ok(ay)?, kk, all ?right, got it, understood, i see, will d
     great, perfect, cool, nice, awesome, super, good, very (good|well), all (set|done)
     (i ve |i have |it s |that s |duly )?(added|noted|done|saved|removed|deleted|updated|cancell?ed)( it| that)?
     (i ll|i will) (remember( it| that)?|keep that in mind), (reminder|timer) set
-    alles klar, in ordnung, verstanden, gerne?, prima, (sehr )?gut, perfekt, erledigt, notiert, hinzugefügt, gespeichert, gelöscht
+    alles klar, in ordnung, verstanden, gerne?, prima, (sehr )?gut, perfekt
+    erledigt, notiert, hinzugefügt, gespeichert, gelöscht
     vale, de acuerdo, entendido, perfecto, genial, muy bien, hecho, listo, anotado, añadido, guardado, eliminado
     d accord, entendu, compris, parfait, génial, très bien, ça marche, ça va, c est (fait|noté|bon)
     (bien )?noté, ajouté, enregistré, supprimé

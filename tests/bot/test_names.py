@@ -105,5 +105,6 @@ def test_many_long_names_are_cut_short():
 async def test_the_tool_that_corrects_a_reading_is_declared_once_there_is_a_file(world, me):
     await next_request(me)
     assert "correct_reading" not in world.gemini.asked[-1].tools
+    world.gemini.otherwise = "A table."
     await me.upload("costs.csv", b"item,amount\ntea,3\n", caption="What is this?")
     assert "correct_reading" in world.gemini.asked[-1].tools

@@ -77,7 +77,7 @@ def tools_page() -> str:
             sentences.append("Waits for a tap.")
         rows.append([f"`{tool.name}({', '.join(arguments)})`", " ".join(sentences), tool.example])
     about = (
-        "The agent picks its tools itself, and `/tools` shows those that are on. Each description is the one that "
+        "The agent picks its tools itself, and `/tools` groups those that are on. Each description is the one that "
         "the model reads, and `?` marks an optional argument. To add one, see [Writing a tool](writing-a-tool.md)."
     )
     return f"# Tools\n\n{about}\n\n{table(['Tool', 'What it does', 'Try saying'], rows)}"

@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypedDict
 
+from tools.kit.abilities import Ability
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.tool import tool
@@ -25,6 +26,7 @@ SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi"
 PI = "3.14159265358979323846264338327950288419716939937510582"
 NOT_ARITHMETIC = re.compile(r"[^a-z0-9 .,()\[\]+*/%-]|\b0[box]")
 THOUSANDS = r"(?<![\d.])\d{1,3},\d{3}(?!\d)"
+ABILITY = Ability("calculate", "🧮", N_("Arithmetic"), N_("What is 15% of 84?"))
 
 
 class Calculation(TypedDict):

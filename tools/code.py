@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -11,6 +12,7 @@ from tools.kit.results import ToolResult
 from tools.kit.tool import tool
 
 MOST_PICTURES = 10
+ABILITY = Ability("run_code", "🎲", N_("Simulations and plots"), N_("Plot 1,000 rolls of two dice"))
 
 
 class ProgramOutput(TypedDict):

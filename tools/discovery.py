@@ -65,7 +65,7 @@ def describe_plugins(settings: SettingsSection, features: Features) -> str:
     toolbox.raise_problems()
     unknown = set(settings.section(PluginSettings).shared_tools) - toolbox.tools.keys()
     if unknown and not settings.value_of("MCP_CONFIG"):
-        raise ToolError(f"SHARED_TOOLS names {min(unknown)}, which is no tool. /tools lists them.")
+        raise ToolError(f"SHARED_TOOLS names {min(unknown)}, which is no tool. docs/tools.md lists them.")
     return ", ".join(sorted(features.added)) or "none"
 
 

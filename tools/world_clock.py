@@ -4,12 +4,15 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 from zoneinfo import ZoneInfo
 
+from tools.kit.abilities import Ability
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 from tools.kit.times import zone_of
 from tools.kit.tool import tool
 from tools.places.search import require_matches
+
+ABILITY = Ability("get_current_datetime", "🌍", N_("World clock"), N_("What time is it in Tokyo?"))
 
 
 class LocalTime(TypedDict):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from tools.kit.abilities import Ability
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
@@ -22,6 +23,7 @@ Notes = Annotated[str, Field(max_length=20_000)]
 Hour = Annotated[float, Field(ge=0, le=24)]
 TEXTS = ("title", "place", "notes", "who")
 WRITE_SECONDS = 45  # A write to a connected calendar takes several requests.
+ABILITY = Ability("create_calendar_event", "📅", N_("Calendar"), N_("Dentist on Friday at 3pm"), place=20)
 
 
 @tool(example=N_("Put lunch with the team on Friday at one."), words=(*TEXTS, "space"), timeout=WRITE_SECONDS)

@@ -17,6 +17,7 @@ from memory.facts import (
 from memory.forgetting import read_memories
 from memory.hits import SHOWN_KINDS
 from memory.store.scope import Viewer
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -30,6 +31,8 @@ from . import store
 from .display import SIGNS
 from .forgetting import show_forget_card
 from .searching import search
+
+ABILITY = Ability("remember", "🧠", N_("Memory"), N_("Remember that I eat no meat"), place=40)
 
 
 class Remembered(TypedDict):

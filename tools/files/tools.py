@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from pydantic import NonNegativeInt
 
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.charts import ChartKind
 from tools.kit.child_process import in_child
@@ -30,6 +31,7 @@ from .store import StoredFile
 
 LOOK_SECONDS = 100
 REREAD_SECONDS = 75
+ABILITY = Ability("read_file", "📄", N_("Documents, tables and photos"), N_("Sum up the contract I sent"), place=60)
 
 
 class ListedFile(TypedDict):

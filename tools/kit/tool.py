@@ -29,7 +29,7 @@ class Tool:
     parameters: JsonObject  # A JSON schema.
     run: Callable[..., Awaitable[Any]]  # Takes the context, then the checked arguments by name.
     check: Callable[[JsonObject], JsonObject] = dict  # Validates the model's arguments, or raises a ToolError.
-    example: str = ""  # Something to say that uses it, for /tools.
+    example: str = ""  # Something to say that uses it, for the manual, small models, and a plugin's line in /tools.
     status: str = ""  # Shown while it runs.
     credit: str = ""  # Added to an answer that used it, where the source's terms ask for that.
     needs: tuple[str, ...] = ()  # Settings without which it is not offered.

@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -17,6 +18,7 @@ from .names import OTHER_NAMES, standard_name
 
 State = Literal["open", "ticked"]
 ByName: TypeAlias = dict[str, dict[State, list[str]]]
+ABILITY = Ability("change_list", "📝", N_("Lists"), N_("Put milk on the shopping list"), place=30)
 
 
 class Lists(TypedDict):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.language import N_
@@ -17,6 +18,7 @@ from .tables import log_tables
 from .units import standard_unit
 
 TABLES = TableSource("logs", log_tables)
+ABILITY = Ability("log_entry", "📒", N_("Expenses and other logs"), N_("I spent 3.50 on coffee"), place=50)
 
 
 @tool(example=N_("I spent 3.50 on coffee."), words=("note", "unit"))

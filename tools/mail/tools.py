@@ -1,5 +1,6 @@
 """The tools that send email, and that search, read and watch a user's mailboxes."""
 
+from tools.kit.abilities import Ability
 from tools.kit.context import Context
 from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
@@ -14,6 +15,9 @@ from .searching import SearchResult, search_mailboxes
 from .settings import NEEDS, MailSettings
 from .store import MAIL
 from .watches import add_watch
+
+READING = Ability("search_mail", "📬", N_("Your mail"), N_("Has the school written?"))
+SENDING = Ability("send_email", "✉️", N_("Sending email"), N_("Email that to me@example.com"))
 
 
 async def _card(ctx: Context, recipient: str, subject: str, body: str) -> str:

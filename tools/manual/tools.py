@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 
 from memory.ranking import best_matches
 from memory.transcripts import stock_phrase
+from tools.kit.abilities import Ability
 from tools.kit.language import COMMAND, N_, _
 from tools.kit.tool import tool
 
@@ -16,6 +17,7 @@ MOST_PASSAGES = 4
 MOST_CHARACTERS = 1500  # With the commands, that is short enough to stay in the history.
 GENERAL_COMMANDS = ("/tools", "/help")
 NO_MATCH = stock_phrase("The manual has none of these words. Try other English ones, or point to these commands.")
+ABILITY = Ability("app_help", "❓", N_("Help with this bot"), N_("How do we share a list?"), place=200)
 
 
 class Help(TypedDict):

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pydantic import Field
 
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
@@ -24,6 +25,7 @@ from .watches import ShownWatch, add_watch
 
 Period = Literal["5d", "1mo", "3mo", "6mo", "ytd", "1y", "2y", "5y", "10y", "max"]
 Mark = Annotated[float | None, Field(gt=0)]
+ABILITY = Ability("get_stock_price", "📈", N_("Stock prices and exchange rates"), N_("How is Apple's stock doing?"))
 
 
 class LatestPrice(TypedDict):

@@ -8,6 +8,7 @@ from babel.units import format_unit
 from pydantic import Field
 
 from memory.transcripts import stock_phrase
+from tools.kit.abilities import Ability
 from tools.kit.changes import REMOVED_BY, changing
 from tools.kit.context import Context
 from tools.kit.language import N_, _
@@ -29,6 +30,8 @@ from .timing import check_pace, read_day_and_time, read_new_time, timing_of
 MOST_LISTED = 100
 WILL_BE_SENT = stock_phrase("It will be sent. You need say nothing more.")
 NagMinutes = Annotated[int, Field(ge=0, le=MOST_MINUTES)]
+REMINDERS = Ability("create_reminder", "⏰", N_("Reminders and timers"), N_("Remind me at 6pm to call Mum"), place=10)
+STANDING_ORDERS = Ability("schedule_task", "🤖", N_("Standing orders"), N_("Send me the news daily at 8am"), place=90)
 
 
 class Listing(TypedDict):

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from tools.kit.abilities import Ability
 from tools.kit.context import Context
 from tools.kit.language import N_, _
 from tools.kit.tool import tool
@@ -11,6 +12,7 @@ from .read_back import read_back
 from .settings import NEEDS, ThermostatSettings
 
 STAYS_OFF = N_("It is switched off, and this does not switch it on.")
+ABILITY = Ability("set_thermostat", "🌡", N_("The thermostat"), N_("Set the heating to 20 °C"))
 
 
 async def _card(ctx: Context, temperature: float, unit: str | None) -> str:

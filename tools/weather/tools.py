@@ -2,6 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
+from tools.kit.abilities import Ability
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
@@ -14,6 +15,7 @@ from .forecast import Forecast, fetch_forecast
 CREDIT = N_("Weather data: open-meteo.com")
 ONE_PLACE = N_("This is the weather at that one place, not in the whole region. For another place, name its town.")
 MOST_OTHER_PLACES = 3
+ABILITY = Ability("get_weather", "🌦", N_("The weather"), N_("Will it rain tomorrow?"), place=70)
 
 
 class PlaceTaken(TypedDict):

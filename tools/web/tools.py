@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from memory.transcripts import stock_phrase
+from tools.kit.abilities import Ability
 from tools.kit.changes import changing
 from tools.kit.child_process import in_child
 from tools.kit.context import Context
@@ -22,6 +23,7 @@ MOST_STORIES = 20
 LONGEST_QUERY = 400
 FALLBACK_SECONDS = 40
 SHOWN = stock_phrase("Google's answer and its sources have been sent to the user. Do not repeat or reword it.")
+ABILITY = Ability("web_search", "🔎", N_("Search, news and web pages"), N_("Who won the Tour de France?"), place=80)
 
 
 class GoogleOutput(TypedDict):

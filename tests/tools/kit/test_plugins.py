@@ -117,7 +117,7 @@ async def test_the_guides_tool_works(world):
     friend = world.person(FRIEND)
     assert await friend.use(call("paint_needed", area=30)) == {"output": "Friend needs 6 litres."}
     assert await friend.use(call("paint_needed", area=0)) == {"error": "The area must be above zero."}
-    assert "paint_needed: How much paint" in await friend.say("/tools")
+    assert "🧩 paint_needed\n“How much paint" in await friend.say("/tools")
 
 
 async def test_the_guides_command_answers_and_is_in_help_and_the_menu(world):

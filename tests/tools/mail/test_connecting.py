@@ -101,9 +101,9 @@ async def test_the_password_is_nowhere_in_clear_and_sealed_only_in_its_row(world
 
 
 async def test_the_tools_are_declared_only_to_the_mailboxs_user_in_private(world, ann):
-    assert "search_mail" in await ann.say("/tools")
+    assert "Your mail" in await ann.say("/tools")
     for other in (world.person(FRIEND), world.person(OWNER, GROUP)):
-        assert "search_mail" not in await other.say("/tools")
+        assert "Your mail" not in await other.say("/tools")
         assert not await has_mail_tools(other)
         assert "127.0.0.1" not in await other.say("/accounts")
     assert "/connect" in await world.person(FRIEND).say("/tools")

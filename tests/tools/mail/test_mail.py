@@ -145,12 +145,6 @@ async def test_a_tool_that_acts_is_the_owners_until_shared(world, mailbox, me, f
     assert not mailbox.mails
 
 
-async def test_tools_tells_only_the_owner_how_to_turn_one_on(me, friend):
-    assert "send_email is off. To turn it on, set SMTP_URL, EMAIL_FROM." in await me.say("/tools")
-    assert "web_search" in await friend.say("/tools")
-    assert "send_email" not in friend.text
-
-
 @pytest.mark.parametrize(("scheme", "option"), [("smtp", "tls_context"), ("smtps", "ssl_context")])
 async def test_a_remote_server_gets_the_password_only_over_verified_tls(world, monkeypatch, scheme, option):
     monkeypatch.setattr(smtp, "is_loopback", lambda host: False)

@@ -11,6 +11,7 @@ from babel.messages.pofile import read_po
 from bot.locales import LANGUAGES
 from tests.support.features import COMMANDS
 from tests.support.world import FRIEND
+from tools.discovery import built_in_tools
 
 ROOT = Path(__file__).parents[2]
 MARKS = ("_", "N_")
@@ -60,3 +61,18 @@ async def test_the_language_follows_telegram_until_one_is_picked_and_is_each_use
 
 async def test_a_language_without_a_catalogue_gets_english(world, me):
     assert "Nothing is scheduled" in await world.person(FRIEND, language="ja").say("/reminders")
+
+
+@pytest.mark.parametrize(
+    ("code", "other_form"),
+    [
+        ("fr", r"\b(tu|toi|te|ton|ta|tes|indique une|réessaie plus)\b"),
+        ("ru", r"\b(ты|теб[яе]|тво[йяеиёю]\w*|попробуй|укажи|пришли|проверь)\b"),
+        ("es", r"\busted(es)?\b"),
+    ],
+)
+def test_a_catalogue_addresses_users_in_one_form(code, other_form):
+    said_to_the_bot = {tool.example for tool in built_in_tools()}
+    with (ROOT / f"bot/locales/{code}.po").open("rb") as file:
+        said_to_users = [message.string for message in read_po(file) if message.id not in said_to_the_bot]
+    assert [text for text in said_to_users if re.search(other_form, text, re.I)] == []

@@ -10,7 +10,7 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.results import ToolResult
 
-from . import display, store
+from . import display, queue_store, store
 from .display import ShownEntry
 from .entry import RAN, Entry, EntryData, FormerState
 from .kinds import Firing, kind_named
@@ -76,12 +76,12 @@ def cancel_receipt(ctx: Context, entry: Entry) -> str:
 
 async def list_untimed(db: Database, kind: str) -> list[Entry]:
     """Every chat's entries of one kind that have no due time and are not paused."""
-    return await store.list_untimed(db, kind)
+    return await queue_store.list_untimed(db, kind)
 
 
 async def take_untimed(tx: Transaction, entry: Entry) -> Entry | None:
     """Delete such an entry in order to ring it, and return it as it is now. None if it is gone or paused."""
-    return await store.take_untimed(tx, entry)
+    return await queue_store.take_untimed(tx, entry)
 
 
 async def advance(firing: Firing) -> str:

@@ -10,7 +10,7 @@ from tools.kit.language import N_, _
 from tools.kit.messages import Bounce, Outgoing, Panel
 from tools.kit.times import iso, show
 
-from . import api, store
+from . import api, queue_store, store
 from .buttons import ring_buttons
 from .entry import MOST_NAGS, OPEN, RANG, Entry, Ring
 from .kinds import Firing
@@ -36,7 +36,7 @@ async def ring_reminder(firing: Firing) -> None:
     for earlier in superseded:
         await store.save_state(firing.tx, closed(earlier, firing.now))
     if series:  # The ring is an entry of its own, so that nothing done to it touches the series.
-        ring = await store.insert_rung(firing.tx, _opened(api.ring_of(entry), firing))
+        ring = await queue_store.insert_rung(firing.tx, _opened(api.ring_of(entry), firing))
     else:
         ring = _opened(api.retired(entry, RANG, firing.now), firing)
         await store.save_state(firing.tx, ring)

@@ -16,7 +16,7 @@ from tools.kit.jobs import LATE_SECONDS, Runtime
 from tools.kit.stored_data import StoredData
 from tools.kit.waiting import wait_for
 
-from . import store
+from . import queue_store
 from .entry import Entry
 from .kinds import Firing, Kind
 
@@ -39,13 +39,13 @@ class Scheduler:
         self._changed = asyncio.Event()
         self._failed: TTLCache[int, bool] = TTLCache(10_000, RETRY_SECONDS)
         self._postponed: TTLCache[int, bool] = TTLCache(10_000, POSTPONED_SECONDS)
-        store.on_change(self._db, self._changed.set)
+        queue_store.on_change(self._db, self._changed.set)
 
     async def run(self) -> None:
         while True:
             self._changed.clear()
             await self._repair_if_clock_went_back()
-            due = await store.next_due(self._db, self._skipped())
+            due = await queue_store.next_due(self._db, self._skipped())
             self._runtime.report_alive("scheduler")
             wait = LONGEST_SLEEP if due is None else due - time.time()
             if wait > 0:
@@ -60,7 +60,7 @@ class Scheduler:
         row = None
         try:
             async with self._db.transaction() as tx:
-                for row in await store.lock_due(tx, now, self._skipped(), BATCH):
+                for row in await queue_store.lock_due(tx, now, self._skipped(), BATCH):
                     entry = row.read()
                     if entry.recipient and entry.id not in confirmed:
                         continue  # It has come into the batch since, and is in the next.
@@ -81,7 +81,7 @@ class Scheduler:
         The others wait, since an outage must not be taken for someone's leaving.
         """
         membership = self._runtime.membership
-        errands = await store.due_for_others(self._db, now, self._skipped(), BATCH)
+        errands = await queue_store.due_for_others(self._db, now, self._skipped(), BATCH)
         people = {person for errand in errands for person in (errand.sender, errand.recipient)}
         await asyncio.gather(*(membership.confirm(person, insist=True) for person in people))
         confirmed = set()

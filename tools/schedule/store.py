@@ -1,9 +1,9 @@
-"""The SQL on the schedule."""
+"""The SQL on the schedule as a chat sees and changes it. queue_store.py has that on what is due."""
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import ColumnElement, Select, delete, func, select, update
 
@@ -22,26 +22,7 @@ from .entry import DONE, OPEN, RAN, RANG, REMINDER, TASK, Entry, EntryData, Form
 from .kinds import listed_kinds
 
 log = logging.getLogger(__name__)
-ACTIVE = schedule.c.paused == False  # noqa: E712  (SQLite uses the index only for this spelling)
 REWORDED = select(schedule).where(schedule.c.rewordings.is_not(None))
-
-
-@dataclass(frozen=True)
-class DueRow:
-    """An entry that has fallen due. Its data is read later, so that damaged data fails no other entry."""
-
-    id: int
-    kind: str
-    _row: Record
-
-    def read(self) -> Entry:
-        return _entry(self._row)
-
-
-class Errand(NamedTuple):
-    id: int
-    sender: int
-    recipient: int
 
 
 async def find(ctx: Context, reader: Reader, entry_id: int) -> Entry | None:
@@ -89,14 +70,14 @@ async def find_added(ctx: Context, reader: Reader, added: Mapping[str, Sequence[
 
 async def open_rings_of(tx: Transaction, series: Entry) -> list[Entry]:
     query = select(schedule).where(schedule.c.scope == series.scope, schedule.c.kind == OPEN).order_by(schedule.c.id)
-    return [ring for ring in await _all(tx, query) if ring.data.series == series.id]
+    return [ring for ring in await entries_of(tx, query) if ring.data.series == series.id]
 
 
 async def rung_since_last_turn(ctx: Context) -> list[Entry]:
     """The open rings of this very chat that it has not talked over since."""
     last_turn = select(func.max(turns.c.at)).where(ctx.sees(turns), turns.c.topic == ctx.chat.topic, turns.c.source > 0)
     talked_at = await ctx.db.value(last_turn) or 0
-    rings = await _all(ctx.db, _listed(ctx).where(schedule.c.kind == OPEN))
+    rings = await entries_of(ctx.db, _listed(ctx).where(schedule.c.kind == OPEN))
     here = [
         ring
         for ring in rings
@@ -111,7 +92,7 @@ async def list_past(ctx: Context, containing: str, since: float, limit: int) -> 
     last_event = func.coalesce(ring["done_at"].as_float(), ring["at"].as_float())
     query = select(schedule).where(ctx.sees(schedule), schedule.c.kind.in_([DONE, RANG]), last_event >= since)
     matching = query.where(schedule.c.text.icontains(containing, autoescape=True))
-    return await _all(ctx.db, matching.order_by(last_event.desc()).limit(limit))
+    return await entries_of(ctx.db, matching.order_by(last_event.desc()).limit(limit))
 
 
 async def list_ids(ctx: Context) -> list[int]:
@@ -120,19 +101,19 @@ async def list_ids(ctx: Context) -> list[int]:
 
 
 async def list_by_ids(ctx: Context, ids: Collection[int]) -> list[Entry]:
-    return await _all(ctx.db, _listed(ctx).where(schedule.c.id.in_(ids)))
+    return await entries_of(ctx.db, _listed(ctx).where(schedule.c.id.in_(ids)))
 
 
 async def list_containing(ctx: Context, text: str, limit: int) -> list[Entry]:
     matching = _listed(ctx).where(schedule.c.text.icontains(text, autoescape=True))
-    return await _all(ctx.db, matching.limit(limit))
+    return await entries_of(ctx.db, matching.limit(limit))
 
 
 async def list_of_kind(ctx: Context, reader: Reader, kind: str, due_before: float | None) -> list[Entry]:
     query = _listed(ctx).where(schedule.c.kind == kind)
     if due_before is not None:
         query = query.where(schedule.c.due < due_before)
-    return await _all(reader, query)
+    return await entries_of(reader, query)
 
 
 async def count_own(ctx: Context, reader: Reader, kind: str) -> int:
@@ -151,7 +132,7 @@ async def has_own(ctx: Context, reader: Reader) -> bool:
 async def lock_own_private(ctx: Context, tx: Transaction) -> list[Entry]:
     """The listed entries that ring in the user's private chat, whichever chat they are writing in."""
     in_private = visible(schedule, Viewer(ctx.user.id, ctx.user.id)) & schedule.c.recipient.is_(None)
-    return await _all(tx, _own(ctx).where(in_private).with_for_update())
+    return await entries_of(tx, _own(ctx).where(in_private).with_for_update())
 
 
 async def insert(
@@ -159,18 +140,18 @@ async def insert(
 ) -> Entry:
     outside = change.ctx.writes_outside_text
     columns = {"topic": change.ctx.topic_in_space, "recipient": recipient, "data": data.to_json()}
-    return _entry(await change.insert(schedule, **columns, kind=kind, text=text, due=due, outside=outside))
+    return entry_of(await change.insert(schedule, **columns, kind=kind, text=text, due=due, outside=outside))
 
 
 async def insert_entry(change: Change, entry: Entry) -> Entry:
     """Store an entry that was made from another, such as one ring of a series."""
-    return _entry(await change.insert(schedule, **_all_columns(entry)))
+    return entry_of(await change.insert(schedule, **all_columns(entry)))
 
 
 async def save(change: Change, entry: Entry) -> Entry:
     """Store a user's change to an entry that was read with a lock."""
     rewordings = list(entry.rewordings) or None
-    return _entry(
+    return entry_of(
         await change.update(
             schedule, entry, **_state_columns(entry), text=entry.text, rewordings=rewordings, outside=entry.outside
         )
@@ -181,27 +162,6 @@ async def remove(change: Change, *entries: Entry) -> None:
     await change.delete(schedule, *entries)
 
 
-def on_change(db: Database, callback: Callable[[], None]) -> None:
-    db.listen(schedule, lambda _before, _after: callback())
-
-
-async def next_due(db: Database, skipped: Collection[int]) -> float | None:
-    due: float | None = await db.value(_queue(skipped).with_only_columns(schedule.c.due).limit(1))
-    return due
-
-
-async def due_for_others(db: Database, now: float, skipped: Collection[int], limit: int) -> list[Errand]:
-    """Those of the next due entries that one member set for another."""
-    query = _queue(skipped).with_only_columns(*schedule.c["id", "author", "recipient"])
-    rows = await db.rows(query.where(schedule.c.due <= now).limit(limit))
-    return [Errand(*row) for row in rows if row.recipient]
-
-
-async def lock_due(tx: Transaction, now: float, skipped: Collection[int], limit: int) -> list[DueRow]:
-    rows = await tx.rows(_queue(skipped).where(schedule.c.due <= now).limit(limit).with_for_update())
-    return [DueRow(row.id, row.kind, row) for row in rows]
-
-
 async def save_state(tx: Transaction, entry: Entry, *, wakes_scheduler: bool = False) -> None:
     """Store what time has done to an entry: its kind, its due time, its data and when it rang."""
     await tx.execute(update(schedule).where(schedule.c.id == entry.id).values(_state_columns(entry)))
@@ -209,23 +169,8 @@ async def save_state(tx: Transaction, entry: Entry, *, wakes_scheduler: bool = F
         tx.changed(schedule)
 
 
-async def insert_rung(tx: Transaction, ring: Entry) -> Entry:
-    """Store the ring that a series has just given."""
-    return _entry(await tx.insert(schedule, **_all_columns(ring)))
-
-
 async def delete_expired(tx: Transaction, entry: Entry) -> None:
     await tx.execute(delete(schedule).where(schedule.c.id == entry.id))
-
-
-async def list_untimed(db: Database, kind: str) -> list[Entry]:
-    return await _all(db, select(schedule).where(_is_untimed(kind)))
-
-
-async def take_untimed(tx: Transaction, entry: Entry) -> Entry | None:
-    statement = delete(schedule).where(_is_untimed(entry.kind), schedule.c.id == entry.id)
-    row = await tx.row(statement.returning(schedule))
-    return _entry(row) if row else None
 
 
 class ScheduleData(StoredData):
@@ -263,7 +208,7 @@ class ScheduleData(StoredData):
         async with db.transaction() as tx:
             done_by_user = schedule.c.data["ring"]["done_by"].as_float() == user
             of_others = select(schedule).where(schedule.c.kind == DONE, ~owned_by(schedule, user))
-            for entry in await _all(tx, of_others.where(done_by_user)):
+            for entry in await entries_of(tx, of_others.where(done_by_user)):
                 assert entry.data.ring
                 ring = replace(entry.data.ring, done_by=None)
                 await save_state(tx, replace(entry, data=replace(entry.data, ring=ring)))
@@ -288,7 +233,7 @@ class ScheduleData(StoredData):
             return
         log.warning("The clock was ahead and has been set back. What rang early will ring again at its time")
         async with db.transaction() as tx:
-            for entry in await _all(tx, rang_early.with_for_update()):
+            for entry in await entries_of(tx, rang_early.with_for_update()):
                 if entry.has_rung and not entry.data.was:  # Its series rings again.
                     await delete_expired(tx, entry)
                 else:
@@ -318,21 +263,11 @@ def _own(ctx: Context) -> Select[*tuple[Any, ...]]:
     return select(schedule).where(schedule.c.author == ctx.user.id, schedule.c.kind.in_(listed_kinds(ctx)))
 
 
-def _queue(skipped: Collection[int]) -> Select[*tuple[Any, ...]]:
-    ready = ACTIVE & schedule.c.due.is_not(None) & schedule.c.id.not_in(skipped)
-    return select(schedule).where(ready).order_by(schedule.c.due, schedule.c.id)
-
-
-def _is_untimed(kind: str) -> ColumnElement[bool]:
-    # Having no due time is what lets the index find them.
-    return ACTIVE & schedule.c.due.is_(None) & (schedule.c.kind == kind)
-
-
 def _state_columns(entry: Entry) -> dict[str, object]:
     return {"kind": entry.kind, "due": entry.due, "data": entry.data.to_json(), "rang_at": entry.rang_at}
 
 
-def _all_columns(entry: Entry) -> dict[str, object]:
+def all_columns(entry: Entry) -> dict[str, object]:
     return _state_columns(entry) | {
         "scope": entry.scope,
         "author": entry.author,
@@ -344,16 +279,16 @@ def _all_columns(entry: Entry) -> dict[str, object]:
     }
 
 
-async def _all(reader: Reader, query: Select[*tuple[Any, ...]]) -> list[Entry]:
-    return [_entry(row) for row in await reader.rows(query)]
+async def entries_of(reader: Reader, query: Select[*tuple[Any, ...]]) -> list[Entry]:
+    return [entry_of(row) for row in await reader.rows(query)]
 
 
 async def _first(reader: Reader, query: Select[*tuple[Any, ...]]) -> Entry | None:
     row = await reader.row(query)
-    return _entry(row) if row else None
+    return entry_of(row) if row else None
 
 
-def _entry(row: Record) -> Entry:
+def entry_of(row: Record) -> Entry:
     return Entry(
         id=row.id,
         scope=row.scope,

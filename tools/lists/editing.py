@@ -54,6 +54,7 @@ async def apply_to_texts(
     lines = [line for key, line in on_list.items() if key in texts]
     missing = [text for key, text in texts.items() if key not in on_list]
     if action == "add":
+        await _add_own_copies(change, stored, lines)
         lines += await _add(change, name, missing)
         return await apply(change, stored, action, lines)
     if EVERY_ITEM in texts:
@@ -115,6 +116,13 @@ def _output(change: Change, stored: StoredList) -> ChangedItems:
     if title:
         output["space"] = title
     return output
+
+
+async def _add_own_copies(change: Change, stored: StoredList, lines: Sequence[Item]) -> None:
+    """Store the lines that only other members had added once more, so that they outlast those members' Erase."""
+    user = change.ctx.user.id
+    own = {item.text.casefold() for item in stored.items if user in item.writers}
+    await _add(change, stored.name, [line.text for line in lines if line.text.casefold() not in own])
 
 
 async def _add(change: Change, name: str, texts: list[str]) -> list[Item]:

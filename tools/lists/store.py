@@ -44,7 +44,7 @@ class StoredList:
 
     @property
     def lines(self) -> list[Item]:
-        """Each item once. Lists that were apart may both have it, and then it is open if it is in either."""
+        """Each item once. Two members, or lists that were apart, may both have it. It is open if either is."""
         by_text: dict[str, Item] = {}
         for item in self.items:
             earlier = by_text.get(item.text.casefold())

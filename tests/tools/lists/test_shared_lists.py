@@ -130,3 +130,14 @@ async def test_an_empty_list_stays_until_it_is_deleted(family):
     assert "The list “shopping”: milk, tea · 👥 Family" in family.me.text
     await family.me.tap("Undo")
     assert "['milk', 'tea']" in await result(family.partner, "show_lists")
+
+
+async def test_an_item_that_two_members_added_shows_once_and_outlasts_the_firsts_erase(family):
+    await family.partner_in_group.say("/list shopping: milk, eggs")
+    await family.me_in_group.say("/list shopping: Milk")
+    assert family.me_in_group.sees.count("⬜ milk") == 1
+    await family.partner.say("/erase")
+    await family.partner.tap("Erase")
+    await family.me_in_group.say("/list shopping")
+    assert "⬜ milk" in family.me_in_group.sees
+    assert "eggs" not in family.me_in_group.sees

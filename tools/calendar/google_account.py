@@ -24,6 +24,7 @@ from .google_items import CODE_PREFIX, when_of
 from .rows import GOOGLE, Code, Feed
 from .servers import google_api
 from .settings import CalendarSettings
+from .store import calendar_digest
 
 CODE_MINUTES = 15
 TRIES = 3
@@ -125,7 +126,8 @@ def _read_calendar_id(argument: str, own_address: str) -> str:
 
 async def _require_few_codes(ctx: Context, calendar_id: str) -> None:
     codes = await feed_store.all_codes(ctx.db)
-    if sum(code.author == ctx.user.id or code.calendar == calendar_id for code in codes) >= MOST_CODES_A_DAY:
+    names = (calendar_id, calendar_digest(calendar_id))
+    if sum(code.author == ctx.user.id or code.calendar in names for code in codes) >= MOST_CODES_A_DAY:
         raise ToolError(N_("That is too many codes for one day. Try again tomorrow."))
 
 

@@ -11,16 +11,17 @@ from memory.json_types import JsonObject
 from memory.store.batches import batches, pages
 from memory.store.clock_repair import set_back_column, set_back_marks
 from memory.store.database import Database, Reader, Record, Transaction
+from memory.store.erasing import run_in_batches
 from memory.store.moving import clashing_ids
 from memory.store.scope import Viewer, visible
 from memory.store.tables.subjects.calendar import calendar_codes, calendar_writes, events, feeds
-from tools.kit.changes import CHANGED, Change
+from tools.kit.changes import CHANGED, Change, digest_of
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.jobs import Origin
 from tools.kit.language import _
 from tools.kit.rewording import Rewording, noted, rewriters_of, take_back, writers_of
-from tools.kit.stored_data import StoredData
+from tools.kit.stored_data import StoredData, owned_by
 
 from .dates import DAY_SECONDS
 from .rewording import find_rewordings, reverse_rewordings
@@ -204,6 +205,11 @@ def stored_event(row: Record) -> StoredEvent:
     return StoredEvent(**columns)
 
 
+def calendar_digest(calendar_id: str) -> str:
+    """What stands for a calendar in the code of a user who has erased their data."""
+    return digest_of({"calendar": calendar_id})
+
+
 class CalendarData(StoredData):
     name = "calendar"
     tables = (feeds, events, calendar_codes, calendar_writes)
@@ -226,6 +232,17 @@ class CalendarData(StoredData):
                 columns = columns_of(event) | {"rewordings": remaining or None}
                 await tx.execute(update(events).where(events.c.id == row.id).values(columns))
                 tx.changed(events)
+
+    async def erase(self, db: Database, user: int) -> None:
+        """Delete the user's rows, but for enough of today's codes to count them, or Erase would buy more guesses."""
+        for table in (feeds, events, calendar_writes):
+            await run_in_batches(db, delete(table), owned_by(table, user))
+        async with db.transaction() as tx:
+            for row in await tx.rows(
+                select(calendar_codes).where(owned_by(calendar_codes, user), calendar_codes.c.code != "")
+            ):
+                emptied = {"calendar": calendar_digest(row.calendar), "code": "", "event": None, "tries_left": 0}
+                await tx.execute(update(calendar_codes).where(calendar_codes.c.id == row.id).values(emptied))
 
     async def before_move(self, tx: Transaction, old: int, new: int) -> None:
         doubled = await clashing_ids(tx, feeds, "url", old, new)

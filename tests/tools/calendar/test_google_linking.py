@@ -11,6 +11,7 @@ from memory.store.tables.subjects.calendar import calendar_codes
 from tests.support.calendar import create, titles
 from tests.support.google_calendar import ADDRESS, refusal, timed
 from tests.support.world import until
+from tools.calendar import feed_store, google_account
 from tools.calendar.checks import check_google
 from tools.kit.errors import ToolError
 
@@ -155,3 +156,14 @@ async def test_the_check_names_each_fault_of_the_key(world, google, tmp_path):
     google.interfere = switched_off
     with pytest.raises(ToolError, match="enable it"):
         await check(google.key)
+
+
+async def test_erase_gives_no_more_codes_and_keeps_no_calendars_id(world, google, me, friend, monkeypatch):
+    monkeypatch.setattr(google_account, "MOST_CODES_A_DAY", 1)
+    google.roles[MINE] = "writer"
+    await friend.say(f"/connect google {MINE}")
+    await friend.say("/erase")
+    await friend.tap("Erase")
+    assert MINE not in str(await feed_store.all_codes(world.db))
+    assert "too many" in await friend.say(f"/connect google {SHARED}")
+    assert "too many" in await me.say(f"/connect google {MINE}")

@@ -49,6 +49,19 @@ class RemoveEntry(ButtonData):
     entry_id: int
 
 
+@dataclass(frozen=True)
+class OfferDeletion(ButtonData):
+    action = "logdel"
+    entry_id: int
+
+
+@dataclass(frozen=True)
+class DeleteLog(ButtonData):
+    action = "logdelete"
+    entry_id: int
+    shown_count: int
+
+
 @command("log", N_("Note down expenses, weight or anything else"), takes_edits=True)
 async def show_or_add(request: Request) -> Reply:
     seen = await store.logs_of(request.ctx, request.ctx.db)
@@ -58,13 +71,16 @@ async def show_or_add(request: Request) -> Reply:
         seen = [log for log in seen if log.space == ctx.space]
     asked = parse_command(text, {log.name for log in seen}, ctx.user.language)
     wants_file = asked.value is None and asked.note.casefold() in ("export", "csv")
-    if asked.adds and not wants_file:
+    wants_deletion = asked.value is None and asked.note.casefold() == "delete"
+    if asked.adds and not wants_file and not wants_deletion:
         return await _add(request, ctx, seen, asked)
     log = meant_by_name(ctx, asked.name, [log for log in seen if log.name == asked.name])
     if not log:
         return _overview(ctx, seen, asked.name)
     if wants_file:
         return Outgoing(file=await csv_file(ctx, log))
+    if wants_deletion:
+        return _deletion_question(ctx, log)
     return await _show(request, ctx, log)
 
 
@@ -83,6 +99,27 @@ async def remove_entry(request: Request, data: RemoveEntry) -> Reply:
     async with changing(request.ctx) as change:
         await editing.remove(change, await editing.require_entry(change, data.entry_id))
     return None
+
+
+@button(OfferDeletion)
+async def offer_deletion(request: Request, data: OfferDeletion) -> Reply:
+    return _deletion_question(request.ctx, await _log_with(request.ctx, data.entry_id))
+
+
+@button(DeleteLog, spent=True)
+async def delete_log(request: Request, data: DeleteLog) -> Reply:
+    log = await _log_with(request.ctx, data.entry_id)
+    async with changing(request.ctx.within(log.space)) as change:
+        await editing.delete_log(change, log, data.shown_count)
+    return None
+
+
+def _deletion_question(ctx: Context, log: Log) -> Outgoing:
+    text = _("Delete the whole log “{name}”? Entries: {count}", name=log.name, count=log.count)
+    text += tag(ctx.title_of(log.space))
+    if log.count > editing.MOST_UNDONE:
+        text += "\n" + _("That is too many for Undo, so export it first if you may need it.")
+    return Outgoing(text, [[DeleteLog(log.last_id, log.count).button("🗑 " + _("Delete all entries"))]])
 
 
 async def _add(request: Request, ctx: Context, seen: Sequence[Log], asked: LogCommand) -> str | None:
@@ -134,7 +171,9 @@ async def _show(request: Request, ctx: Context, log: Log) -> Outgoing:
     request.note_listing("log", lines)
     removals = [RemoveEntry(entry.id).button(f"🗑 {number}") for number, entry in enumerate(entries, 1)]
     rows = [removals[start : start + 4] for start in range(0, len(removals), 4)]
-    message = Outgoing(text_of(lines), [*rows, [ExportLog(entries[-1].id).button("📄 " + _("Export as CSV"))]])
+    rows.append([ExportLog(entries[-1].id).button("📄 " + _("Export as CSV"))])
+    rows.append([OfferDeletion(entries[-1].id).button(_("Delete this log…"))])
+    message = Outgoing(text_of(lines), rows)
     with suppress(ToolError):  # The entries are worth having without it.
         message.file = await chart_of(ctx, log)
     return message
@@ -142,6 +181,7 @@ async def _show(request: Request, ctx: Context, log: Log) -> Outgoing:
 
 async def _log_with(ctx: Context, entry_id: int) -> Log:
     entry = await store.find_entry(ctx, ctx.db, entry_id)
-    if not entry:
-        raise ToolError(N_("That entry is no longer in its log."))
-    return Log(entry.space, entry.log)
+    for log in await store.logs_of(ctx, ctx.db):
+        if entry and (log.space, log.name) == (entry.space, entry.log):
+            return log
+    raise ToolError(N_("That entry is no longer in its log."))

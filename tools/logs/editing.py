@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import NotRequired, TypedDict
 
-from tools.kit.changes import Change
+from tools.kit.changes import CHANGED, REMOVED_BY, Change
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
-from tools.kit.language import N_
+from tools.kit.language import N_, _
 from tools.kit.phrases.patterns import WEEKDAY
 from tools.kit.results import ToolResult
 from tools.kit.spaces import meant_by_name
@@ -19,6 +19,7 @@ from .display import figures_beside, line_of
 from .store import Log, LogEntry
 
 MOST_ENTRIES = 100_000  # for each user
+MOST_UNDONE = 2000  # Undo's record holds every deleted entry, and is read whole.
 LONGEST_NAME = 30
 LONGEST_UNIT = 20
 LONGEST_NOTE = 1000
@@ -81,6 +82,16 @@ async def correct(change: Change, old: LogEntry, new: LogEntry) -> ToolResult[Lo
 async def remove(change: Change, entry: LogEntry) -> ToolResult[Logged]:
     await store.remove(change, entry)
     return await _confirm(change, entry, "🗑")
+
+
+async def delete_log(change: Change, log: Log, shown_count: int) -> None:
+    """Remove all of a log's entries, unless it has more or fewer than the user was told."""
+    if await store.count_in(change.ctx, change.tx, log) != shown_count:
+        raise ToolError(CHANGED)
+    await store.remove_all(change, log, can_undo=shown_count <= MOST_UNDONE)
+    deleted = _("The log “{name}”. Entries: {count}", name=log.name, count=shown_count)
+    await change.tell_group(REMOVED_BY, deleted)
+    change.done(None, f"🗑 {deleted}", outside=log.outside)
 
 
 async def require_entry(change: Change, entry_id: int) -> LogEntry:

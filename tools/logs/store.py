@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Integer, cast, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Integer, cast, delete, func, select, tuple_, update
 
 from memory.store.database import Database, Reader, Record
 from memory.store.tables.subjects.logs import log_entries
@@ -152,6 +152,22 @@ async def correct(change: Change, old: LogEntry, new: LogEntry) -> LogEntry:
 
 async def remove(change: Change, entry: LogEntry) -> None:
     await change.delete(log_entries, entry)
+
+
+async def count_in(ctx: Context, reader: Reader, log: Log) -> int:
+    count: int = await reader.value(select(func.count()).where(_in_log(ctx, log)))
+    return count
+
+
+async def remove_all(change: Change, log: Log, *, can_undo: bool) -> None:
+    in_log = _in_log(change.ctx, log)
+    if can_undo:
+        await change.delete(log_entries, *map(_entry, await change.tx.rows(select(log_entries).where(in_log))))
+        return
+    for row in await change.tx.rows(select(log_entries).where(in_log).limit(1)):
+        change.note_space(log_entries, row)
+    await change.tx.execute(delete(log_entries).where(in_log))
+    change.tx.changed(log_entries)
 
 
 def _in_log(ctx: Context, log: Log) -> ColumnElement[bool]:

@@ -7,7 +7,7 @@ import pytest
 from tests.support.gemini import call, calls
 from tests.support.schedule import BERLIN
 from tests.support.stored import everything
-from tools.logs import store
+from tools.logs import editing, store
 
 
 async def rows(person, sql="select value, unit, note, who from expenses", **more):
@@ -176,3 +176,35 @@ async def test_erase_takes_a_users_entries_and_corrections(world, family):
     await family.partner.tap("Erase")
     assert await rows(family.me) == [[10, "", "bread", "Owner"]]
     assert "zebra" not in await everything(world)
+
+
+async def test_a_whole_log_is_deleted_after_a_tap_and_comes_back_with_undo(me):
+    for entry in ("expenses 3 tea", "expenses 4 cake", "weight 70"):
+        await me.say(f"/log {entry}")
+    assert await me.say("/log expenses delete") == "Delete the whole log “expenses”? Entries: 2"
+    assert await me.tap("Delete all entries") == "🗑 The log “expenses”. Entries: 2"
+    await me.say("/log")
+    assert me.messages[0].labels == ["weight (1)"]
+    await me.tap("Undo")
+    await me.say("/log")
+    assert me.messages[0].labels == ["expenses (2)", "weight (1)"]
+
+
+async def test_a_log_that_has_grown_since_the_question_is_not_deleted(family):
+    await family.me_in_group.say("/log expenses 3 tea")
+    await family.me.say("/log expenses")
+    assert "👥 Family" in await family.me.tap("Delete this log")
+    await family.partner_in_group.say("/log expenses 4 cake")
+    assert "changed since" in await family.me.tap("Delete all entries")
+
+
+async def test_a_long_log_is_deleted_with_no_undo_and_its_group_is_told(family, monkeypatch):
+    monkeypatch.setattr(editing, "MOST_UNDONE", 0)
+    await family.me_in_group.say("/log expenses 3 tea")
+    await family.me.say("/log private expenses 5 gift")
+    assert "too many for Undo" in await family.me.say("/log Family expenses delete")
+    await family.me.tap("Delete all entries")
+    assert "Undo" not in family.me.sees
+    assert "Owner removed: The log “expenses”" in family.me_in_group.text
+    await family.me.say("/log")
+    assert family.me.messages[0].labels == ["expenses (1)"]

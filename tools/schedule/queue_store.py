@@ -27,10 +27,14 @@ class DueRow:
         return entry_of(self._row)
 
 
-class Errand(NamedTuple):
+class Parties(NamedTuple):
+    """Whom an entry concerns, which is read before it is locked."""
+
     id: int
-    sender: int
-    recipient: int
+    kind: str
+    scope: int
+    author: int
+    recipient: int | None
 
 
 def on_change(db: Database, callback: Callable[[], None]) -> None:
@@ -42,11 +46,9 @@ async def next_due(db: Database, skipped: Collection[int]) -> float | None:
     return due
 
 
-async def due_for_others(db: Database, now: float, skipped: Collection[int], limit: int) -> list[Errand]:
-    """Those of the next due entries that one member set for another."""
-    query = _queue(skipped).with_only_columns(*schedule.c["id", "author", "recipient"])
-    rows = await db.rows(query.where(schedule.c.due <= now).limit(limit))
-    return [Errand(*row) for row in rows if row.recipient]
+async def parties_of_due(db: Database, now: float, skipped: Collection[int], limit: int) -> list[Parties]:
+    query = _queue(skipped).with_only_columns(*schedule.c[Parties._fields])
+    return [Parties(*row) for row in await db.rows(query.where(schedule.c.due <= now).limit(limit))]
 
 
 async def lock_due(tx: Transaction, now: float, skipped: Collection[int], limit: int) -> list[DueRow]:

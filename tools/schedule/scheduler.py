@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Sequence
 
 from cachetools import TTLCache
 from prometheus_client import Histogram
@@ -17,8 +18,9 @@ from tools.kit.stored_data import StoredData
 from tools.kit.waiting import wait_for
 
 from . import queue_store
-from .entry import Entry
+from .entry import TASK, Entry
 from .kinds import Firing, Kind
+from .queue_store import Parties
 
 log = logging.getLogger(__name__)
 BATCH = 10  # Few enough that answers find the database free in between.
@@ -56,7 +58,9 @@ class Scheduler:
 
     async def ring_due(self, now: float) -> None:
         """Ring one batch. An entry that fails takes the batch back with it, and then sits out for a while."""
-        confirmed = await self._confirm_errands(now)
+        due = await queue_store.parties_of_due(self._db, now, self._skipped(), BATCH)
+        await self._confirm_authors_of_tasks(due)
+        confirmed = await self._confirm_errands(due)
         row = None
         try:
             async with self._db.transaction() as tx:
@@ -75,22 +79,27 @@ class Scheduler:
     def _skipped(self) -> list[int]:
         return [*self._failed, *self._postponed]
 
-    async def _confirm_errands(self, now: float) -> set[int]:
+    async def _confirm_authors_of_tasks(self, due: Sequence[Parties]) -> None:
+        """Ask whether those whose tasks are due in groups are still there, since leaving ends them."""
+        authors = {each.author for each in due if each.kind == TASK and each.scope != each.author}
+        await asyncio.gather(*map(self._runtime.membership.confirm, authors))
+
+    async def _confirm_errands(self, due: Sequence[Parties]) -> set[int]:
         """Ask whether those who remind each other still share a group, and return the entries where that is known.
 
         The others wait, since an outage must not be taken for someone's leaving.
         """
         membership = self._runtime.membership
-        errands = await queue_store.due_for_others(self._db, now, self._skipped(), BATCH)
-        people = {person for errand in errands for person in (errand.sender, errand.recipient)}
+        errands = {each.id: (each.author, each.recipient) for each in due if each.recipient}
+        people = {person for pair in errands.values() for person in pair}
         await asyncio.gather(*(membership.confirm(person, insist=True) for person in people))
         confirmed = set()
-        for errand in errands:
-            is_unsure = membership.is_unsure_of(errand.sender) or membership.is_unsure_of(errand.recipient)
-            if is_unsure and not share_a_group(membership, errand.sender, errand.recipient):
-                self._postponed[errand.id] = True
+        for entry_id, (sender, recipient) in errands.items():
+            is_unsure = membership.is_unsure_of(sender) or membership.is_unsure_of(recipient)
+            if is_unsure and not share_a_group(membership, sender, recipient):
+                self._postponed[entry_id] = True
             else:
-                confirmed.add(errand.id)
+                confirmed.add(entry_id)
         return confirmed
 
     async def _ring(self, tx: Transaction, entry: Entry) -> None:

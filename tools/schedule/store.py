@@ -15,6 +15,7 @@ from memory.store.tables.subjects.schedule import schedule
 from memory.sweep import Removal, Sweep
 from tools.kit.changes import Change
 from tools.kit.context import Context
+from tools.kit.language import _
 from tools.kit.rewording import reversed_text, rewordings_of, rewriters_of, take_back
 from tools.kit.stored_data import StoredData, owned_by
 
@@ -219,6 +220,13 @@ class ScheduleData(StoredData):
                 text = reversed_text(theirs, "text", row.text)
                 statement = update(schedule).where(schedule.c.id == row.id)
                 await tx.execute(statement.values(text=text, rewordings=remaining or None))
+
+    async def after_leaving(self, tx: Transaction, user: int, group: int) -> list[str]:
+        """End the user's tasks there, which run in their name and which nobody else can change."""
+        tasks = delete(schedule).filter_by(scope=group, author=user, kind=TASK)
+        ended = await tx.rows(tasks.returning(schedule.c.text))
+        tx.changed(schedule)
+        return ["🤖 " + _("I have ended this task of the member who has left: {task}", task=row.text) for row in ended]
 
     async def follow_access(
         self, tx: Transaction, has_access: Callable[[ColumnElement[int]], ColumnElement[bool]]

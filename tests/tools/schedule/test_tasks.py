@@ -1,8 +1,9 @@
 import time
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
+from bot.membership import households
 from memory.store.tables.subjects.schedule import schedule
 from tests.support.gemini import call
 from tests.support.schedule import MAY, make_due
@@ -81,3 +82,21 @@ async def test_a_task_waits_for_a_tap_beside_outside_text(world, me):
     await me.say("Do this", forward_origin={"type": "hidden_user", "date": 1, "sender_user_name": "Someone"})
     assert not await world.db.rows(select(schedule))
     assert "🤖 Sum up" in await me.tap("Confirm")
+
+
+@pytest.mark.parametrize("announced", [True, False])
+async def test_leaving_a_group_ends_ones_tasks_there_and_nothing_else(world, family, monkeypatch, announced):
+    task = call("schedule_task", instruction="Sum up", when=MAY, repeat="FREQ=DAILY")
+    await family.partner.use(task)
+    await family.partner_in_group.use(task)
+    await family.partner_in_group.say("/remind 2031-05-01 09:00 bins")
+    await family.partner_in_group.leave(announced)
+    monkeypatch.setattr(households, "FRESH_SECONDS", 0)
+    asked = len(world.gemini.asked)
+    in_group = (schedule.c.scope == GROUP) & (schedule.c.kind == "task")
+    await world.db.execute(update(schedule).where(in_group).values(due=time.time()))
+    await family.me_in_group.hears("I have ended this task of the member who has left: Sum up")
+    await world.settled()
+    assert len(world.gemini.asked) == asked
+    assert "bins" in await family.me_in_group.say("/reminders")
+    assert "Sum up" in await family.partner.say("/reminders")

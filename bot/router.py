@@ -197,12 +197,11 @@ async def _run_button(request: Request) -> Reply:
         data = handler.data.decode(incoming.text)
     except ValueError:
         return _(DEAD_BUTTON)
-    reply = await handler.run(request, data)
-    if handler.spent:
+    if handler.spent:  # First, so that the handler can draw the message anew. If it fails, these are dropped.
         other_rows = [row for row in incoming.buttons if all(button.action != incoming.text for button in row)]
         request.also_send(Outgoing(buttons=other_rows, edit=incoming.message))
         request.writes_with_reply.append(lambda tx: panels.note_overwritten(tx, request.ctx.chat, incoming.message))
-    return reply
+    return await handler.run(request, data)
 
 
 async def _owes_only_its_receipt(request: Request) -> bool:

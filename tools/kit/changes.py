@@ -23,11 +23,12 @@ from .context import Card, Context
 from .errors import ToolError
 from .exposure import Stakes
 from .guarding import guard
-from .language import N_, _
+from .language import N_, _, speaking
 from .messages import Button, Chat, Outgoing
 from .receipts import ELSEWHERE, UndoStep
 from .results import Outcome, ToolResult
 from .spaces import tag
+from .users import load_user
 
 Output = TypeVar("Output")
 LARGE_BYTES = 50_000
@@ -63,7 +64,7 @@ class Change:
         self.stakes = Stakes()
         self._overwritten: Counter[str] = Counter()  # by table
         self.other_space: int | None = None  # Where it wrote, if not in the chat's own space.
-        self.told = ""  # The line by which that group has heard of it.
+        self.told = ""  # The line by which that group, or that user, has heard of it.
 
     async def insert(self, table: Table, **values: Any) -> Record:
         await require_room(self.tx, values.values())
@@ -137,6 +138,14 @@ class Change:
         self.told = _(sentence, name=ctx.user.name, item=" ".join(item.split())[:LONGEST_TOLD])
         chat = Chat(self.other_space, max(topic, 0))
         await ctx.services.outbox.put(self.tx, chat, ctx.user.id, Outgoing(self.told, silent=True), bulk=True)
+
+    async def tell_user(self, user_id: int, sentence: str, item: str) -> None:
+        """Tell another user of this in their private chat and their language. `sentence` is as for `tell_group`."""
+        ctx = self.ctx
+        user = await load_user(self.tx, user_id, None, private=False)
+        async with speaking(user.language, ctx.services.use_language):
+            self.told = _(sentence, name=ctx.user.name, item=item)
+            await ctx.services.outbox.put(self.tx, Chat(user_id), user_id, Outgoing(self.told))
 
     def note_space(self, table: Table, row: Record) -> None:
         """Note where a row that is written lives. Raises a ToolError if the user has just left that group."""

@@ -1,7 +1,7 @@
 """Taking a change back, by the steps that its receipt holds."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -18,9 +18,12 @@ from .changes import CHANGED, Change, changing, lasting_fields, require_room, ro
 from .context import Context
 from .errors import ToolError
 from .language import N_, _
+from .messages import Chat, Outgoing
 from .receipts import ELSEWHERE, Receipt, UndoStep, find_receipt, mark_undone
 from .registry import Registered
 from .stored_data import StoredData
+
+UNDONE = N_("↩️ Undone: {item}")
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,16 @@ class UndoElsewhere(Registered):
     run: Callable[[Context, JsonObject], Awaitable[None]]
 
 
-async def undo(ctx: Context, receipt_id: int) -> None:
-    """Take a change back, unless one of its rows has changed since."""
+@dataclass(frozen=True)
+class RedrawAfterUndo(Registered):
+    """Gives the edits for the messages that show a table's rows, once a change to those has been taken back."""
+
+    name: str  # Of the table.
+    run: Callable[[Context, Collection[int]], Awaitable[list[tuple[Chat, Outgoing]]]]  # Takes the rows' ids.
+
+
+async def undo(ctx: Context, receipt_id: int) -> Mapping[str, Collection[int]]:
+    """Take a change back, unless one of its rows has changed since. Returns the rows' ids, by table."""
     is_elsewhere = await _undo_elsewhere(ctx, receipt_id)
     async with changing(ctx) as change:
         tx = change.tx
@@ -59,9 +70,12 @@ async def undo(ctx: Context, receipt_id: int) -> None:
         for data in ctx.services.registry.of(StoredData).values():
             if any(table.name in row_ids for table in data.tables):
                 await data.after_undo(tx, receipt.source, row_ids)
-        if receipt.told:
-            await change.tell_group(N_("↩️ Undone: {item}"), receipt.told)
+        if receipt.told and receipt.space > 0:  # It was another user's row, and no group's.
+            await change.tell_user(receipt.space, UNDONE, receipt.told)
+        elif receipt.told:
+            await change.tell_group(UNDONE, receipt.told)
         change.done(None, "↩️ " + _("Undone: {receipt}", receipt=receipt.text), outside=receipt.outside)
+    return row_ids
 
 
 async def _find_undoable(ctx: Context, reader: Reader, receipt_id: int) -> Receipt:

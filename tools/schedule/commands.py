@@ -15,6 +15,7 @@ from tools.kit.paging import page_of
 from tools.kit.phrases import Reading, read_reminder
 from tools.kit.spaces import split_off_space
 from tools.kit.times import zone_of
+from tools.kit.undo import RedrawAfterUndo
 
 from . import api, display, store, tools
 from .addressees import begins_with_housemate
@@ -24,6 +25,7 @@ from .editing import move_ring
 from .entry import EntryData
 from .nagging_phrase import split_off_nagging
 from .reminders import reminder_to_correct, set_reminder
+from .ringing import redraw_rings
 from .skipping import skip
 from .timing import timing_of
 
@@ -36,6 +38,7 @@ USAGE = N_(
     "/remind call the dentist tomorrow 9am\n/remind every Monday at 18:30 swimming\n"
     "/remind at 8pm take the tablet until done"
 )
+REDRAW = RedrawAfterUndo("schedule", redraw_rings)
 
 
 @command("remind", N_("Set a reminder"), usage=USAGE, takes_edits=True)

@@ -88,7 +88,7 @@ async def _mark_next_ring_done(change: Change, series: Entry) -> ToolResult[Past
 
 async def _confirm(change: Change, done: Entry) -> ToolResult[PastRing]:
     ctx = change.ctx
-    await tell_sender(ctx, change.tx, done, N_("✅ {name} has done this: {item}"))
+    await tell_sender(change, done, N_("✅ {name} has done this: {item}"))
     output = _past_ring(ctx, done, {ctx.user.id: ctx.user.name})
     return change.done(output, _receipt(ctx, done), outside=ctx.is_outside(done))
 

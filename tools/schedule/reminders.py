@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from memory.store.database import Reader, Transaction
-from tools.kit.changes import changing
+from memory.store.database import Reader
+from tools.kit.changes import Change, changing
 from tools.kit.commands import ALREADY_ACTED
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
-from tools.kit.language import _, speaking
-from tools.kit.messages import Chat, Outgoing
+from tools.kit.language import _
 from tools.kit.phrases import Reading
 from tools.kit.results import ToolResult
-from tools.kit.users import load_user
 
 from . import api, display, store
 from .addressees import for_whom
@@ -56,11 +54,7 @@ async def reminder_to_correct(ctx: Context, reader: Reader, added: Mapping[str, 
     return earlier
 
 
-async def tell_sender(ctx: Context, tx: Transaction, entry: Entry, sentence: str) -> None:
-    """If another member set this reminder for the user, tell them in their language. `sentence` is marked with `N_`."""
-    if entry.recipient != ctx.user.id:
-        return
-    sender = await load_user(tx, entry.author, None, private=False)
-    async with speaking(sender.language, ctx.services.use_language):
-        message = Outgoing(_(sentence, name=ctx.user.name, item=entry.text))
-        await ctx.services.outbox.put(tx, Chat(entry.scope, max(entry.topic, 0)), entry.author, message)
+async def tell_sender(change: Change, entry: Entry, sentence: str) -> None:
+    """If another member set this reminder for the user, tell them. `sentence` is marked with `N_`."""
+    if entry.recipient == change.ctx.user.id:
+        await change.tell_user(entry.author, sentence, entry.text)

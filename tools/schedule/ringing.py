@@ -1,14 +1,17 @@
 """What reminders do when they fall due: ringing, asking again, and closing."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from tools.kit import panels
+from tools.kit.context import Context
 from tools.kit.groups import share_a_group
 from tools.kit.jobs import LATE_SECONDS, Origin, lateness
 from tools.kit.language import N_, _
-from tools.kit.messages import Bounce, Outgoing, Panel
+from tools.kit.messages import Bounce, Chat, Outgoing, Panel
 from tools.kit.times import iso, show
+from tools.kit.users import load_user
 
 from . import api, queue_store, store
 from .buttons import ring_buttons
@@ -64,6 +67,20 @@ async def delete_expired(firing: Firing) -> None:
     await store.delete_expired(firing.tx, firing.entry)
 
 
+async def redraw_rings(ctx: Context, entry_ids: Collection[int]) -> list[tuple[Chat, Outgoing]]:
+    """The edits that give a ring's message its words and buttons back, after the Undo of Done or Snooze."""
+    edits = []
+    for entry_id in entry_ids:
+        ring = await store.find(ctx, ctx.db, entry_id)
+        if not ring or not ring.has_rung:
+            continue
+        sender = await load_user(ctx.db, ring.author, None, private=False)
+        message = _ring_message(ring, sender.name, ctx.user.zone, ctx.now.timestamp())
+        for shown in await panels.messages_of(ctx.db, RING, ring.scope, [str(ring.id)]):
+            edits.append((shown.chat, replace(message, edit=shown.message, only_edit=True)))
+    return edits
+
+
 def closed(entry: Entry, now: float) -> Entry:
     """A ring that is no longer listed, and can still be snoozed or marked as done for a while."""
     return replace(entry, kind=RANG, due=now + api.KEPT_SECONDS)
@@ -90,19 +107,17 @@ def _opened(entry: Entry, firing: Firing) -> Entry:
 async def _send(firing: Firing, ring: Entry, series: str, replaced: list[Entry]) -> None:
     """Queue a ring's message. If it nags, that takes the place of the last message of each of `replaced`."""
     runtime = firing.runtime
-    user = await runtime.load_addressee(firing.tx, ring.author)
-    addressee = ring.data.addressee
-    message = Outgoing(" ".join([*addressee.usernames, f"⏰ {ring.text}"]), panel=Panel(RING, ring.scope, str(ring.id)))
+    sender = await runtime.load_addressee(firing.tx, ring.author)
+    user = sender
     from_whom = ""
+    bounce = None
     if ring.recipient:
-        sender = user
         from_whom = f" from {sender.name}"
-        message.bounce = Bounce(sender.id, _(NOT_DELIVERED, name=addressee.who, item=ring.text))
+        bounce = Bounce(sender.id, _(NOT_DELIVERED, name=ring.data.addressee.who, item=ring.text))
         user = await runtime.load_addressee(firing.tx, ring.recipient)
-        message.text = f"⏰ {ring.text}\n" + _("From {name}", name=sender.name)
-    if addressee.mentions:
-        message.mention, *message.also_mentioned = addressee.mentions
-    message.buttons = ring_buttons(ring.id, user.zone, firing.now)
+    message = _ring_message(ring, sender.name, user.zone, firing.now)
+    message.panel = Panel(RING, ring.scope, str(ring.id))
+    message.bounce = bounce
     if ring.data.nag_minutes:
         names = [str(each.id) for each in replaced]
         message.deletes = [shown.message for shown in await panels.messages_of(firing.tx, RING, ring.scope, names)]
@@ -117,6 +132,16 @@ async def _send(firing: Firing, ring: Entry, series: str, replaced: list[Entry])
     ids = f"id {ring.id} for this ring, id {firing.entry.id} for its series" if series else f"id {ring.id}"
     event = f"A reminder{from_whom} rang at {iso(firing.now, user.zone)} ({ids}): {ring.text}"
     await runtime.announce(firing.tx, ring.origin, message, event, series, outside=ring.outside)
+
+
+def _ring_message(ring: Entry, sender_name: str, zone: ZoneInfo | None, now: float) -> Outgoing:
+    addressee = ring.data.addressee
+    message = Outgoing(" ".join([*addressee.usernames, f"⏰ {ring.text}"]), ring_buttons(ring.id, zone, now))
+    if ring.recipient:
+        message.text = f"⏰ {ring.text}\n" + _("From {name}", name=sender_name)
+    if addressee.mentions:
+        message.mention, *message.also_mentioned = addressee.mentions
+    return message
 
 
 def _nag_line(ring: Ring, zone: ZoneInfo | None) -> str:

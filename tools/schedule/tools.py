@@ -167,5 +167,5 @@ async def cancel(ctx: Context, id: int, space: str = "") -> ToolResult[str]:
             await store.save(change, closed(ring, ctx.now.timestamp()))
         await api.remove(change, entry)
         await change.tell_group(REMOVED_BY, display.for_user(ctx, entry), entry.topic)
-        await tell_sender(ctx, change.tx, entry, N_("🗑 {name} cancelled your reminder: {item}"))
+        await tell_sender(change, entry, N_("🗑 {name} cancelled your reminder: {item}"))
         return change.done("Cancelled.", api.cancel_receipt(ctx, entry), outside=ctx.is_outside(entry))

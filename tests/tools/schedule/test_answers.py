@@ -67,11 +67,25 @@ async def test_erase_takes_the_doers_name_out_of_the_record(world, family):
 
 
 async def test_undoing_done_opens_the_ring_again(world, me):
-    await ring(world, me)
+    message = await ring(world, me)
+    labels = message.labels
     await me.tap("Done")
     await me.tap("Undo")
+    assert message.text == "⏰ tablet"
+    assert message.labels == labels
     assert "open since" in await me.say("/reminders")
     assert await record(me) == []
+
+
+async def test_undoing_done_from_private_puts_the_groups_ring_back(world, family):
+    message = await ring(world, family.me_in_group)
+    text = message.text
+    await family.partner.say("/reminders")
+    await family.partner.tap("Done 1")
+    await family.partner.tap("Undo")
+    assert message.text == text
+    await family.me_in_group.tap("Done")
+    assert message.text.startswith("✅ tablet\nOwner, ")
 
 
 async def test_done_on_a_cancelled_ring_says_that_it_is_gone(world, me):

@@ -56,6 +56,16 @@ async def test_either_can_cancel_it(family):
     assert "Friend cancelled your reminder: the parcel" in family.me.text
 
 
+async def test_whoever_was_told_that_it_is_done_hears_of_its_undo(world, family):
+    await remind_partner(family)
+    await make_due(world)
+    ring = await family.partner.hears("the parcel")
+    await family.partner.tap("Done")
+    await family.partner.tap("Undo")
+    assert ring.text == "⏰ the parcel\nFrom Owner"
+    assert "↩️ Undone: ✅ Friend has done this: the parcel" in family.me.text
+
+
 async def test_an_unknown_or_doubtful_name_lists_the_members(world, family):
     twin = world.person(LODGER, GROUP)
     twin.user |= {"first_name": "Friend", "last_name": "Two", "username": "second"}

@@ -31,7 +31,7 @@ from .telegram.intake import Intake
 log = logging.getLogger(__name__)
 
 NEXT_STEPS = (
-    "To set up a family, send each person a link from /invite, and add the bot to a group with them.\n"
+    "To set up a family, send each person a link from /invite, and add the bot to a group: see docs/family.md.\n"
     "The bot answers and rings only while this process runs. docs/hosting.md says how to keep it running.\n"
 )
 

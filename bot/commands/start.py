@@ -22,7 +22,7 @@ async def start(request: Request) -> Reply:
         return _greeting_for_group()
     greeting = _(
         "Hello! I am Scrubjay, your assistant. Write to me as you would to a person: I remember what you tell "
-        "me, set reminders, keep your calendar and look things up. /help lists the commands."
+        "me, set reminders, keep your calendar and look things up. /tools has examples, and /help the commands."
     )
     readers = _("What you write here can be read by whoever hosts this bot, and by the provider of its model.")
     if request.runtime.settings.gemini_api_key:

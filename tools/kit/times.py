@@ -15,14 +15,17 @@ from .phrases import LONGEST_PHRASE, Period, Reading, is_time_of_day, read_perio
 from .results import Outcome
 
 NO_TIME_OF_DAY = N_("“{text}” has no time of day. At what time?")
+WHICH_ZONE = N_("Which time zone are you in? Name your city, or share your location.")
+# There a plain message does not reach the bot, and a location sets nothing.
+WHICH_ZONE_IN_GROUP = N_("Which time zone are you in? Reply to this message with your city.")
 
 
 class ZoneUnknown(ToolError):
     outcome = Outcome.NEEDS_ZONE
 
-    def __init__(self) -> None:
+    def __init__(self, *, in_group: bool = False) -> None:
         super().__init__(
-            N_("Which time zone are you in? Name your city, or share your location."),
+            WHICH_ZONE_IN_GROUP if in_group else WHICH_ZONE,
             hint="The time zone is unknown. Ask that, call update_settings with the answer, then repeat this call.",
         )
 
@@ -30,7 +33,7 @@ class ZoneUnknown(ToolError):
 def zone_of(ctx: Context) -> ZoneInfo:
     """The user's time zone. Raises ZoneUnknown if they have none."""
     if not ctx.user.zone:
-        raise ZoneUnknown
+        raise ZoneUnknown(in_group=not ctx.viewer.private)
     return ctx.user.zone
 
 

@@ -30,6 +30,7 @@ ROOT = Path(__file__).parents[3]
         ("en", "what do you remember about me?", "/memories"),
         ("en", "how much of my quota have I used?", "/usage"),
         ("en", "can you talk like a pirate from now on?", "/persona"),
+        ("en", "how do I delete my weight log?", "/log"),
         ("en", "what can you do?", "/tools"),
         ("de", "Wie lösche ich alle meine Daten?", "/erase"),
         ("es", "¿Cómo conecto mi calendario?", "/connect"),
@@ -53,6 +54,14 @@ async def test_the_fitting_command_comes_first(language, question, command):
 )
 def test_what_has_no_command_is_answered_from_the_pages(question, words):
     assert words in str(app_help(question)["manual"])
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["how do I set this up for my family?", "How do we share a list?", "how do I link our family's Google calendar?"],
+)
+def test_the_page_for_families_is_found(question):
+    assert any(section.startswith("Setting up for a family") for section in app_help(question)["manual"])
 
 
 async def test_the_model_is_told_who_may_use_a_command(friend):

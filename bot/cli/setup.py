@@ -70,7 +70,7 @@ def setup_google() -> None:
         if not sys.stdin.isatty():
             raise StartError("Setting up needs a terminal. Set GOOGLE_SERVICE_ACCOUNT instead.")
         _write({"GOOGLE_SERVICE_ACCOUNT": ask_for_key()})
-        print(f"\nSaved in {ENV_FILE.absolute()}, so you can delete the file.")
+        print(f"\nSaved in {ENV_FILE.absolute()}, so you can delete the JSON file.")
         print("Start Scrubjay again, and each user can send it /connect.")
 
 

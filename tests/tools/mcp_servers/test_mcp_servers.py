@@ -74,7 +74,7 @@ async def test_a_bad_schema_costs_only_its_tool(world):
     await world.start()
     me = world.person()
     assert (await left_out(me)).keys() == {"old_root", "old_type", "old_dash"}
-    assert "• old_good" in me.text
+    assert "🔌 old\nold_good" in me.text
 
 
 async def test_a_shared_server_that_dies_is_started_again_and_nothing_is_repeated(world):

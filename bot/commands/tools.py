@@ -69,11 +69,11 @@ def _quoted(example: str) -> str:
 
 
 def _unavailable(toolbox: Toolbox) -> list[str]:
-    """A line for each plugin's tool that lacks a setting, and for whatever was left out."""
+    """A line for each tool that lacks a setting, and for whatever was left out."""
     lines = []
     for name, tool in toolbox.tools.items():
         missing = toolbox.missing_settings(tool)
-        if missing and tool.from_plugin:
+        if missing:
             lines.append(_("{tool} is off. To turn it on, set {settings}.", tool=name, settings=", ".join(missing)))
     for name, problem in toolbox.problems.items():
         lines.append("⚠️ " + _("{name} is left out. {reason}", name=name, reason=problem.for_user()))

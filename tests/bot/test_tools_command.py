@@ -44,7 +44,9 @@ async def test_it_fits_two_phone_screens_with_everything_turned_on(world, langua
 
 
 async def test_it_shows_only_what_this_host_and_this_user_have(world, me):
-    assert "thermostat" not in await me.say("/tools")
+    listing = await me.say("/tools")
+    assert "The thermostat" not in listing
+    assert "set_thermostat is off. To turn it on, set HOME_ASSISTANT_URL" in listing
     await world.start(**EVERYTHING)
     assert "The thermostat\n“Set the heating" in await me.say("/tools")
     assert "thermostat" not in await world.person(FRIEND).say("/tools")

@@ -183,6 +183,9 @@ class Indexes:
     def __init__(self, db: Database, embedder: str, limit: int = CACHE_BYTES) -> None:
         self._db = db
         self._embedder = embedder
+        state = memories.c.id * 4 + case((memories.c.ended.is_(None), 0), else_=2)
+        state += case((memories.c.embedder == embedder, 1), else_=0)
+        self._states = select(func.aggregate_strings(cast(state, Text), " "))
         self._reading = asyncio.Semaphore(READERS)
         self.cache: ByteCache[tuple[str, int], Index] = ByteCache(limit, lambda index: index.size)
         db.listen(memories, self._on_change)
@@ -214,10 +217,8 @@ class Indexes:
 
         That number is the row's state: 4 times its id, plus 2 if it has ended, plus 1 if it is embedded.
         """
-        state = memories.c.id * 4 + case((memories.c.ended.is_(None), 0), else_=2)
-        state += case((memories.c.embedder == self._embedder, 1), else_=0)
         granted = index.grant.condition(memories)
-        listing = select(func.aggregate_strings(cast(state, Text), " ")).where(granted)
+        listing = self._states.where(granted)
         stored = np.sort(np.fromstring(await self._db.value(listing) or "", np.int64, sep=" "))
         if not np.array_equal(stored[: len(index.rows)] // 4, index.rows["id"]):
             index.clear()

@@ -39,6 +39,7 @@ NEXT_TWO = (
     .order_by(outbox.c.parts_sent.desc(), outbox.c.bulk, outbox.c.id)
     .limit(2)
 )
+QUEUED = select(outbox.c.id).where(outbox.c.id == bindparam("row"))
 UPDATE = update(outbox).where(outbox.c.id == bindparam("row"))
 DELETE = delete(outbox).where(outbox.c.id == bindparam("row"))
 DELETE_SERIES = delete(outbox).where(outbox.c.series == bindparam("name"))
@@ -231,7 +232,7 @@ class Outbox:
         parts = await parts_of(self._channel, chat, message)
         if row.bulk:
             await first_of(self._rate_limiter.wait_behind_answers(), state.answer_waiting.wait())
-        is_queued = partial(self._db.value, select(outbox.c.id).where(outbox.c.id == row.id))
+        is_queued = partial(self._db.value, QUEUED, {"row": row.id})
         for number in range(row.parts_sent, len(parts)):
             ends_row = number + 1 == len(parts) and not message.panel
             record = partial(self._record_part, row.id, number + 1, parts[number], ends_row=ends_row)

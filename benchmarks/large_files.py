@@ -12,13 +12,14 @@ import json
 import re
 import tempfile
 import time
+from base64 import b64encode
 from pathlib import Path
 
 from tests.support.dovecot import PASSWORD, Dovecot, letter
-from tests.support.gemini import call, calls, failure
+from tests.support.gemini import Reply, call, calls, failure
 from tests.support.google_calendar import GoogleCalendar, timed
 from tests.support.server import Status
-from tests.support.world import World
+from tests.support.world import World, until
 
 from . import large_inputs
 from .accounts import CALENDAR, filled_radicale, sample
@@ -105,6 +106,21 @@ async def refused(me):
 async def photos(me):
     for _photo in range(40):
         await say(me, photo=[me.file(bytes(950_000), width=9, height=9)], caption="What is this?")
+
+
+async def speech(me):
+    """Speak the longest answer, of 200 seconds, in four chats at once."""
+    audio = {"inlineData": {"mimeType": "audio/wav", "data": b64encode(large_inputs.speech(200)).decode()}}
+    spoken = Reply(candidate={"content": {"parts": [audio]}})
+    answer = large_inputs.words(500)
+    me.world.gemini.otherwise = lambda asked: spoken if "speechConfig" in str(asked.body) else answer
+    guests = [me.world.person(user) for user in GUESTS[:4]]
+    for guest in guests:
+        await guest.say("/settings")
+        await guest.tap("Speak answers")
+    for guest in guests:
+        guest.post(voice=guest.file(b"sound", duration=2))
+    await until(lambda: len(me.world.telegram.called("sendVoice")) == len(guests), LONGEST_SECONDS, pause=0.05)
 
 
 async def charts(me):
@@ -222,7 +238,7 @@ async def mixture(me):
 
 
 USUAL = (media, refused, photos, charts, pages, table, reads, runaway, export, mail, calendar, google, mixture)
-SLOW = (memories, calendar_again, subscription, caldav)
+SLOW = (speech, memories, calendar_again, subscription, caldav)
 SCENARIOS = {scenario.__name__: scenario for scenario in (*USUAL, *SLOW)}
 
 

@@ -1,7 +1,11 @@
 """Inputs of the largest sizes that the limits allow, for `large_files`."""
 
+import io
 import random
 from datetime import datetime, timedelta
+
+import numpy as np
+import soundfile
 
 from tests.support.calendar import event, ics
 
@@ -29,6 +33,12 @@ def noise(size):
 
 def scan(size):
     return b"%PDF-1.4" + noise(size - 8)
+
+
+def speech(seconds):
+    wav = io.BytesIO()
+    soundfile.write(wav, np.sin(np.arange(24_000 * seconds) / 10) / 2, 24_000, format="WAV")
+    return wav.getvalue()
 
 
 def table(count):

@@ -31,6 +31,8 @@ ONE_REQUEST = types.GenerateContentConfig(
     automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True), automatic_continuation=False
 )
 _own_body: ContextVar[bytes] = ContextVar("own_body", default=b"")
+# Awaited once a reply has begun to come, and before its body is read.
+before_reading: ContextVar[Callable[[], Awaitable[object]] | None] = ContextVar("before_reading", default=None)
 
 
 def http_client() -> httpx2.AsyncClient:
@@ -40,9 +42,16 @@ def http_client() -> httpx2.AsyncClient:
         # The SDK has one timeout for everything, and a host that is down should not get as long as a slow thought.
         request.extensions["timeout"] = httpx2.Timeout(SILENCE_SECONDS, connect=4).as_dict()
 
+    async def wait_before_reading(response: httpx2.Response) -> None:
+        wait = before_reading.get()
+        if wait:
+            await wait()
+
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=60)
     return httpx2.AsyncClient(
-        verify=tls_context(), limits=limits, event_hooks={"request": [limit_waits, _put_own_body]}
+        verify=tls_context(),
+        limits=limits,
+        event_hooks={"request": [limit_waits, _put_own_body], "response": [wait_before_reading]},
     )
 
 

@@ -3,13 +3,16 @@
 import asyncio
 import io
 import re
+from contextlib import AsyncExitStack
 
 from markdown_it import MarkdownIt
 
 from memory.ledger import quota_day
+from tools.kit.child_process import ALL_MEGABYTES, child_place
+from tools.kit.pausable_timeout import pausable_timeout
 
 from .base import ModelError, Trouble
-from .gemini import Gemini
+from .gemini import Gemini, before_reading
 from .gemini_request import Body
 
 MOST_CHARACTERS = 3000
@@ -29,12 +32,24 @@ class Speech:
         text = spoken_words(markdown)[:MOST_CHARACTERS]
         if not text:
             raise ModelError(Trouble.REQUEST)
+        # The reply is held several times over while it is decoded. Room for that is taken only once it comes.
+        megabytes = 1 + (ALL_MEGABYTES - 1) * len(text) // MOST_CHARACTERS
+        async with AsyncExitStack() as held:
+            token = before_reading.set(lambda: held.enter_async_context(child_place(megabytes)))
+            try:
+                wav = await self._request_wav(user, text)
+            finally:
+                before_reading.reset(token)
+            return await asyncio.to_thread(_to_opus, wav)
+
+    async def _request_wav(self, user: int, text: str) -> bytes:
         body: Body = {
             "contents": [{"role": "user", "parts": [{"text": text}]}],
             "generationConfig": {"responseModalities": ["AUDIO"], "speechConfig": VOICE},
         }
         try:
-            reply = await asyncio.wait_for(self._model.request(user, "speech", body), TIMEOUT_SECONDS)
+            async with pausable_timeout(TIMEOUT_SECONDS):
+                reply = await self._model.request(user, "speech", body)
         except TimeoutError:
             raise ModelError(Trouble.SILENT) from None
         except ModelError as error:
@@ -45,7 +60,7 @@ class Speech:
         wav = next((part.inline_data.data for part in parts if part.inline_data), None)
         if not wav:
             raise ModelError(Trouble.REQUEST)
-        return await asyncio.to_thread(_to_opus, wav)
+        return wav
 
 
 def spoken_words(markdown: str) -> str:

@@ -1,7 +1,7 @@
 """Reading a WhatsApp chat that was exported as text, on Android or an iPhone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import chain, pairwise
 
@@ -17,9 +17,17 @@ EDITED = re.compile(rf"[ {APPS_OWN}]+<This message was edited>$")
 
 
 def whatsapp_rows(text: str, day_first: bool | None) -> Iterator[RawRow]:
+    return rows_on_days(text, days_in([text], day_first))
+
+
+def days_in(pieces: Iterable[str], day_first: bool | None) -> dict[str, date]:
+    """The day that each date of a chat stands for."""
+    written_dates = dict.fromkeys(line["date"] for piece in pieces for line in WHATSAPP_LINE.finditer(piece))
+    return _read_dates(list(written_dates), day_first)
+
+
+def rows_on_days(text: str, days: dict[str, date]) -> Iterator[RawRow]:
     """A row for each message. Its time is that of the phone's clock, and has no zone."""
-    written_dates = list(dict.fromkeys(line["date"] for line in WHATSAPP_LINE.finditer(text)))
-    days = _read_dates(written_dates, day_first)
     for line, following in pairwise(chain(WHATSAPP_LINE.finditer(text), [None])):
         assert line
         body = text[line.end() : following.start() if following else None].replace("\r\n", "\n")

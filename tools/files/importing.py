@@ -21,7 +21,7 @@ from tools.kit.messages import Outgoing
 
 from . import store
 from .names import safe_name
-from .parsers.chats import MESSAGES_A_BATCH, ExportedChat
+from .parsers.chats import ExportedChat
 from .store import UnreadFile
 
 GENERIC_NAME = re.compile(r"conversations(-\d+)?\.json|result\.json|_?chat\.txt")
@@ -61,8 +61,9 @@ async def import_messages(db: Database, file: UnreadFile, author: User, chat: Ex
     """Store the messages that are new, and yield how many have been dealt with. After a kill the job goes on."""
     viewer = Viewer(file.author, file.space)
     importer = Importer(viewer, author.zone or UTC, time.time(), await known_digests(db, viewer), file.id)
-    for number, batch in enumerate(chat.batches, 1):
-        rows = await asyncio.to_thread(_rows_of, importer, batch)
+    done = 0
+    for batch in chat.batches:
+        rows = await asyncio.to_thread(_rows_of, importer, batch.notes)
         async with db.transaction() as tx:
             space = await store.space_while_unread(tx, file)
             if not space:  # It has been deleted or replaced meanwhile.
@@ -70,7 +71,8 @@ async def import_messages(db: Database, file: UnreadFile, author: User, chat: Ex
             if not await tx.has_room_for(BYTES_A_ROW * len(rows)):
                 raise ToolError(NO_ROOM)
             await insert_imported(tx, [row | {"scope": space} for row in rows])
-        yield number * MESSAGES_A_BATCH
+        done += batch.messages
+        yield done
     async with db.transaction() as tx:
         await store.mark_file_read(tx, file)
 

@@ -27,6 +27,7 @@ from .parsers.delimited import without_formulas
 from .parsers.examining import Examined, examine
 from .parsers.reading import Reading
 from .parsers.tables import NO_TABLES, load_tables
+from .parsers.texts import whole_text
 from .receipts import reading_buttons, reading_lines
 from .settings import FileSettings
 from .store import Parsed, StoredFile
@@ -162,8 +163,7 @@ async def _text_in(ctx: Context, file: StoredFile) -> str:
     if formats.kind_of(file.name, content) not in ("text", "delimited") or len(content) > 4 * LONGEST_TEXT:
         raise ToolError(f"Lines can be added only to a text of up to {LONGEST_TEXT} characters.")
     if file.outside:  # An upload may be in any encoding.
-        decoded = await in_child(formats.decode_text, content, code_page_for(ctx.user, file.reading))
-        text = decoded.text
+        text = await in_child(whole_text, content, code_page_for(ctx.user, file.reading))
     else:
         text = content.decode("utf-8-sig")
     return text if text.endswith("\n") else f"{text}\n"

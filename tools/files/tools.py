@@ -92,7 +92,7 @@ async def read_file(ctx: Context, name: str, page: int = 1, find: str = "", spac
 
 async def _add_what_was_seen(ctx: Context, file: StoredFile, part: Part, find: str) -> None:
     """If all of a file is a scan, add what the model read in it when it came."""
-    is_whole_scan = len(part["scanned_pages_with_no_text"]) >= min(part["pages"], MOST_PAGES_NAMED)
+    is_whole_scan = len(part["scanned_pages_with_no_text"]) >= min(part.get("pages", 0), MOST_PAGES_NAMED)
     seen = await store.text_seen_in(ctx, file) if is_whole_scan else ""
     if seen:
         found = await in_child(read_part, "", seen.encode(), 1, find)

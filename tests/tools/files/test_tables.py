@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from tests.support.documents import workbook
 from tools.files.parsers import documents, formats
 from tools.files.parsers.delimited import without_formulas
-from tools.files.parsers.formats import decode_text
 from tools.files.parsers.reading import Reading, RowChoices
 from tools.files.parsers.sql import TableDatabase, run_query
 from tools.files.parsers.tables import load_tables
+from tools.files.parsers.texts import whole_text
 from tools.kit.errors import ToolError
 
 CLEAN = "name,day,amount\nZoë,2026-01-15,1200.50\nBo,2026-02-03,-3.25\nLi,2026-03-04,40\n"
@@ -258,7 +258,7 @@ def test_a_saved_table_runs_no_formula_and_is_otherwise_untouched():
 
 @pytest.mark.parametrize("text", ["a,b\n😀,👨‍👩‍👧\n", "→✓;€\n", "ë😀"])
 def test_valid_utf8_is_read_as_utf8_however_odd_it_looks(text):
-    assert decode_text(text.encode()).text == text
+    assert whole_text(text.encode()) == text
 
 
 @pytest.mark.parametrize("title", ["Exported,2026-01-01\n", "Exported,2026-01-01\n\n", "Staff, Oslo\n\n"])

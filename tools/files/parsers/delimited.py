@@ -6,16 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import dropwhile
+from itertools import chain, dropwhile
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
 from .grids import Grid, Row, check_size
+from .texts import Text
 
 SAMPLE_ROWS = 100
 SAMPLE_CHARACTERS = 100_000
-NO_BREAK_SPACE = "\xa0".encode()  # It looks like a space, so a query would have one.
+LONGEST_CELL = 4_000_000
+NO_BREAK_SPACE = "\xa0"  # It looks like a space, so a query would have one.
 SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?(?=[\r\n])', re.I)
 QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"')
 DECIMAL_COMMA = re.compile(r"\d,\d")
@@ -26,18 +28,17 @@ ONE_COLUMN = re.compile(r"(?:(?:(?:[^,\t\n]|, )*+\n){1,5}(?=\w))?[^,;|\t\n]*+(?:
 FORMULA_START = re.compile(r"(?<![^,;\t])(?=[-=+@])(?!-[$€£]?[\d., ]*[%€]?$|\+\d{1,3}([.,]\d+)?%?$)")
 
 
-def read_delimited(text: str, separator: str = "") -> Grid:
+def read_delimited(text: Text, separator: str = "") -> Grid:
     """Split a text at this separator, or else at the one that it declares or seems to have."""
-    csv.field_size_limit(1 << 30)
-    declared = SEPARATOR_LINE.match(text)
-    if declared:
-        text = text[declared.end() :]
-    lines = _first_lines(text)
+    csv.field_size_limit(LONGEST_CELL)
+    start = text.start()
+    declared = SEPARATOR_LINE.match(start)
+    skipped = declared.end() if declared else 0
+    lines = _first_lines(start[skipped:])
     if not separator:
-        separator = declared[1] if declared else _guess_separator(text, lines)
-    check_size(text.count(separator) + text.count("\n"), 0)
-    utf8 = text.encode().replace(NO_BREAK_SPACE, b" ")  # One emoji makes a str take four bytes a letter.
-    read_rows = partial(_rows, utf8, separator)
+        separator = declared[1] if declared else _guess_separator(start, lines)
+    check_size(sum(piece.count(separator) + piece.count("\n") for piece in text.pieces()), 0)
+    read_rows = partial(_rows, text, skipped, separator)
     return Grid(read_rows, separator=separator, prose_rows=_count_prose_rows(lines, separator))
 
 
@@ -50,24 +51,28 @@ def is_tab_separated(text: str) -> bool:
 
 def without_formulas(text: str) -> bytes:
     """Encode a CSV text as a spreadsheet should get it: no cell runs as a formula, and accents survive."""
-    grid = read_delimited(text)
-    rows = list(grid.read_rows())
-    safe_rows = [[FORMULA_START.sub("'", str(cell)) for cell in row] for row in rows]
-    if safe_rows != rows:
-        rewritten = io.StringIO()
-        csv.writer(rewritten, delimiter=grid.separator).writerows(safe_rows)
+    grid = read_delimited(Text(text.encode()))
+    rewritten = io.StringIO()
+    writer = csv.writer(rewritten, delimiter=grid.separator)
+    has_formulas = False
+    for row in grid.read_rows():
+        safe_row = [FORMULA_START.sub("'", str(cell)) for cell in row]
+        has_formulas |= safe_row != row
+        writer.writerow(safe_row)
+    if has_formulas:
         text = rewritten.getvalue()
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _rows(utf8: bytes, separator: str) -> Iterator[Row]:
+def _rows(text: Text, skipped_characters: int, separator: str) -> Iterator[Row]:
     """Read the rows. A stray quotation mark is let pass only where it cannot have swallowed a line."""
     record: list[str] = []  # The lines of the row that is being read.
 
     def lines() -> Iterator[str]:
-        for line in io.TextIOWrapper(io.BytesIO(utf8), "utf-8"):
-            record.append(line)
-            yield line
+        unread = text.lines()
+        for line in chain([next(unread, "")[skipped_characters:]], unread):
+            record.append(line.replace(NO_BREAK_SPACE, " "))
+            yield record[-1]
 
     split = partial(csv.reader, delimiter=separator, skipinitialspace=separator != " ")
     reader = split(lines(), strict=True)
@@ -86,9 +91,9 @@ def _rows(utf8: bytes, separator: str) -> Iterator[Row]:
         yield list(map(str.strip, row))
 
 
-def _guess_separator(text: str, lines: list[str]) -> str:
+def _guess_separator(start: str, lines: list[str]) -> str:
     """Choose between the comma and the best other separator. Commas also come in titles, headings and decimals."""
-    if ONE_COLUMN.fullmatch(text):
+    if ONE_COLUMN.fullmatch(start):
         return "\t"
     other = max("\t;|", key=partial(_count_agreeing, lines))
     if _count_agreeing(lines, other) >= _count_agreeing(lines, ","):

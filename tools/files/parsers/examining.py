@@ -8,9 +8,10 @@ from tools.kit.errors import ToolError
 from .chats import ExportedChat, read_chat
 from .delimited import is_tab_separated
 from .documents import read_part
-from .formats import decode_text, kind_of
+from .formats import kind_of
 from .reading import Reading
 from .tables import NO_TABLES, LoadedFile, load_tables
+from .texts import open_text
 
 UNICODE_TEXT_START = b"\xff\xfe"  # Of what Excel saves as "Unicode Text".
 
@@ -43,15 +44,15 @@ def examine(name: str, content: bytes, reading: Reading) -> Examined:
 
 
 def _examine_text(name: str, content: bytes, reading: Reading) -> tuple[Examined, bool]:
-    """Also return whether it is a table under a text's name. The text is let go before a table is loaded."""
-    decoded = decode_text(content, reading.code_page)
-    chat = read_chat(decoded.text, reading.day_first) if name.lower().endswith((".txt", ".json")) else None
-    code_page = reading.code_page if decoded.in_code_page else None
+    """Also return whether it is a table under a text's name."""
+    text = open_text(content, reading.code_page)
+    chat = read_chat(text, reading.day_first) if name.lower().endswith((".txt", ".json")) else None
+    code_page = reading.code_page if text.in_code_page else None
     reading = replace(reading, code_page=code_page, is_chat=bool(chat and not chat.is_damaged))
-    is_table = not chat and content.startswith(UNICODE_TEXT_START) and is_tab_separated(decoded.text)
-    return Examined(reading, NO_TABLES, decoded.telling_line, chat), is_table
+    is_table = not chat and content.startswith(UNICODE_TEXT_START) and is_tab_separated(text.start())
+    return Examined(reading, NO_TABLES, text.telling_line(), chat), is_table
 
 
 def read_messages(content: bytes, reading: Reading) -> ExportedChat:
     """Read a stored export again."""
-    return read_chat(decode_text(content, reading.code_page).text, reading.day_first) or ExportedChat("")
+    return read_chat(open_text(content, reading.code_page), reading.day_first) or ExportedChat("")

@@ -3,9 +3,7 @@
 import re
 from typing import Literal, TypeAlias
 
-from tools.kit.decoding import WESTERN, CodePage, Decoded, decode
-from tools.kit.errors import ToolError
-from tools.kit.language import N_
+from tools.kit.spool import Content
 
 DELIMITED_SUFFIXES = (".csv", ".tsv")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -18,7 +16,8 @@ DATA_SUFFIXES = (*JSON_SUFFIXES, ".xml", ".html", ".yaml", ".yml", ".toml", ".in
 CODE_SUFFIXES = (".sql", ".py", ".js", ".ts", ".sh")
 SUFFIXES = (*DELIMITED_SUFFIXES, *BINARY_SUFFIXES, *PROSE_SUFFIXES, *CARD_SUFFIXES, *DATA_SUFFIXES, *CODE_SUFFIXES)
 
-WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # A ZIP archive, and the older Office format.
+ZIP_START = b"PK\x03\x04"
+OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 MARKUP_START = re.compile(
     rb"[\xef\xbb\xbf\xfe\xff]*\s*<(html|!doc|!--|\?xml|table|meta|head|body|div|style|link)", re.I
 )
@@ -32,15 +31,16 @@ def is_prose(name: str) -> bool:
     return not name.lower().endswith((*TABLE_SUFFIXES, *DATA_SUFFIXES, *CODE_SUFFIXES, ".log"))
 
 
-def kind_of(name: str, content: bytes) -> Kind:
+def kind_of(name: str, content: Content) -> Kind:
     """Which reader a file needs. A PDF is often sent with no suffix, and many a bank's .xls is text or a web page."""
     name = name.lower()
-    if content.startswith(b"%PDF-"):
+    start = bytes(content[:START_BYTES])
+    if start.startswith(b"%PDF-"):
         return "pdf"
     if name.endswith(TABLE_SUFFIXES):
-        if content.startswith(WORKBOOK_STARTS):
+        if start.startswith((ZIP_START, OLD_OFFICE_START)):
             return "workbook"
-        return "markup" if _is_markup(content) else "delimited"
+        return "markup" if is_markup(start) else "delimited"
     if name.endswith(".docx"):
         return "word"
     if name.endswith(".eml"):
@@ -48,16 +48,5 @@ def kind_of(name: str, content: bytes) -> Kind:
     return "cards" if name.endswith(CARD_SUFFIXES) else "text"
 
 
-def decode_text(content: bytes, code_page: CodePage | None = None) -> Decoded:
-    """Read a file as text, or raise a ToolError if it is none."""
-    from bs4.dammit import EncodingDetector
-
-    declared = EncodingDetector.find_declared_encoding(content, is_html=True) if _is_markup(content) else None
-    decoded = decode(content, code_page or WESTERN, declared or "")
-    if decoded.is_garbled:
-        raise ToolError(N_("I cannot read that as text. Save it as UTF-8 and send it again."))
-    return decoded
-
-
-def _is_markup(content: bytes) -> bool:
+def is_markup(content: bytes) -> bool:
     return bool(MARKUP_START.match(content[:START_BYTES].replace(b"\0", b"")))

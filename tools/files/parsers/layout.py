@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from tools.kit.errors import ToolError
@@ -13,9 +14,10 @@ from .balances import is_balance, mentions_balance
 from .cells import DATE, NUMBER, WORDS, shape_of
 from .grids import Grid, NumberedRows, Row, check_size
 from .headers import Start, find_start, is_row_of_units, usual_shape
+from .noted_rows import NotedRows
 from .reading import NO_HEADER, RowChoices
-from .sheets import Sheet
-from .totals import find_totals, has_total_label
+from .sheets import MOST_REMARKS_ALIKE, Sheet
+from .totals import Suspects, find_totals
 
 TOP_ROWS = 50  # The header is looked for among so many.
 END_ROWS = 10  # So many at the end may be something other than data, whatever they say.
@@ -36,9 +38,9 @@ class Survey:
     first: NumberedRows = field(default_factory=dict)
     last: NumberedRows = field(default_factory=dict)
     sample: NumberedRows = field(default_factory=dict)
-    repeated_headers: NumberedRows = field(default_factory=dict)
-    balances: NumberedRows = field(default_factory=dict)
-    labelled_totals: NumberedRows = field(default_factory=dict)
+    repeated_headers: NotedRows = field(default_factory=NotedRows)
+    balances: NotedRows = field(default_factory=NotedRows)
+    suspects: Suspects = field(default_factory=Suspects)
     gaps: int = 0  # How many of them follow an empty row.
     width: int = 0
     long_row: int = 0  # The first with more cells than the header.
@@ -63,7 +65,7 @@ def lay_out(grid: Grid, name: str, choices: RowChoices) -> Sheet | None:
     _leave_out_what_is_no_data(sheet, survey, choices.kept)
     sheet.height = survey.count - (len(sheet.left_out) - titles)
     sheet.sample = [sheet.padded(row) for number, row in survey.sample.items() if number not in sheet.left_out]
-    sheet.apart |= _rows_apart(sheet, survey, choices.kept)
+    sheet.apart.add_all(_rows_apart(sheet, survey, choices.kept))
     _remark(sheet, survey)
     return sheet if sheet.height else None
 
@@ -81,7 +83,7 @@ def _survey(sheet: Sheet, start: int, choices: RowChoices) -> Survey:
             survey.width = max(survey.width, len(row))
             continue
         if number in left_out or (number < start and number not in kept):
-            sheet.left_out[number] = row
+            sheet.left_out.add(number, row)
             continue
         _note_row(survey, sheet.header, number, row)
         survey.gaps += bool(last) and last[-1][0] != number - 1
@@ -105,17 +107,15 @@ def _note_row(survey: Survey, header: Row, number: int, row: Row) -> None:
     if header and not survey.long_row and any(row[len(header) :]):
         survey.long_row = number
     if row == header:
-        survey.repeated_headers[number] = row
+        survey.repeated_headers.add(number, row)
     elif is_balance(row):
-        survey.balances[number] = row
-    elif has_total_label(row):
-        survey.labelled_totals[number] = row
+        survey.balances.add(number, row)
+    else:
+        survey.suspects.add_if_labelled(number, row)
 
 
 def _leave_out_what_is_no_data(sheet: Sheet, survey: Survey, kept: Collection[int]) -> None:
-    def leave_out(rows: NumberedRows) -> None:
-        sheet.left_out |= {number: row for number, row in rows.items() if number not in kept}
-
+    leave_out = partial(sheet.left_out.add_all, except_for=set(kept))
     leave_out(survey.repeated_headers)
     first, *following = survey.first.items()
     if sheet.header_row and following and is_row_of_units(first[1], following[0][1]):
@@ -125,10 +125,10 @@ def _leave_out_what_is_no_data(sheet: Sheet, survey: Survey, kept: Collection[in
     leave_out(_footnotes(survey))
     leave_out(_undated_footer(survey))
     last = {number: row for number, row in survey.last.items() if number not in sheet.left_out}
-    totals = find_totals(sheet, survey.labelled_totals, last, kept)
+    totals = find_totals(sheet, survey.suspects, last, set(kept))
     leave_out(totals.sure)
     sheet.apart = totals.doubtful
-    for number in totals.doubtful:
+    for number in islice(totals.doubtful, MOST_REMARKS_ALIKE):
         sheet.remark(N_("Row {row} looks like a total but does not add up, so I kept it as data."), row=number)
 
 
@@ -192,6 +192,6 @@ def _remark(sheet: Sheet, survey: Survey) -> None:
         sheet.remark(N_("Rows left out as titles, totals, balances or notes: {rows}"), rows=_listed(sheet.left_out))
 
 
-def _listed(rows: NumberedRows) -> str:
-    listed = ", ".join(map(str, sorted(rows)[:MOST_ROWS_LISTED]))
+def _listed(rows: NotedRows) -> str:
+    listed = ", ".join(map(str, islice(rows, MOST_ROWS_LISTED)))
     return f"{listed}…" if len(rows) > MOST_ROWS_LISTED else listed

@@ -1,37 +1,44 @@
 """Reading the cells of a "spreadsheet" that is really a web page, or Excel's old XML."""
 
-import io
-import marshal
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from .cells import NUMBER, Cell, plain_number, shape_of
 from .grids import MOST_COLUMNS, Grid, Row, check_size
+from .packed_rows import PackedRows
+from .texts import Text
 
 ROW_TAGS = ("tr", "row", "ss:row")
 CELL_TAGS = ("td", "th", "cell", "ss:cell")
 TABLE_TAGS = ("table", "ss:table")
 
 
-def read_markup(text: str) -> Grid:
+def read_markup(text: Text) -> Grid:
     """All the tables of a page, one under the other, as a spreadsheet app opens it."""
-    # Parsing is slow, so it is done once, and the rows are kept in a compact form.
-    packed = [marshal.dumps(row) for row in _rows(text.encode())]
-    return Grid(partial(map, marshal.loads, packed))
+    rows = PackedRows()
+    for row in _rows(text):
+        rows.add(row)
+    return Grid(rows.__iter__)
 
 
-def _rows(utf8: bytes) -> Iterator[Row]:
+def _ended_elements(text: Text) -> Iterator[Any]:
+    """Each row and table, once it has been parsed."""
     from lxml import etree
 
+    parser = etree.HTMLPullParser(tag=(*ROW_TAGS, *TABLE_TAGS), encoding="utf-8", remove_comments=True)
+    for piece in text.pieces():
+        parser.feed(piece.encode())
+        yield from (element for _event, element in parser.read_events())
+    parser.close()
+    yield from (element for _event, element in parser.read_events())
+
+
+def _rows(text: Text) -> Iterator[Row]:
     labels: dict[int, tuple[Cell, int]] = {}  # What is merged downwards, by column, and over how many more rows.
     cell_count = 0
-    tags = (*ROW_TAGS, *TABLE_TAGS)
-    for _event, element in etree.iterparse(
-        io.BytesIO(utf8), tag=tags, html=True, encoding="utf-8", remove_comments=True
-    ):
+    for element in _ended_elements(text):
         if element.tag in TABLE_TAGS:
             labels.clear()
             yield []

@@ -1,27 +1,40 @@
 """The text of a PDF's pages, with what has been filled in or written on them."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 DEEPEST_FIELD = 10
 
 
-class PdfPages(Sequence[str]):
+class PdfPages:
     """Text is extracted from a page only when that is asked for."""
 
     def __init__(self, content: bytes) -> None:
         import pypdf
 
-        self._pages = pypdf.PdfReader(io.BytesIO(content)).pages
+        self._reader = pypdf.PdfReader(io.BytesIO(content))
+        self._pages = self._reader.pages
+        self._cached = 0  # How many of the objects that the library keeps are known to be small.
 
-    def __len__(self) -> int:
+    def count(self) -> int:
         return len(self._pages)
 
-    def __getitem__(self, index: Any) -> Any:
-        page = self._pages[index]
-        written = dict.fromkeys(_written_on(page))  # Each button of a group gives the group's value.
-        return "\n".join([page.extract_text(), *written])
+    def starting_at(self, first: int) -> Iterator[str]:
+        for number in range(first, self.count() + 1) if first > 0 else ():
+            page = self._pages[number - 1]
+            written = dict.fromkeys(_written_on(page))  # Each button of a group gives the group's value.
+            yield "\n".join([page.extract_text(), *written])
+            self._forget_streams()
+
+    def _forget_streams(self) -> None:
+        """The library keeps each page's content and pictures once it has read them."""
+        cache = self._reader.resolved_objects
+        for key in list(islice(reversed(cache), len(cache) - self._cached)):
+            if hasattr(cache[key], "get_data"):
+                del cache[key]
+        self._cached = len(cache)
 
     def has_picture(self, number: int) -> bool:
         return bool(self._pages[number - 1].images)

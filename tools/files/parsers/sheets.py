@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tools.kit.language import _
 
 from .grids import Grid, NumberedRows, Row
+from .noted_rows import NotedRows
 
 MOST_REMARKS_ALIKE = 3
 CELLS_AT_ONCE = 30_000
@@ -33,8 +34,8 @@ class Sheet:
     header_row: int  # NO_HEADER if it has none.
     header: Row = field(default_factory=list)  # As wide as the widest row.
     height: int = 0
-    left_out: NumberedRows = field(default_factory=dict)
-    apart: NumberedRows = field(default_factory=dict)  # They are unlike the rest, and count even so.
+    left_out: NotedRows = field(default_factory=NotedRows)
+    apart: NotedRows = field(default_factory=NotedRows)  # They are unlike the rest, and count even so.
     sample: list[Row] = field(default_factory=list)  # Rows of data from all over the sheet.
     remarks: list[Remark] = field(default_factory=list)
 

@@ -4,13 +4,16 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import NamedTuple, NotRequired, TypeAlias, TypedDict
+from typing import BinaryIO, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from tools.kit.errors import ToolError
+from tools.kit.spool import Content
 
 from .arithmetic import NumberCheck, ReadColumn, as_written, with_checked_sums
+from .scratch import attached_file
 
 SCHEMA = "file"  # With a number, the name under which a database is attached.
 QUERY_SECONDS = 5
@@ -18,6 +21,9 @@ MOST_ROWS = 200
 RESULT_CHARACTERS = 16_000
 LONGEST_VALUE = 1_000_000
 LONGEST_ERROR = 300
+PIECE_BYTES = 1 << 14  # Packed. It can unpack to a thousand times that.
+SORTING_KILOBYTES = 8000  # Beyond that SQLite sorts in files that have no name.
+TOO_LARGE = "It needs more room than a query gets. Select fewer rows or shorter values."
 STEPS_BETWEEN_TIME_CHECKS = 10_000
 READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 STRING_OR_QUOTED_NAME = re.compile(r"""'[^']*'|"(?P<name>[^"`]*)\"""")
@@ -26,7 +32,7 @@ Value: TypeAlias = str | int | float | None
 
 
 class TableDatabase(NamedTuple):
-    image: bytes  # The database, compressed.
+    image: Content  # The database, compressed.
     names: list[str]  # For its tables "0", "1" and so on.
 
 
@@ -40,7 +46,11 @@ class QueryResult(TypedDict):
 
 def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
     """Run one SELECT, limited in time and in the size of its result."""
-    db = _open(databases)
+    with _open(databases) as db:
+        return _run(db, sql)
+
+
+def _run(db: sqlite3.Connection, sql: str) -> QueryResult:
     deadline = time.monotonic() + QUERY_SECONDS
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
     db.set_progress_handler(lambda: time.monotonic() > deadline, STEPS_BETWEEN_TIME_CHECKS)
@@ -50,30 +60,42 @@ def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
         result = _fetch(db.execute(with_checked_sums(STRING_OR_QUOTED_NAME.sub(_with_backticks, sql))))
         check.raise_if_calculated(sql)
         return result
+    except MemoryError:
+        raise ToolError(TOO_LARGE) from None
     except sqlite3.Error as error:
         db.set_progress_handler(None, 0)
         check.raise_if_summed()
         reason = str(error)[:LONGEST_ERROR]
         if time.monotonic() > deadline:
             reason = f"It ran for over {QUERY_SECONDS} seconds"
+        if reason.endswith(("disk is full", "disk I/O error")):
+            reason = TOO_LARGE
         is_no_select = re.search("not authorized|authorization denied|one statement|readonly", reason)
         raise ToolError(f"{reason}. Only one SELECT is allowed." if is_no_select else reason) from None
 
 
-def _open(databases: Sequence[TableDatabase]) -> sqlite3.Connection:
+@contextmanager
+def _open(databases: Sequence[TableDatabase]) -> Iterator[sqlite3.Connection]:
     """Attach the databases to one connection, with their tables under their names."""
-    db = sqlite3.connect(":memory:")
-    db.execute("PRAGMA temp_store = MEMORY")
-    for number, database in enumerate(databases):
-        schema = f"{SCHEMA}{number}"
-        db.execute(f"ATTACH ':memory:' AS {schema}")
-        db.deserialize(zlib.decompress(database.image), name=schema)
-        for index, name in enumerate(database.names):
-            db.execute(f'ALTER TABLE {schema}."{index}" RENAME TO "{name}"')
-    # SQLite's own know only ASCII.
-    db.create_function("lower", 1, partial(_change_case, str.lower))
-    db.create_function("upper", 1, partial(_change_case, str.upper))
-    return db
+    with closing(sqlite3.connect(":memory:")) as db, ExitStack() as files:
+        db.execute("PRAGMA temp_store = FILE")
+        db.execute(f"PRAGMA cache_size = -{SORTING_KILOBYTES}")
+        for number, database in enumerate(databases):
+            schema = f"{SCHEMA}{number}"
+            _unpack(database.image, files.enter_context(attached_file(db, schema)))
+            for index, name in enumerate(database.names):
+                db.execute(f'ALTER TABLE {schema}."{index}" RENAME TO "{name}"')
+        # SQLite's own know only ASCII.
+        db.create_function("lower", 1, partial(_change_case, str.lower))
+        db.create_function("upper", 1, partial(_change_case, str.upper))
+        yield db
+
+
+def _unpack(image: Content, file: BinaryIO) -> None:
+    decompressor = zlib.decompressobj()
+    for start in range(0, len(image), PIECE_BYTES):
+        file.write(decompressor.decompress(image[start : start + PIECE_BYTES]))
+    file.flush()
 
 
 def _change_case(change: Callable[[str], str], value: Value) -> Value:

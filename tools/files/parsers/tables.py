@@ -1,12 +1,12 @@
 """Loading a CSV or Excel file into a SQLite database."""
 
+import io
 import sqlite3
 import zlib
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import BinaryIO, NamedTuple
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
@@ -14,16 +14,21 @@ from tools.kit.language import N_
 from .cells import Cell
 from .columns import Column, read_columns
 from .delimited import read_delimited
-from .formats import decode_text, kind_of
-from .grids import Grid, NumberedRows
+from .formats import kind_of
+from .grids import Grid
 from .identifiers import sql_identifier
 from .layout import lay_out
 from .markup import read_markup
+from .noted_rows import NotedRows
 from .reading import Reading, RowChoices
+from .scratch import attached_file
 from .sheets import Remark, Sheet
 from .sql_columns import KnownStyles, SqlColumn, find_known_styles, sql_columns_for
+from .texts import open_text
 from .workbooks import read_sheets
 
+SCHEMA = "loaded"
+PIECE_BYTES = 1 << 18
 MOST_SHEETS = 30
 MOST_COLUMNS_LISTED = 60
 MOST_ROWS_SHOWN = 10
@@ -56,10 +61,21 @@ NO_TABLES = LoadedFile(None, ())
 
 def load_tables(name: str, content: bytes, reading: Reading) -> LoadedFile:
     """Make a database with tables "0", "1" and so on, from the largest visible sheet down."""
-    with closing(sqlite3.connect(":memory:")) as db:
-        tables = _fill(db, _find_sheets(name, content, reading), reading)
+    sheets = _find_sheets(name, content, reading)
+    db = sqlite3.connect(":memory:")
+    with attached_file(db, SCHEMA) as file:
+        tables = _fill(db, sheets, reading)
         db.commit()
-        return LoadedFile(zlib.compress(db.serialize(), 1), tables)
+        return LoadedFile(_compressed(file), tables)
+
+
+def _compressed(file: BinaryIO) -> bytes:
+    compressor = zlib.compressobj(1)
+    image = io.BytesIO()
+    while piece := file.read(PIECE_BYTES):
+        image.write(compressor.compress(piece))
+    image.write(compressor.flush())
+    return image.getvalue()
 
 
 def _read_grids(name: str, content: bytes, reading: Reading) -> Iterable[Grid]:
@@ -67,9 +83,9 @@ def _read_grids(name: str, content: bytes, reading: Reading) -> Iterable[Grid]:
         case "workbook":
             return read_sheets(content)
         case "markup":
-            return [read_markup(decode_text(content, reading.code_page).text)]
+            return [read_markup(open_text(content, reading.code_page))]
         case _:
-            return [read_delimited(decode_text(content, reading.code_page).text, reading.separator)]
+            return [read_delimited(open_text(content, reading.code_page), reading.separator)]
 
 
 def _find_sheets(name: str, content: bytes, reading: Reading) -> list[Sheet]:
@@ -80,6 +96,8 @@ def _find_sheets(name: str, content: bytes, reading: Reading) -> list[Sheet]:
         sheet_name = sql_identifier(grid.title, "sheet", names) if grid.title else ""
         names.add(sheet_name)
         sheets += filter(None, [lay_out(grid, sheet_name, reading.sheets.get(sheet_name, RowChoices()))])
+        if len(sheets) > MOST_SHEETS:
+            break
     if not 0 < len(sheets) <= MOST_SHEETS:
         raise ToolError(N_("I need rows of data under a header, on up to {count} sheets."), count=MOST_SHEETS)
     return sorted(sheets, key=lambda sheet: (sheet.grid.hidden, -sheet.height * len(sheet.header)))
@@ -92,7 +110,6 @@ def _fill(db: sqlite3.Connection, sheets: list[Sheet], reading: Reading) -> list
     for index, (sheet, columns) in enumerate(zip(sheets, columns_by_sheet, strict=True)):
         sql_columns = _name_sql_columns(sheet, columns, known_styles)
         ends = _create_table(db, str(index), sheet, sql_columns)
-        under_header = {number: row for number, row in sheet.left_out.items() if number > sheet.header_row}
         table = LoadedTable(
             sheet=sheet.name,
             height=sheet.height,
@@ -101,7 +118,7 @@ def _fill(db: sqlite3.Connection, sheets: list[Sheet], reading: Reading) -> list
             columns=_list_columns(sql_columns),
             header_row=sheet.header_row,
             ends=ends,
-            left_out=_shown_rows(under_header),
+            left_out=_shown_rows(sheet.left_out, after=sheet.header_row),
             apart=_shown_rows(sheet.apart),
             remarks=sheet.remarks,
         )
@@ -124,7 +141,7 @@ def _name_sql_columns(sheet: Sheet, columns: list[Column], known_styles: KnownSt
 def _create_table(db: sqlite3.Connection, table: str, sheet: Sheet, columns: dict[str, SqlColumn]) -> dict[int, str]:
     """Store a sheet's data, and return its first and its last row."""
     definitions = ", ".join(f'"{name}" {column.affinity}' for name, column in columns.items())
-    db.execute(f'CREATE TABLE "{table}" ({definitions})')
+    db.execute(f'CREATE TABLE {SCHEMA}."{table}" ({definitions})')
     insertion = f'INSERT INTO "{table}" VALUES ({",".join("?" * len(columns))})'
     first: dict[int, str] = {}
     last = {}
@@ -142,8 +159,8 @@ def _converted(column: SqlColumn, written: Sequence[Cell]) -> list[Cell | None]:
     return list(map(by_cell.get, written))
 
 
-def _shown_rows(rows: NumberedRows) -> dict[int, str]:
-    numbers = sorted(rows)[:MOST_ROWS_NOTED]
+def _shown_rows(rows: NotedRows, after: int = 0) -> dict[int, str]:
+    numbers = list(islice((number for number in rows if number > after), MOST_ROWS_NOTED))
     texts = {number: _shown([cell for cell in rows[number] if cell != ""]) for number in numbers[:MOST_ROWS_SHOWN]}
     return {number: texts.get(number, "") for number in numbers}
 

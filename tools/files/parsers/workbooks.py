@@ -1,49 +1,71 @@
 """Reading the cells of an Excel or OpenDocument workbook."""
 
 import io
-import unicodedata
+import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
 
-from .cells import Cell, plain_number
+from .formats import ZIP_START
 from .grids import Grid, Row, check_size
+from .ods_slices import CONTENT, ods_slices
+from .packed_rows import PackedRows
+from .slices import Corner, Slice, open_workbook, slice_of
+from .xlsx_slices import WORKBOOK, SlicedXlsx
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+MOST_XML_AT_ONCE = 4 << 20
 
 
 def read_sheets(content: bytes) -> Iterator[Grid]:
-    from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
-
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     cell_count = 0
-    for metadata in workbook.sheets_metadata:
-        try:
-            sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=True)
-        except MergedCellsNotSupported:  # OpenDocument
-            sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=False)
-        last_row, last_column = sheet.end or (0, 0)
-        cell_count += last_row * last_column
-        check_size(cell_count, last_column + 1)
-        yield Grid(partial(_rows, sheet), metadata.name, hidden=metadata.visible != SheetVisibleEnum.Visible)
+    for (title, hidden), slices in groupby(_slices(content), lambda each: (each.title, each.hidden)):
+        rows = PackedRows()
+        merged: list[tuple[Corner, Corner]] = []
+        for each in slices:
+            _add_rows(rows, each, cell_count)
+            merged += each.merged
+        cell_count += _counted_cells(rows.height, rows.width)
+        yield Grid(partial(_rows, rows, merged), title, hidden)
 
 
-def _rows(sheet: "CalamineSheet") -> Iterator[Row]:
+def _slices(content: bytes) -> Iterable[Slice]:
+    if content.startswith(ZIP_START):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        is_large = sum(entry.file_size for entry in archive.infolist()) > MOST_XML_AT_ONCE
+        if is_large and WORKBOOK in archive.namelist():
+            return SlicedXlsx(archive).slices()
+        if is_large and CONTENT in archive.namelist():
+            return ods_slices(archive)
+    book = open_workbook(io.BytesIO(content))
+    return (slice_of(book, title) for title in book.sheet_names)
+
+
+def _add_rows(rows: PackedRows, added: Slice, cells_before: int) -> None:
+    top, left = added.start
+    margin: Row = [""] * left
+    for index, row in enumerate(added.rows, top):
+        width = max(rows.width, left + len(row))
+        check_size(cells_before + _counted_cells(index + 1, width), width)
+        while rows.height < index:
+            rows.add([])
+        rows.add(margin + row)
+
+
+def _counted_cells(height: int, width: int) -> int:
+    """A header and a column of labels are not held against the limit."""
+    return max(height - 1, 0) * max(width - 1, 0)
+
+
+def _rows(rows: PackedRows, merged: Sequence[tuple[Corner, Corner]]) -> Iterator[Row]:
     """A label that is merged downwards belongs to each of its rows. A figure would be counted again."""
-    if not sheet.end:
-        return
     merged_downwards = defaultdict(list)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if left == right <= sheet.end[1]:
+    for (top, left), (bottom, right) in merged:
+        if left == right < rows.width:
             merged_downwards[top].append((left, bottom))
     labels: dict[int, tuple[str, int]] = {}  # By column, with the last row that each fills.
-    unread: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
-    for index, values in enumerate(unread):
-        margin: Row = [""] * (sheet.end[1] + 1 - len(values))
-        row = margin + list(map(_cell, values))
+    for index, row in enumerate(rows):
+        row += [""] * (rows.width - len(row))
         for column, (label, bottom) in labels.items():
             if index <= bottom:
                 row[column] = label
@@ -52,15 +74,3 @@ def _rows(sheet: "CalamineSheet") -> Iterator[Row]:
             if isinstance(cell, str):
                 labels[column] = (cell, bottom)
         yield row
-
-
-def _cell(value: Any) -> Cell:
-    """Keep a number, and turn any other value into text."""
-    if type(value) in (int, float):  # Not a bool.
-        return plain_number(value)
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds")
-    if isinstance(value, timedelta):
-        return f"{value / timedelta(hours=1):.14f} h"
-    text = str(getattr(value, "value", value))  # An error such as #DIV/0! holds its text in `value`.
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

@@ -10,6 +10,7 @@ from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File
 from tools.kit.results import ToolResult
+from tools.kit.spool import Content
 
 from . import store
 from .buttons import Choice, Reread
@@ -86,7 +87,7 @@ async def correct_by_tap(ctx: Context, tap: Reread) -> ToolResult[str]:
 
 
 async def _correct(
-    ctx: Context, file: StoredFile, content: bytes, correction: Correction, sheet: str
+    ctx: Context, file: StoredFile, content: Content, correction: Correction, sheet: str
 ) -> ToolResult[str]:
     reading = correction.applied_to(file.reading, sheet)
     if reading == file.reading:

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from textwrap import shorten
 from typing import TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from memory.json_types import JsonObject
 
 from .parsers.identifiers import sql_identifier
+from .parsers.reading import Reading
 from .parsers.tables import LoadedTable
 
+READING = TypeAdapter(Reading)
 LONGEST_USAGE_NOTE = 1200
 LONGEST_STEM_BEFORE_A_SHEET = 15
 MOST_EXCERPTS = 3

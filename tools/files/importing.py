@@ -19,10 +19,10 @@ from tools.kit.errors import ToolError
 from tools.kit.language import _
 from tools.kit.messages import Outgoing
 
-from . import store
+from . import unread_store
 from .names import safe_name
 from .parsers.chats import ExportedChat
-from .store import UnreadFile
+from .unread_store import UnreadFile
 
 GENERIC_NAME = re.compile(r"conversations(-\d+)?\.json|result\.json|_?chat\.txt")
 BYTES_A_ROW = 1500  # With its terms, and later its vector.
@@ -65,7 +65,7 @@ async def import_messages(db: Database, file: UnreadFile, author: User, chat: Ex
     for batch in chat.batches:
         rows = await asyncio.to_thread(_rows_of, importer, batch.notes)
         async with db.transaction() as tx:
-            space = await store.space_while_unread(tx, file)
+            space = await unread_store.space_while_unread(tx, file)
             if not space:  # It has been deleted or replaced meanwhile.
                 return
             if not await tx.has_room_for(BYTES_A_ROW * len(rows)):
@@ -74,7 +74,7 @@ async def import_messages(db: Database, file: UnreadFile, author: User, chat: Ex
         done += batch.messages
         yield done
     async with db.transaction() as tx:
-        await store.mark_file_read(tx, file)
+        await unread_store.mark_file_read(tx, file)
 
 
 def _rows_of(importer: Importer, batch: bytes) -> Rows:

@@ -1,4 +1,4 @@
-"""Reading each new photo and document once, in the background."""
+"""Reading each new photo and document once, and dropping what is left of earlier files, in the background."""
 
 import asyncio
 import time
@@ -11,10 +11,11 @@ from tools.kit.jobs import Runtime, job
 from tools.kit.looking import NotNow
 from tools.kit.waiting import wait_for
 
-from . import store
+from . import bundle_store, unread_store
 from .remembering import remember_file, remember_photo
 
 LONGEST_SLEEP_SECONDS = 30
+SECONDS_BETWEEN_DROPS = 600
 
 Unread = TypeVar("Unread")
 
@@ -22,15 +23,24 @@ Unread = TypeVar("Unread")
 @job("Reading photos")
 async def read_photos(runtime: Runtime) -> None:
     changed = asyncio.Event()
-    store.on_new_photo(runtime.db, changed.set)
-    await _read_each(runtime, changed, store.take_unread_photo, remember_photo)
+    unread_store.on_new_photo(runtime.db, changed.set)
+    await _read_each(runtime, changed, unread_store.take_unread_photo, remember_photo)
 
 
 @job("Reading files")
 async def read_files(runtime: Runtime) -> None:
     changed = asyncio.Event()
-    store.on_unread_file(runtime.db, changed.set)
-    await _read_each(runtime, changed, store.take_unread_file, remember_file)
+    unread_store.on_unread_file(runtime.db, changed.set)
+    await _read_each(runtime, changed, unread_store.take_unread_file, remember_file)
+
+
+@job("Dropping earlier files")
+async def drop_earlier_files(runtime: Runtime) -> None:
+    """Drop the contents that were kept for an Undo whose receipt has since expired or been forgotten."""
+    while True:
+        await asyncio.sleep(SECONDS_BETWEEN_DROPS)
+        async with runtime.db.transaction() as tx:
+            await bundle_store.drop_unused(tx)
 
 
 async def _read_each(

@@ -11,9 +11,10 @@ from tools.kit.errors import ToolError
 from tools.kit.messages import File, Outgoing
 from tools.kit.results import ToolResult
 
-from . import store
+from . import store, unread_store
 from .lookup import no_such_file, require_file
 from .parsers.formats import kind_of
+from .places import place_to_copy
 
 PHOTO_NAME = re.compile(r"(?:photo)? ?#?(?P<id>[0-9]{1,18})?", re.I)
 DESCRIBE = "Say what this shows, and write out its text."
@@ -28,12 +29,12 @@ class ShownPhoto(NamedTuple):
 
 async def note_photo(tx: Transaction, ctx: Context, photo: ShownPhoto) -> None:
     """Have a photo read in the background, unless this space has it already."""
-    await store.add_photo(tx, ctx, **photo._asdict())
+    await unread_store.add_photo(tx, ctx, **photo._asdict())
 
 
 async def send_back(ctx: Context, name: str) -> ToolResult[str]:
     file = await _fetch(ctx, name)
-    async with changing(ctx, acts=False) as change:
+    async with place_to_copy(file.content), changing(ctx, acts=False) as change:
         await change.send(Outgoing(file=file))
         return change.done("It has been sent to the chat.")
 
@@ -50,7 +51,7 @@ async def _fetch(ctx: Context, name: str) -> File:
     """A photo or a file. It has a MIME type only if a model can look at it."""
     numbered = PHOTO_NAME.fullmatch(name.strip())
     if numbered:
-        photo = await store.find_photo(ctx, int(numbered["id"] or 0))
+        photo = await unread_store.find_photo(ctx, int(numbered["id"] or 0))
         if not photo:
             raise ToolError("There is no such photo. Call recall for its number.")
         content = await ctx.services.looker.download(photo.media, photo.mime)

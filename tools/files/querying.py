@@ -1,10 +1,10 @@
 """Running the model's SQL on the tables that it names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tools.kit.child_process import in_child
+from tools.kit.child_process import child_place, in_child
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.results import ToolResult
@@ -14,6 +14,7 @@ from tools.kit.tables import OfferedTable, offered_tables
 from . import store
 from .descriptions import without_cells
 from .parsers.sql import QueryResult, TableDatabase, run_query
+from .places import megabytes_to_query
 from .store import StoredFile
 
 MOST_FILES_IN_A_QUERY = 8
@@ -40,11 +41,9 @@ async def query_named_tables(ctx: Context, sql: str) -> ToolResult[QueryResult]:
     if not 0 < len(named_files) + len(offered) <= MOST_FILES_IN_A_QUERY:
         known = ", ".join(dict.fromkeys(table.name for table in tables)) or "none yet"
         raise ToolError(f"Name tables from 1 to {MOST_FILES_IN_A_QUERY} files or logs. The tables here: {known}.")
-    databases = [TableDatabase(await table.load(), [name]) for name, table in offered.items()]
-    databases += await store.databases_of(ctx, named_files)
     holders = [table.holder for table in named]
     try:
-        result = await in_child(run_query, databases, sql)
+        result = await _query(ctx, offered, named_files, sql)
     except ToolError as error:
         outside = any(map(ctx.is_outside, holders))  # It can quote a cell.
         raise ToolError(str(error), hint=f"The tables: {_described(named)}", outside=outside) from None
@@ -55,6 +54,15 @@ async def query_named_tables(ctx: Context, sql: str) -> ToolResult[QueryResult]:
     if read_as:
         result["read_as"] = read_as
     return ctx.showing(result, holders)
+
+
+async def _query(
+    ctx: Context, offered: Mapping[str, OfferedTable], files: Sequence[StoredFile], sql: str
+) -> QueryResult:
+    async with child_place(megabytes_to_query(sum(file.image_size for file in files))):
+        databases = [TableDatabase(await table.load(), [name]) for name, table in offered.items()]
+        databases += [await store.database_of(ctx, file) for file in files]
+        return await in_child(run_query, databases, sql)
 
 
 async def tables_in(ctx: Context, files: Sequence[StoredFile]) -> list[NamedTable]:

@@ -10,6 +10,7 @@ from babel.dates import format_date
 from tools.kit.decoding import CYRILLIC
 from tools.kit.language import _
 from tools.kit.messages import Button
+from tools.kit.spool import Content
 from tools.kit.times import locale_for
 
 from .buttons import Choice, Reread
@@ -54,7 +55,7 @@ def reading_lines(examined: Examined, tables: Descriptions) -> list[str]:
     return lines
 
 
-def reading_buttons(file_id: int, content: bytes, examined: Examined) -> list[list[Button]]:
+def reading_buttons(file_id: int, content: Content, examined: Examined) -> list[list[Button]]:
     checksum = zlib.crc32(content)
     return [
         [Reread(file_id, checksum, offer.choice, offer.row).button(offer.label) for offer in offers]

@@ -8,15 +8,16 @@ from weakref import WeakValueDictionary
 
 from memory.store.columns import storable
 from tools.kit.changes import CHANGED, Change, changing
-from tools.kit.child_process import in_child
+from tools.kit.child_process import child_place, in_child
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File, Outgoing
 from tools.kit.results import ToolResult
+from tools.kit.spool import spooled
 from tools.kit.tables import offered_tables
 
-from . import store
+from . import bundle_store, store, unread_store
 from .descriptions import Descriptions, describe_tables, excerpt_lines, usage_note
 from .importing import import_with_progress, importing_lock, name_of_export
 from .lookup import code_page_for, find_file, space_to_write
@@ -28,12 +29,14 @@ from .parsers.examining import Examined, examine
 from .parsers.reading import Reading
 from .parsers.tables import NO_TABLES, load_tables
 from .parsers.texts import whole_text
+from .places import megabytes_to_read
 from .receipts import reading_buttons, reading_lines
+from .remembering import remember_anew
 from .settings import FileSettings
 from .store import Parsed, StoredFile
 
 LONGEST_TEXT = 1_000_000
-LOAD_SECONDS = 60
+LOAD_SECONDS = 120
 MEGABYTE = 1 << 20
 LONGEST_IN_RECEIPT = 200
 
@@ -65,7 +68,7 @@ async def append_text(ctx: Context, name: str, text: str) -> ToolResult[str]:
         async with changing(ctx) as change:
             if find_file(ctx, await store.files_of(ctx, change.tx), name) != earlier:
                 raise ToolError(CHANGED)
-            stored = await _store(change, file, examined, dictated=dictated)
+            stored = await _store(change, file, examined, dictated=dictated, added=text)
             change.stakes.overwritten = 0  # Nothing of it is lost,
             change.basis = []  # and a card for this holds whatever else is added meanwhile.
             added = " ".join(text.split())
@@ -99,7 +102,10 @@ async def save_upload(ctx: Context, upload: File) -> str:
 
 async def examine_in_child(ctx: Context, file: File, reading: Reading) -> Examined:
     reading = replace(reading, code_page=code_page_for(ctx.user, reading))
-    return await in_child(examine, file.name, file.content, reading, seconds=LOAD_SECONDS)
+    async with child_place(megabytes_to_read(file.name, len(file.content))):
+        examined = await in_child(examine, file.name, file.content, reading, seconds=LOAD_SECONDS)
+        image = examined.loaded.image and await asyncio.to_thread(spooled, examined.loaded.image)
+        return replace(examined, loaded=examined.loaded._replace(image=image))
 
 
 async def describe(
@@ -142,7 +148,7 @@ async def check_quota(change: Change, user: int) -> None:
 async def limit_undo(change: Change) -> None:
     """Keep the copies of earlier files that Undo holds within the size of the quota."""
     quota_mb = change.ctx.settings_of(FileSettings).file_quota_mb
-    await store.limit_undo_copies(change.tx, change.ctx.user.id, quota_mb * MEGABYTE)
+    await bundle_store.limit_undo_copies(change, quota_mb * MEGABYTE)
 
 
 def _checked_name(name: str) -> str:
@@ -159,13 +165,14 @@ def _lock_of(ctx: Context) -> asyncio.Lock:
 
 async def _text_in(ctx: Context, file: StoredFile) -> str:
     """A file's text, ending in a line break."""
-    content = await store.content_of(ctx, file) or b""
-    if formats.kind_of(file.name, content) not in ("text", "delimited") or len(content) > 4 * LONGEST_TEXT:
+    content = await store.content_of(ctx, file) if file.size <= 4 * LONGEST_TEXT else None
+    if not content or formats.kind_of(file.name, content) not in ("text", "delimited"):
         raise ToolError(f"Lines can be added only to a text of up to {LONGEST_TEXT} characters.")
     if file.outside:  # An upload may be in any encoding.
-        text = await in_child(whole_text, content, code_page_for(ctx.user, file.reading))
+        code_page = code_page_for(ctx.user, file.reading)
+        text = await in_child(whole_text, content, code_page, megabytes=megabytes_to_read(file.name, file.size))
     else:
-        text = content.decode("utf-8-sig")
+        text = str(content, "utf-8-sig")
     return text if text.endswith("\n") else f"{text}\n"
 
 
@@ -181,7 +188,8 @@ async def _file_of_text(name: str, text: str, reading: Reading) -> tuple[File, E
         file.content = await asyncio.to_thread(without_formulas, text)
     if is_csv or reading.separator:
         with suppress(ToolError):  # A header alone is still worth saving.
-            loaded = await in_child(load_tables, name, text.encode(), reading)
+            megabytes = megabytes_to_read(name, len(file.content))
+            loaded = await in_child(load_tables, name, text.encode(), reading, megabytes=megabytes)
     return file, Examined(reading, loaded, is_own_text=True)
 
 
@@ -199,14 +207,14 @@ async def _save_export(ctx: Context, file: File, examined: Examined, chat: Expor
         async with changing(ctx) as change:
             result = await _store(change, file, examined, dictated=False)
         stored = find_file(ctx, await store.files_of(ctx, ctx.db), file.name)
-        unread = await store.unread_file(ctx.db, stored.id) if stored else None
+        unread = await unread_store.unread_file(ctx.db, stored.id) if stored else None
         if unread:
             await import_with_progress(ctx, unread, chat)
     return result.output
 
 
-async def _store(change: Change, file: File, examined: Examined, *, dictated: bool) -> ToolResult[str]:
-    """Add a file, or overwrite the one that has its name."""
+async def _store(change: Change, file: File, examined: Examined, *, dictated: bool, added: str = "") -> ToolResult[str]:
+    """Add a file, or overwrite the one that has its name. `added` is its end, if the two differ in nothing else."""
     stored_files = await store.files_of(change.ctx, change.tx)
     earlier = find_file(change.ctx, stored_files, file.name)
     parsed = await describe(change, file.name, examined, stored_files, earlier)
@@ -218,6 +226,7 @@ async def _store(change: Change, file: File, examined: Examined, *, dictated: bo
         is_read_alike = (earlier.tables, earlier.reading) == (parsed.tables, parsed.reading)
         if not is_read_alike or not await store.has_content(change.tx, earlier, file.content):
             await store.overwrite(change, earlier, file, parsed, dictated=dictated)
+            await remember_anew(change, earlier, added, outside=not dictated)
             await limit_undo(change)
             heading = _("{name}, in place of the earlier file", name=file.name)
         elif earlier.author != change.ctx.user.id:

@@ -1,36 +1,34 @@
-"""The SQL on files and photos. Only what needs a file's content reads it, since that can be many megabytes."""
+"""The SQL on files and their versions. Only what needs a file's content reads it, since that can be many megabytes."""
 
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from pydantic import TypeAdapter
-from sqlalchemy import Column, ColumnElement, Table, delete, func, select, update
+from sqlalchemy import ColumnElement, Table, delete, func, select, update
 
-from memory.shown import drop_passages, passages_of
+from memory.shown import passages_of
 from memory.store.batches import pages
 from memory.store.clock_repair import set_back_column
 from memory.store.database import Database, Reader, Record, Transaction
-from memory.store.tables import receipts
-from memory.store.tables.subjects.files import file_versions, files, photos, unread_files
+from memory.store.erasing import run_in_batches
+from memory.store.tables.subjects.files import file_bundles, file_parts, file_versions, files, photos, unread_files
 from memory.sweep import Removal, Sweep
-from tools.kit.changes import Change
+from tools.kit.changes import CHANGED, Change
 from tools.kit.context import Context
+from tools.kit.errors import ToolError
 from tools.kit.messages import File
 from tools.kit.names import NameSource
-from tools.kit.stored_data import ExportedFile, StoredData, export_rows
+from tools.kit.spool import Content
+from tools.kit.stored_content import stored_content
+from tools.kit.stored_data import ExportedFile, StoredData, export_rows, owned_by
 
-from .descriptions import Descriptions, from_json, to_json
+from . import bundle_store
+from .descriptions import READING, Descriptions, from_json, to_json
 from .names import claim_numbered_name
 from .parsers.reading import Reading
 from .parsers.sql import TableDatabase
+from .unread_store import renew_passages
 
-VERSIONED_COLUMNS = ("author", "tables", "content", "image", "reading")
-READING = TypeAdapter(Reading)
-FIRST_PAUSE_SECONDS = 20
-LONGEST_PAUSE_SECONDS = 3600
-MOST_TRIES = 200  # That is a week.
-PHOTO = photos.c["id", "scope", "author", "source", "at", "speaker", "sender", "media", "mime"]
+VERSIONED_COLUMNS = ("author", "tables", "content", "image", "reading", "content_bundle", "image_bundle")
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,9 @@ class StoredFile:
     space: int
     outside: bool  # It was uploaded, or written beside outside text.
     reading: Reading
+    image_size: int
+    content_bundle: int | None
+    image_bundle: int | None
 
     @property
     def writers(self) -> set[int]:
@@ -56,40 +57,13 @@ class Parsed:
     """What is stored beside a file's content."""
 
     reading: Reading
-    image: bytes | None
+    image: Content | None
     tables: Descriptions
-
-
-@dataclass(frozen=True)
-class UnreadFile:
-    id: int
-    name: str
-    author: int
-    space: int
-    outside: bool
-    has_tables: bool
-    reading: Reading
-    note_id: int  # Its row in unread_files, which a later write replaces.
-
-
-@dataclass(frozen=True)
-class Photo:
-    """The photos table explains each field."""
-
-    id: int
-    space: int
-    author: int
-    source: int
-    at: float
-    speaker: str
-    sender: str
-    media: str
-    mime: str
 
 
 class FileData(StoredData):
     name = "files"
-    tables = (files, file_versions, unread_files, photos)
+    tables = (files, file_versions, unread_files, photos, file_bundles, file_parts)
 
     async def copies(self, db: Database, sweep: Sweep) -> list[Removal]:
         """A photo goes with its exchange, or it could be looked at again. A file is no memory, and stays."""
@@ -99,7 +73,8 @@ class FileData(StoredData):
     async def after_undo(self, tx: Transaction, source: int, row_ids: Mapping[str, Collection[int]]) -> None:
         """Have the passages of each file that has gone, come back or changed follow it."""
         for file_id in row_ids.get(files.name, ()):
-            await _renew_passages(tx, file_id)
+            await renew_passages(tx, file_id)
+        await bundle_store.drop_unused(tx)
 
     async def repair_clock(self, db: Database, now: float) -> None:
         """Try what is unread at once, which does no harm after an ordinary start either."""
@@ -109,18 +84,27 @@ class FileData(StoredData):
     async def before_erase(self, db: Database, user: int, groups: Collection[int]) -> None:
         await _restore_earlier_versions(db, user)
 
+    async def erase(self, db: Database, user: int) -> None:
+        for table in (files, file_versions, unread_files, photos):
+            await run_in_batches(db, delete(table), owned_by(table, user))
+
+    async def finish_erase(self, tx: Transaction, user: int, card_id: int) -> None:
+        """Drop the bundles only now, when the receipts that kept some of them are gone too."""
+        await bundle_store.drop_unused(tx)
+
     async def export(self, db: Database, user: int) -> AsyncIterator[ExportedFile]:
-        current = select(*files.c["id", "scope", "content", "name"]).where(files.c.author == user)
+        current = select(*files.c["id", "scope", "name"]).where(files.c.author == user)
         overwritten = (
-            select(*file_versions.c["id", "scope", "content"], files.c.name)
+            select(*file_versions.c["id", "scope"], files.c.name)
             .join(files, files.c.id == file_versions.c.file)
             .where(file_versions.c.author == user)
         )
-        for query, suffix in ((current, ""), (overwritten, "-overwritten")):
+        for table, query, suffix in ((files, current, ""), (file_versions, overwritten, "-overwritten")):
             async for (row,) in pages(db, query, 1):
                 folder = "files" if row.scope == user else f"files/group{row.scope}{suffix}"
                 name = row.name.replace("/", "_").replace("\\", "_")
-                yield ExportedFile(f"{folder}/{name}", row.content)
+                content = await _load(db, table, "content", table.c.id == row.id)
+                yield ExportedFile(f"{folder}/{name}", content or b"")
         async for file in export_rows(db, photos, photos.c.author == user):
             yield file
 
@@ -146,135 +130,76 @@ async def has_written_to(ctx: Context, file: StoredFile) -> bool:
     return file.author == ctx.user.id or bool(await ctx.db.row(own_versions))
 
 
-async def content_of(ctx: Context, file: StoredFile) -> bytes | None:
+async def content_of(ctx: Context, file: StoredFile) -> Content | None:
     """A file's content, or None if it has just been deleted."""
-    query = select(files.c.content).where(ctx.sees(files), files.c.id == file.id)
-    content: bytes | None = await ctx.db.value(query)
-    return content
+    return await _load(ctx.db, files, "content", ctx.sees(files) & (files.c.id == file.id))
 
 
-async def has_content(reader: Reader, file: StoredFile, content: bytes) -> bool:
-    """Whether a file has exactly this content. The database compares them, so that the file stays there."""
+async def content_to_read(db: Database, file_id: int) -> Content | None:
+    return await _load(db, files, "content", files.c.id == file_id)
+
+
+async def has_content(reader: Reader, file: StoredFile, content: Content) -> bool:
+    """Whether a file has exactly this content. The file itself stays in the database."""
     if file.size != len(content):
         return False
-    return bool(await reader.row(select(files.c.id).where(files.c.id == file.id, files.c.content == content)))
+    if file.content_bundle:
+        return await bundle_store.holds(reader, file.content_bundle, content)
+    same = select(files.c.id).where(files.c.id == file.id, files.c.content == bytes(content))
+    return bool(await reader.row(same))
 
 
-async def databases_of(ctx: Context, wanted: Collection[StoredFile]) -> list[TableDatabase]:
-    ids = [file.id for file in wanted]
-    rows = await ctx.db.rows(select(*files.c["id", "image", "tables"]).where(ctx.sees(files), files.c.id.in_(ids)))
-    in_order = sorted(rows, key=lambda row: ids.index(row.id))
-    return [TableDatabase(row.image, list(row.tables)) for row in in_order]
+async def database_of(ctx: Context, file: StoredFile) -> TableDatabase:
+    image = await _load(ctx.db, files, "image", ctx.sees(files) & (files.c.id == file.id))
+    if not image:
+        raise ToolError(CHANGED)
+    return TableDatabase(image, list(file.tables))
 
 
 async def bytes_used_by(reader: Reader, user: int) -> int:
     """What counts against a user's quota: their files and kept versions, with the databases of their tables."""
     total = 0
     for table in (files, file_versions):
-        size = func.length(table.c.content) + func.coalesce(func.length(table.c.image), 0)
-        total += await reader.value(select(func.sum(size)).where(table.c.author == user)) or 0
+        size = _size_of(table, "content") + _size_of(table, "image")
+        total += int(await reader.value(select(func.sum(size)).where(table.c.author == user)) or 0)
     return total
 
 
 async def add(change: Change, file: File, parsed: Parsed, *, dictated: bool) -> int:
     """Store a new file, and return its id."""
-    row = await change.insert(files, name=file.name, content=file.content, **_columns(parsed), dictated=dictated)
-    await _renew_passages(change.tx, row.id)
+    columns = await _file_columns(change.tx, file) | await _parsed_columns(change.tx, parsed)
+    row = await change.insert(files, **columns, dictated=dictated)
+    await renew_passages(change.tx, row.id)
     return int(row.id)
 
 
 async def overwrite(change: Change, earlier: StoredFile, file: File, parsed: Parsed, *, dictated: bool) -> None:
-    """Replace a file. It now counts against, and is erased with, whoever wrote this version."""
+    """Replace a file, and leave its passages to the caller. It now counts against whoever wrote this version."""
     await _keep_version(change, earlier)
-    columns = _columns(parsed) | {"author": change.ctx.user.id, "dictated": dictated}
-    await change.update(files, earlier, name=file.name, content=file.content, **columns)
-    await _renew_passages(change.tx, earlier.id)
+    columns = await _file_columns(change.tx, file) | await _parsed_columns(change.tx, parsed)
+    await _update(change, earlier, **columns, author=change.ctx.user.id, dictated=dictated)
 
 
 async def reread(change: Change, file: StoredFile, parsed: Parsed) -> None:
     """Store another reading of a file, which stays its author's."""
-    await change.update(files, file, **_columns(parsed))
-    await _renew_passages(change.tx, file.id)
+    await _update(change, file, **await _parsed_columns(change.tx, parsed))
+    await renew_passages(change.tx, file.id)
 
 
 async def take_over(change: Change, file: StoredFile) -> None:
     """Make another member's file the user's as well, so that it outlasts the Erase of either."""
     await _keep_version(change, file)
-    await change.update(files, file, author=change.ctx.user.id)
-    await _renew_passages(change.tx, file.id)
+    await _update(change, file, author=change.ctx.user.id)
+    await renew_passages(change.tx, file.id)
 
 
 async def remove(change: Change, file: StoredFile) -> None:
+    if file.content_bundle and not await change.tx.has_room_for(file.size + file.image_size):
+        change.can_undo = False  # Deleting is how room is made.
     await change.delete(files, file)
-    await _renew_passages(change.tx, file.id)
+    await bundle_store.keep_for_undo(change, [file.content_bundle, file.image_bundle])
+    await renew_passages(change.tx, file.id)
     await _delete_versions(change, file_versions.c.file == file.id)
-
-
-async def limit_undo_copies(tx: Transaction, user: int, most_bytes: int) -> None:
-    """Drop a user's oldest Undo records beyond `most_bytes`, since each holds a copy of an earlier file."""
-    with_copies = (receipts.c.author == user) & receipts.c.undo_bytes.is_not(None)
-    sizes = select(receipts.c.id, func.length(receipts.c.undo_bytes)).where(with_copies)
-    total = 0
-    for receipt_id, size in await tx.rows(sizes.order_by(receipts.c.id.desc())):
-        total += size
-        if total > most_bytes:
-            too_old = with_copies & (receipts.c.id <= receipt_id)
-            await tx.execute(update(receipts).where(too_old).values(undo=None, undo_bytes=None))
-            return
-
-
-async def add_photo(tx: Transaction, ctx: Context, *, media: str, mime: str, sender: str, at: float) -> None:
-    if await tx.row(select(photos.c.id).where(ctx.keeps(photos), photos.c.media == media)):
-        return
-    owner = {"scope": ctx.space, "author": ctx.user.id, "speaker": ctx.user.name, "source": ctx.source}
-    await tx.insert(photos, **owner, media=media, mime=mime, sender=sender, at=at, read_after=0)
-
-
-async def find_photo(ctx: Context, photo_id: int) -> Photo | None:
-    """The photo with this id, or with 0 the latest of the context's space."""
-    which = ctx.sees(photos) & (photos.c.id == photo_id) if photo_id else ctx.keeps(photos)
-    row = await ctx.db.row(select(*PHOTO).where(which).order_by(photos.c.id.desc()).limit(1))
-    return Photo(*row) if row else None
-
-
-def on_new_photo(db: Database, callback: Callable[[], None]) -> None:
-    db.listen(photos, lambda _before, _after: callback())
-
-
-def on_unread_file(db: Database, callback: Callable[[], None]) -> None:
-    db.listen(unread_files, lambda _before, _after: callback())
-
-
-async def take_unread_photo(db: Database, now: float) -> Photo | None:
-    row = await _take_unread(db, photos, PHOTO, now)
-    return Photo(*row) if row else None
-
-
-async def take_unread_file(db: Database, now: float) -> UnreadFile | None:
-    while note := await _take_unread(db, unread_files, unread_files.c["id", "file"], now):
-        file = await unread_file(db, note.file)
-        if file:
-            return file
-    return None
-
-
-async def unread_file(db: Database, file_id: int) -> UnreadFile | None:
-    """A file, if it is still to be remembered."""
-    note_id = await db.value(select(unread_files.c.id).where(unread_files.c.file == file_id))
-    found = await _files_where(db, files.c.id == file_id, files.c.id)
-    if not note_id or not found:
-        return None
-    (file,) = found
-    return UnreadFile(
-        file.id, file.name, file.author, file.space, file.outside, bool(file.tables), file.reading, note_id
-    )
-
-
-async def space_while_unread(reader: Reader, file: UnreadFile) -> int | None:
-    """The file's space, or None if it is gone, has been read, or has been written since it was taken."""
-    query = select(unread_files.c.scope).where(unread_files.c.id == file.note_id)
-    space: int | None = await reader.value(query.with_for_update())
-    return space
 
 
 async def text_seen_in(ctx: Context, file: StoredFile) -> str:
@@ -282,63 +207,60 @@ async def text_seen_in(ctx: Context, file: StoredFile) -> str:
     return "\n".join(await passages_of(ctx.db, ctx.viewer, file.id))
 
 
-async def content_to_read(db: Database, file: UnreadFile) -> bytes | None:
-    content: bytes | None = await db.value(select(files.c.content).where(files.c.id == file.id))
-    return content
+async def _load(db: Database, table: Table, column: str, which: ColumnElement[bool]) -> Content | None:
+    """The content or the image of one file or version."""
+    bundle = await db.value(select(table.c[f"{column}_bundle"]).where(which))
+    if bundle:
+        return await bundle_store.unpack(db, bundle)
+    return await stored_content(db, table.c[column], which) or None
 
 
-async def mark_photo_read(tx: Transaction, photo: Photo) -> Photo | None:
-    """Return the photo as it is now, or None if it is gone."""
-    row = await tx.row(update(photos).where(photos.c.id == photo.id).values(read_after=None).returning(*PHOTO))
-    return Photo(*row) if row else None
-
-
-async def mark_file_read(tx: Transaction, file: UnreadFile) -> int | None:
-    """Return the file's space, or None if it is gone, or has been written since it was taken."""
-    removal = delete(unread_files).where(unread_files.c.id == file.note_id)
-    space: int | None = await tx.value(removal.returning(unread_files.c.scope))
-    return space
-
-
-async def _renew_passages(tx: Transaction, file_id: int) -> None:
-    """Drop a file's passages, and if it still exists, have it read again."""
-    await tx.execute(delete(unread_files).where(unread_files.c.file == file_id))
-    await drop_passages(tx, [file_id])
-    file = await tx.row(select(*files.c["scope", "author"]).where(files.c.id == file_id))
-    if file:
-        await tx.insert(unread_files, scope=file.scope, author=file.author, file=file_id, read_after=0)
-
-
-async def _take_unread(db: Database, table: Table, columns: Iterable[Column[Any]], now: float) -> Record | None:
-    """Take the newest row that is due to be read, and put its next try off: for longer each time."""
-    is_due = select(*table.c["id", "tries"]).where(table.c.read_after <= now)
-    due = await db.row(is_due.order_by(table.c.id.desc()).limit(1))
-    if not due:
-        return None
-    tries = due.tries + 1
-    pause = min(FIRST_PAUSE_SECONDS * tries**2, LONGEST_PAUSE_SECONDS)
-    next_try = now + pause if tries < MOST_TRIES else None
-    async with db.transaction() as tx:
-        taking = update(table).where(table.c.id == due.id).values(tries=tries, read_after=next_try)
-        return await tx.row(taking.returning(*columns))
+def _size_of(table: Table, column: str) -> ColumnElement[int]:
+    return bundle_store.size_of(table.c[column], table.c[f"{column}_bundle"])
 
 
 async def _files_where(reader: Reader, which: ColumnElement[bool], order: ColumnElement[int]) -> list[StoredFile]:
-    size = func.length(files.c.content).label("size")
-    columns = files.c["id", "name", "author", "tables", "scope", "dictated", "reading"]
-    return list(map(_stored_file, await reader.rows(select(*columns, size).where(which).order_by(order))))
+    sizes = (_size_of(files, "content").label("size"), _size_of(files, "image").label("image_size"))
+    columns = files.c[
+        "id", "name", "author", "tables", "scope", "dictated", "reading", "content_bundle", "image_bundle"
+    ]
+    return list(map(_stored_file, await reader.rows(select(*columns, *sizes).where(which).order_by(order))))
 
 
 def _stored_file(row: Record) -> StoredFile:
-    reading = READING.validate_python(row.reading or {})
     return StoredFile(
-        row.id, row.name, row.author, row.size, from_json(row.tables), row.scope, not row.dictated, reading
+        id=row.id,
+        name=row.name,
+        author=row.author,
+        size=row.size,
+        tables=from_json(row.tables),
+        space=row.scope,
+        outside=not row.dictated,
+        reading=READING.validate_python(row.reading or {}),
+        image_size=row.image_size,
+        content_bundle=row.content_bundle,
+        image_bundle=row.image_bundle,
     )
 
 
-def _columns(parsed: Parsed) -> dict[str, object]:
-    reading = READING.dump_python(parsed.reading, mode="json", exclude_defaults=True)
-    return {"image": parsed.image, "tables": to_json(parsed.tables), "reading": reading or None}
+async def _file_columns(tx: Transaction, file: File) -> dict[str, object]:
+    content = await bundle_store.pack(tx, file.content)
+    return {"name": file.name, "content": content.inline, "content_bundle": content.bundle}
+
+
+async def _parsed_columns(tx: Transaction, parsed: Parsed) -> dict[str, object]:
+    image = await bundle_store.pack(tx, parsed.image or b"")
+    return {
+        "image": image.inline or None,
+        "image_bundle": image.bundle,
+        "tables": to_json(parsed.tables),
+        "reading": READING.dump_python(parsed.reading, mode="json", exclude_defaults=True) or None,
+    }
+
+
+async def _update(change: Change, file: StoredFile, **columns: object) -> None:
+    await change.update(files, file, **columns)
+    await bundle_store.keep_for_undo(change, [file.content_bundle, file.image_bundle])
 
 
 async def _keep_version(change: Change, file: StoredFile) -> None:
@@ -352,8 +274,10 @@ async def _keep_version(change: Change, file: StoredFile) -> None:
 
 
 async def _delete_versions(change: Change, which: ColumnElement[bool]) -> None:
-    versions = await change.tx.rows(select(file_versions.c.id).where(which))
+    versions = await change.tx.rows(select(*file_versions.c["id", "content_bundle", "image_bundle"]).where(which))
     await change.delete(file_versions, *versions)
+    for version in versions:
+        await bundle_store.keep_for_undo(change, [version.content_bundle, version.image_bundle])
 
 
 async def _restore_earlier_versions(db: Database, user: int) -> None:
@@ -370,7 +294,7 @@ async def _restore_earlier_versions(db: Database, user: int) -> None:
             version = (await tx.execute(removal)).one()
             fields = {name: getattr(version, name) for name in VERSIONED_COLUMNS}
             await tx.execute(update(files).where(files.c.id == version.file).values(**fields, dictated=False))
-            await _renew_passages(tx, version.file)
+            await renew_passages(tx, version.file)
 
 
 async def _rename_clashing_files(tx: Transaction, old: int, new: int) -> None:

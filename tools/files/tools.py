@@ -6,7 +6,7 @@ from pydantic import NonNegativeInt
 
 from tools.kit.changes import changing
 from tools.kit.charts import ChartKind
-from tools.kit.child_process import in_child
+from tools.kit.child_process import child_place, in_child
 from tools.kit.context import Context
 from tools.kit.decoding import CodePage
 from tools.kit.language import N_
@@ -23,13 +23,16 @@ from .parsers.documents import MOST_PAGES_NAMED, Part, read_part
 from .parsers.reading import DecimalMark
 from .parsers.sql import QueryResult
 from .photos import look_again, send_back
+from .places import megabytes_to_read
 from .querying import query_named_tables, tables_in
 from .saving import append_text, limit_undo, save_text
 from .settings import FileSettings
 from .store import StoredFile
 
+PART_SECONDS = 60
 LOOK_SECONDS = 100
-REREAD_SECONDS = 75
+READ_SECONDS = 120  # With the wait for a place.
+REREAD_SECONDS = 150
 
 
 class ListedFile(TypedDict):
@@ -49,7 +52,7 @@ class FileListing(TypedDict):
     logs: NotRequired[list[str]]
 
 
-@tool(example=N_("Save that as packing.md."), words=("content", "space"))
+@tool(example=N_("Save that as packing.md."), words=("content", "space"), timeout=READ_SECONDS)
 async def save_file(ctx: Context, name: str, content: str, append: bool = False, space: str = "") -> ToolResult[str]:
     """Store a text file (.md, .csv…) and send it to the chat. With append, add lines to it instead."""
     if append:
@@ -75,15 +78,19 @@ async def list_files(ctx: Context, space: str = "") -> ToolResult[FileListing]:
     return ToolResult(listing, outside=ctx.distrusts(writers))
 
 
-@tool(example=N_("What does the contract I sent say about notice?"), status=N_("Reading the file"))
+@tool(
+    example=N_("What does the contract I sent say about notice?"), status=N_("Reading the file"), timeout=READ_SECONDS
+)
 async def read_file(ctx: Context, name: str, page: int = 1, find: str = "", space: str = "") -> ToolResult[Part]:
     """Read a stored file from a page on, or only pages with the words in find."""
     files = await store.files_of(in_space(ctx, space), ctx.db)
     file = require_file(ctx, files, name)
-    content = await store.content_of(ctx, file)
-    if content is None:
-        raise no_such_file(ctx, files)
-    part = await in_child(read_part, file.name, content, page, find, code_page_for(ctx.user, file.reading))
+    code_page = code_page_for(ctx.user, file.reading)
+    async with child_place(megabytes_to_read(file.name, file.size)):
+        content = await store.content_of(ctx, file)
+        if content is None:
+            raise no_such_file(ctx, files)
+        part = await in_child(read_part, file.name, content, page, find, code_page, seconds=PART_SECONDS)
     if "scanned_pages_with_no_text" in part:
         await _add_what_was_seen(ctx, file, part, find)
     title = ctx.title_of(file.space)
@@ -126,7 +133,11 @@ async def delete_file(ctx: Context, name: str, space: str = "") -> ToolResult[st
         return change.done("Deleted.", f"🗑 {file.name}")
 
 
-@tool(example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"), timeout=45)
+@tool(
+    example=N_("In the spreadsheet I sent, what did I spend each month?"),
+    status=N_("Reading the file"),
+    timeout=READ_SECONDS,
+)
 async def query_table(
     ctx: Context, sql: str, chart: ChartKind | None = None, space: str = ""
 ) -> ToolResult[QueryResult]:

@@ -1,22 +1,25 @@
 """Taking in the files of a zip or an email, each as if it had been sent by itself."""
 
+import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import PurePath
 
 from tools.kit.changes import changing, earlier_run
-from tools.kit.child_process import in_child
+from tools.kit.child_process import child_place, in_child
 from tools.kit.commands import Upload
 from tools.kit.context import Context
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File
+from tools.kit.spool import spooled
 
 from .names import claim_numbered_name, safe_name
 from .parsers.archives import Unpacked, unpack_email, unpack_zip
 from .saving import save_upload
 
 MOST_NAMED = 5
+UNPACK_SECONDS = 30
 
 
 async def take_in_zip(ctx: Context, archive: File) -> str:
@@ -33,7 +36,11 @@ async def take_in_email(ctx: Context, email: File) -> str:
 
 
 async def _unpack(ctx: Context, unpack: Callable[[bytes, Collection[str]], Unpacked], holder: File) -> Unpacked:
-    return await in_child(unpack, holder.content, set(ctx.services.registry.of(Upload)))
+    async with child_place():
+        unpacked = await in_child(unpack, holder.content, set(ctx.services.registry.of(Upload)), seconds=UNPACK_SECONDS)
+        for file in unpacked.files:
+            file.content = await asyncio.to_thread(spooled, file.content)
+    return unpacked
 
 
 async def _take_in(ctx: Context, holder: File, unpacked: Unpacked, first_note: str) -> str:

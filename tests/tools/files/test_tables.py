@@ -277,6 +277,7 @@ def test_details_as_wide_as_a_table_of_words_are_left_out(title):
         (["R$ 4,50", "R$ -1.950,00"], -1945.5),
         (["4,50 Kč", "1 950,00 Kč"], 1954.5),
         (["Rs. 4.50", "Rs.1,00,000.00"], 100004.5),
+        (["R -45.00", "R1 000.00"], 955),
         (["4,50 S", "20,00 H"], 15.5),
         (["1,00,000", "2,07,07,070"], 20807070),
         (["4,50+", "1,00-"], 3.5),
@@ -297,6 +298,35 @@ def test_a_statements_balances_are_no_payments(label):
     result = read("\n".join(["day,text,amount", *rows]), "select sum(amount) from t0")
     assert result["rows"] == [[-7]]
     assert "or notes: 2, 5" in result["said"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "day,text,amount\n2026-01-01,Previous balance,100\n{}2026-01-31,New balance,93\n",
+        "day,text,amount,Beginning Balance,Ending Balance\n,,,100,\n{}\n,,,,93\n",
+        "Current account,2026-01-31,93\n{}",
+    ],
+)
+def test_balances_that_do_not_plainly_say_so_are_no_payments(statement):
+    rows = read(statement.format("2026-01-02,Tea,-3\n2026-01-03,Jam,-4\n"))["rows"]
+    assert [row[2] for row in rows] == [-3, -4]
+
+
+def test_a_room_is_no_amount_in_rand():
+    assert read("room\nR101\nR102\n")["rows"] == [["R101"], ["R102"]]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select sum(amount) from t0 /* ) sum(",
+        "with total(n -- sum(\n) as (select amount from t0) select sum(n) from total",
+        'select sum("amount") as "Bo\'s `all`" -- it\'s\n from t0',
+    ],
+)
+def test_comments_and_odd_names_do_not_upset_the_check_on_sums(sql):
+    assert read(CLEAN, sql)["rows"] == [[1237.25]]
 
 
 def test_a_table_of_balances_keeps_them():

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import zipfile
 from collections.abc import Collection
 from pathlib import PurePosixPath
@@ -37,10 +38,7 @@ def unpack_zip(content: bytes, suffixes: Collection[str]) -> Unpacked:
             entries = [entry for entry in entries if CONVERSATIONS.fullmatch(_name_of(entry))]
         wanted = [entry for entry in entries if _is_wanted(_name_of(entry), suffixes)]
         _check_limits(wanted)
-        files = []
-        for entry in wanted:
-            with archive.open(entry) as opened:  # Asked for no size, it would unpack all before looking at the claim.
-                files.append(File(_name_of(entry), opened.read(entry.file_size + 1)))
+        files = [File(_name_of(entry), _content_of(archive, entry)) for entry in wanted]
     return Unpacked(files, [_name_of(entry) for entry in entries if not _is_wanted(_name_of(entry), suffixes)])
 
 
@@ -51,6 +49,15 @@ def unpack_email(content: bytes, suffixes: Collection[str]) -> Unpacked:
     by_content = {attachment.content: attachment.name for attachment in parse_email(content).attachments}
     files = [File(name, attached) for attached, name in by_content.items() if _is_wanted(name, suffixes)]
     return Unpacked(files[:MOST_FILES], [file.name for file in files[MOST_FILES:]])
+
+
+def _content_of(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    """Unpack an entry a piece at a time, which stops at the size that it claims and makes no second copy."""
+    content = io.BytesIO(bytes(entry.file_size))
+    with archive.open(entry) as opened:
+        shutil.copyfileobj(opened, content)
+    content.truncate()
+    return content.getvalue()
 
 
 def _name_of(entry: zipfile.ZipInfo) -> str:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from tools.kit.errors import ToolError
 
 NUMERIC_TEXT = re.compile(r"\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*)?", re.A)
-STRING_OR_COMMENT = r"'[^']*'|--[^\n]*|/\*.*?\*/"
+STRING = r"'[^']*'"
 NO_TABLE = r"(?!\s*\([^()]*\)\s*as\s*\()"  # As in WITH total(n) AS (…).
 TOKEN = re.compile(
-    rf"{STRING_OR_COMMENT}|`[^`]*`|\"[^\"]*\"|\[[^]]*]|(?P<sum>\b(sum|avg|total){NO_TABLE}\s*\(\s*(distinct\b)?)|[()]",
-    re.S | re.I,
+    rf"{STRING}|`[^`]*`|\"[^\"]*\"|\[[^]]*]|(?P<sum>\b(sum|avg|total){NO_TABLE}\s*\(\s*(distinct\b)?)|[()]",
+    re.I,
 )
 CHECK = "only_numbers"
 CHECK_START = f" {CHECK}("
@@ -52,7 +52,7 @@ class NumberCheck:
 
     def raise_if_calculated(self, sql: str) -> None:
         """Raise a ToolError if the query does arithmetic on a column that has words."""
-        bare = re.sub(r"[`\"\[\]]", "", re.sub(STRING_OR_COMMENT, "''", sql, flags=re.S))
+        bare = re.sub(r"[`\"\[\]]", "", re.sub(STRING, "''", sql))
         for column in list(self.columns):
             if re.search("|".join(CALCULATIONS).format(name=re.escape(column.name)), bare, re.I):
                 words = self._first_words_in(column)
@@ -75,7 +75,7 @@ class NumberCheck:
 
 
 def with_checked_sums(sql: str) -> str:
-    """Pass what each sum, avg and total is given through the check."""
+    """Pass what each sum, avg and total is given through the check. The query has no comments."""
     closes_check: list[bool] = []  # For each bracket that is open.
 
     def rewrite(token: re.Match[str]) -> str:

@@ -29,3 +29,12 @@ def is_balance(row: Row) -> bool:
         return False
     texts = (" ".join(str(cell).lower().split()) for cell in row)
     return any(LABEL.fullmatch(text) for text in texts if text not in BARE_WORDS)
+
+
+def is_new_balance(row: Row) -> bool:
+    return any(str(cell).lower() == "new balance" for cell in row)
+
+
+def has_only_balances(row: Row, header: Row) -> bool:
+    """Whether all that a row holds stands under such headings as "Ending Balance"."""
+    return all(is_balance([heading]) for heading, cell in zip(header, row, strict=False) if cell != "")

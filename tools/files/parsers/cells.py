@@ -36,6 +36,7 @@ AFFIX = r"[^-+\d\s.,()]{1,4}\.?"  # What may be a currency or a measure.
 DEBIT = "DR"
 CREDIT = "CR"
 MARKS = dict.fromkeys(["DR", "DB", "D", "S"], DEBIT) | dict.fromkeys(["CR", "C", "H"], CREDIT)
+CENTS = re.compile(r"[.,]\d\d$")
 PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.(\d+))?", re.A)
 WRITTEN_NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{AFFIX})?? ?(?P<inner>[-+])?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
@@ -83,7 +84,8 @@ def read_number(cell: Cell) -> Readings:
         return UNREADABLE
     before, after = match.group("before", "after")
     is_measure = after == "%" or (match["space"] and MEASURE.fullmatch(after or ""))
-    if (before and not is_currency(before)) or (after and not is_measure and not is_currency(after)):
+    is_in_rand = before == "R" and CENTS.search(match["digits"])  # R101 may be a room.
+    if (before and not is_in_rand and not is_currency(before)) or (after and not is_measure and not is_currency(after)):
         return UNREADABLE
     mark = MARKS.get((match["mark"] or "").upper(), "")
     is_negative = match["open"] or mark == DEBIT or "-" in match.group("sign", "inner") or "-" in (match["last"] or "")

@@ -10,7 +10,7 @@ from itertools import islice
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
 
-from .balances import is_balance, mentions_balance
+from .balances import has_only_balances, is_balance, is_new_balance, mentions_balance
 from .cells import DATE, NUMBER, WORDS, shape_of
 from .grids import Grid, NumberedRows, Row, check_size
 from .headers import Start, find_start, is_row_of_units, usual_shape
@@ -122,6 +122,9 @@ def _leave_out_what_is_no_data(sheet: Sheet, survey: Survey, kept: Collection[in
         leave_out(dict([first]))
     if len(survey.balances) < survey.count * MOST_BALANCES:
         leave_out(survey.balances)
+        leave_out(_balances_at_ends(sheet, survey))
+    if not sheet.header_row and _is_account_line(first[1], list(survey.sample.values())[1:]):
+        leave_out(dict([first]))
     leave_out(_footnotes(survey))
     leave_out(_undated_footer(survey))
     last = {number: row for number, row in survey.last.items() if number not in sheet.left_out}
@@ -130,6 +133,25 @@ def _leave_out_what_is_no_data(sheet: Sheet, survey: Survey, kept: Collection[in
     sheet.apart = totals.doubtful
     for number in islice(totals.doubtful, MOST_REMARKS_ALIKE):
         sheet.remark(N_("Row {row} looks like a total but does not add up, so I kept it as data."), row=number)
+
+
+def _balances_at_ends(sheet: Sheet, survey: Survey) -> NumberedRows:
+    """The first and the last row, if they are balances that do not plainly say so."""
+    if not sheet.header_row or all(has_only_balances(row, sheet.header) for row in survey.sample.values()):
+        return {}
+    first = min(survey.first)
+    last = max(survey.last)
+    ends = {first: survey.first[first], last: survey.last[last]}
+    found = {number: row for number, row in ends.items() if has_only_balances(row, sheet.header)}
+    if first in survey.balances and is_new_balance(ends[last]):
+        found[last] = ends[last]
+    return found
+
+
+def _is_account_line(row: Row, below: list[Row]) -> bool:
+    """Whether a row has words where those below have their date, and a date where they have words."""
+    pairs = set(zip(shape_of(row), usual_shape(below), strict=False))
+    return {(WORDS, DATE), (DATE, WORDS)} <= pairs
 
 
 def _footnotes(survey: Survey) -> NumberedRows:

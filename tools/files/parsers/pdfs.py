@@ -1,11 +1,15 @@
 """The text of a PDF's pages, with what has been filled in or written on them."""
 
 import io
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 DEEPEST_FIELD = 10
+TEXT_BLOCK = re.compile(rb"\bBT\s.*?\sET\b", re.S)
+TOO_INTRICATE = "(This page is too intricate to read. open_attachment looks at it.)"
 
 
 class PdfPages:
@@ -25,7 +29,7 @@ class PdfPages:
         for number in range(first, self.count() + 1) if first > 0 else ():
             page = self._pages[number - 1]
             written = dict.fromkeys(_written_on(page))  # Each button of a group gives the group's value.
-            yield "\n".join([page.extract_text(), *written])
+            yield "\n".join([_text_of(page), *written])
             self._forget_streams()
 
     def _forget_streams(self) -> None:
@@ -40,20 +44,42 @@ class PdfPages:
         return bool(self._pages[number - 1].images)
 
 
+def _text_of(page: Any) -> str:
+    """The library holds every stroke of a page, so a map or a plot is read again without them."""
+    from pypdf.generic import DecodedStreamObject, NameObject
+
+    with suppress(MemoryError):
+        return str(page.extract_text())
+    with suppress(MemoryError):
+        plain = DecodedStreamObject()
+        plain.set_data(b"\n".join(TEXT_BLOCK.findall(page.get_contents().get_data())))
+        page[NameObject("/Contents")] = plain
+        return str(page.extract_text())
+    return TOO_INTRICATE
+
+
 def _entry(holder: Any, key: str) -> Any:
     """An entry of a PDF dictionary, followed to where it is. None if it is missing or null."""
     value = holder[key] if isinstance(holder, dict) and key in holder else None
     return value if isinstance(value, str | list | dict) else None
 
 
-def _written_on(page: Any) -> Iterator[str]:
+def _written_on(page: Any) -> list[str]:
+    from pypdf.errors import PyPdfError
+
+    lines: list[str] = []
     for reference in _entry(page, "/Annots") or ():
-        annotation = reference.get_object()
-        subtype = _entry(annotation, "/Subtype")
-        if subtype == "/Widget":
-            yield from _field_line(annotation)
-        elif subtype not in ("/Link", "/Popup") and _entry(annotation, "/Contents"):
-            yield f"[note] {_entry(annotation, '/Contents')}"
+        with suppress(AttributeError, PyPdfError):  # One that is damaged costs only itself.
+            lines += _annotation_line(reference.get_object())
+    return lines
+
+
+def _annotation_line(annotation: Any) -> Iterator[str]:
+    subtype = _entry(annotation, "/Subtype")
+    if subtype == "/Widget":
+        yield from _field_line(annotation)
+    elif subtype not in ("/Link", "/Popup") and _entry(annotation, "/Contents"):
+        yield f"[note] {_entry(annotation, '/Contents')}"
 
 
 def _field_line(widget: Any) -> Iterator[str]:

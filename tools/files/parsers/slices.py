@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
+from pathlib import PurePosixPath
+from xml.etree import ElementTree
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from .cells import Cell, plain_number
@@ -47,6 +49,8 @@ def slice_of(book: "CalamineWorkbook", title: str, rows_before: int = 0, *, has_
 
 def cell_of(value: Any) -> Cell:
     """Keep a number, and turn any other value into text."""
+    if isinstance(value, str) and value.isascii():  # By far the commonest, so first.
+        return value.strip()
     if type(value) in (int, float):  # Not a bool.
         return plain_number(value)
     if isinstance(value, datetime):
@@ -55,6 +59,15 @@ def cell_of(value: Any) -> Cell:
         return f"{value / timedelta(hours=1):.14f} h"
     text = str(getattr(value, "value", value))  # An error such as #DIV/0! holds its text in `value`.
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def linked_paths(links: bytes) -> dict[str, str]:
+    """The path of each of a workbook's worksheets, by the id of its link."""
+    return {
+        link.get("Id", ""): str(PurePosixPath("/xl", link.get("Target", ""))).removeprefix("/")
+        for link in ElementTree.fromstring(links)
+        if link.get("Type", "").endswith("/worksheet")
+    }
 
 
 def pieces_of(archive: zipfile.ZipFile, name: str, boundary: re.Pattern[bytes]) -> Iterator[bytes]:

@@ -26,7 +26,9 @@ SORTING_KILOBYTES = 8000  # Beyond that SQLite sorts in files that have no name.
 TOO_LARGE = "It needs more room than a query gets. Select fewer rows or shorter values."
 STEPS_BETWEEN_TIME_CHECKS = 10_000
 READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-STRING_OR_QUOTED_NAME = re.compile(r"""'[^']*'|"(?P<name>[^"`]*)\"""")
+QUOTED_OR_COMMENT = re.compile(
+    r"""'[^']*'|`[^`]*`|\[[^]]*]|"(?P<name>(?:[^"]|"")*)"|(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))""", re.S
+)
 
 Value: TypeAlias = str | int | float | None
 
@@ -47,7 +49,7 @@ class QueryResult(TypedDict):
 def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
     """Run one SELECT, limited in time and in the size of its result."""
     with _open(databases) as db:
-        return _run(db, sql)
+        return _run(db, QUOTED_OR_COMMENT.sub(_plain, sql))
 
 
 def _run(db: sqlite3.Connection, sql: str) -> QueryResult:
@@ -57,7 +59,7 @@ def _run(db: sqlite3.Connection, sql: str) -> QueryResult:
     check = NumberCheck(db)
     db.set_authorizer(partial(_allow_only_reading, check))
     try:
-        result = _fetch(db.execute(with_checked_sums(STRING_OR_QUOTED_NAME.sub(_with_backticks, sql))))
+        result = _fetch(db.execute(with_checked_sums(sql)))
         check.raise_if_calculated(sql)
         return result
     except MemoryError:
@@ -109,9 +111,14 @@ def _allow_only_reading(check: NumberCheck, action: int, *details: str | None) -
     return sqlite3.SQLITE_OK if action in READING_ACTIONS else sqlite3.SQLITE_DENY
 
 
-def _with_backticks(match: re.Match[str]) -> str:
-    """Turn "name" into `name`, so that an unknown one is an error and not a string that sums to 0."""
-    return f"`{match['name']}`" if match["name"] else match[0]
+def _plain(match: re.Match[str]) -> str:
+    """Drop a comment. Turn "name" into `name`, so that an unknown one is an error and not a string that sums to 0."""
+    if match["comment"]:
+        return " "
+    if not match["name"]:
+        return match[0]
+    name = match["name"].replace('""', '"').replace("`", "``")
+    return f"`{name}`"
 
 
 def _fetch(cursor: sqlite3.Cursor) -> QueryResult:

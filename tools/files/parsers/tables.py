@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
+from tools.kit.spool import Content
 
 from .cells import Cell
 from .columns import Column, read_columns
@@ -52,7 +53,7 @@ class LoadedTable:
 
 
 class LoadedFile(NamedTuple):
-    image: bytes | None  # The database, compressed.
+    image: Content | None  # The database, compressed.
     tables: Sequence[LoadedTable]
 
 

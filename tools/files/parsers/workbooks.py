@@ -12,9 +12,10 @@ from .grids import Grid, Row, check_size
 from .ods_slices import CONTENT, ods_slices
 from .packed_rows import PackedRows
 from .slices import Corner, Slice, open_workbook, slice_of
-from .xlsx_slices import WORKBOOK, SlicedXlsx
+from .xls_slices import xls_slices
+from . import xlsb_slices, xlsx_slices
 
-MOST_XML_AT_ONCE = 4 << 20
+MOST_BYTES_AT_ONCE = 3 << 20
 
 
 def read_sheets(content: bytes) -> Iterator[Grid]:
@@ -30,13 +31,19 @@ def read_sheets(content: bytes) -> Iterator[Grid]:
 
 
 def _slices(content: bytes) -> Iterable[Slice]:
+    """The whole of each sheet, or if the library could not hold that, a part at a time."""
     if content.startswith(ZIP_START):
         archive = zipfile.ZipFile(io.BytesIO(content))
-        is_large = sum(entry.file_size for entry in archive.infolist()) > MOST_XML_AT_ONCE
-        if is_large and WORKBOOK in archive.namelist():
-            return SlicedXlsx(archive).slices()
-        if is_large and CONTENT in archive.namelist():
+        names = archive.namelist()
+        is_large = sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES_AT_ONCE
+        if is_large and xlsx_slices.WORKBOOK in names:
+            return xlsx_slices.SlicedXlsx(archive).slices()
+        if is_large and xlsb_slices.WORKBOOK in names:
+            return xlsb_slices.xlsb_slices(archive)
+        if is_large and CONTENT in names:
             return ods_slices(archive)
+    elif len(content) > MOST_BYTES_AT_ONCE:
+        return xls_slices(content)
     book = open_workbook(io.BytesIO(content))
     return (slice_of(book, title) for title in book.sheet_names)
 

@@ -1,8 +1,8 @@
 """What users have saved or uploaded."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from memory.store.columns import ADDED_LATER, Instant, Json, Words, required, scoped_table
+from memory.store.columns import ADDED_LATER, Instant, Json, Words, metadata, required, scoped_table
 
 files = scoped_table(
     "files",
@@ -12,6 +12,8 @@ files = scoped_table(
     Column("image", LargeBinary),  # those tables as a compressed SQLite database, so that no query parses the file
     Column("reading", Json, info=ADDED_LATER),  # its code page, and what has been corrected in how it is read
     Column("dictated", Boolean, info=ADDED_LATER),  # the model wrote it, and it does not count as outside text
+    Column("content_bundle", BigInteger, info=ADDED_LATER),  # if set, the content is there, and empty here
+    Column("image_bundle", BigInteger, info=ADDED_LATER),  # likewise
     UniqueConstraint("scope", "name"),
     shared=True,
 )
@@ -24,7 +26,30 @@ file_versions = scoped_table(
     required("content", LargeBinary),
     Column("image", LargeBinary),
     Column("reading", Json, info=ADDED_LATER),
+    Column("content_bundle", BigInteger, info=ADDED_LATER),
+    Column("image_bundle", BigInteger, info=ADDED_LATER),
     shared=True,
+)
+
+# A large content. It has no scope or author of its own, since several files and versions can name one.
+file_bundles = Table(
+    "file_bundles",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    required("size", BigInteger),
+    required("digest", Text),
+    Column("kept_for", Text),  # the key of the receipt whose Undo would need it
+    sqlite_autoincrement=True,
+)
+
+# A bundle's bytes, in the order of the ids.
+file_parts = Table(
+    "file_parts",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    required("bundle", BigInteger, index=True),
+    required("content", LargeBinary),
+    sqlite_autoincrement=True,
 )
 
 # Files whose passages are still to be remembered. Noting that in a file's own row would write its content again.

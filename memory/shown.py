@@ -59,8 +59,9 @@ async def keep_once(tx: Transaction, shown: Shown, text: str) -> None:
 async def drop_passages(tx: Transaction, file_ids: Collection[int]) -> None:
     """Drop what was read in these files: a document's passages, or the messages of a chat's export."""
     of_files = (memories.c.kind != PHOTO) & memories.c.origin_id.in_(file_ids)
-    dropped = await tx.rows(delete(memories).where(of_files).returning(*memories.c["scope", "author", "kind"]))
-    for row in set(dropped):
+    dropped = await tx.rows(select(*memories.c["scope", "author", "kind"]).where(of_files).distinct())
+    await tx.execute(delete(memories).where(of_files))
+    for row in dropped:
         tx.changed(memories, row, None)
 
 

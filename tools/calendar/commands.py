@@ -20,7 +20,7 @@ from .agenda import USAGE, AgendaPage, show_agenda
 from .arguments import require_covered_year
 from .backends.caldav_discovery import PROVIDERS
 from .connections import Disconnect, MoveCalendar, TakeNewEvents
-from .files import export_calendar, import_calendar
+from .files import RecodeImport, export_calendar, import_calendar, recode_import
 from .rows import CALDAV, GOOGLE
 from .server_writing import undo_on_server
 from .syncing import name_of, sync
@@ -121,6 +121,11 @@ async def take_bare_code(request: Request) -> bool:
 @upload(".ics", ".ical", "text/calendar")
 async def import_upload(ctx: Context, file: File) -> str:
     return await import_calendar(ctx, file.content)
+
+
+@button(RecodeImport, spent=True)
+async def read_import_anew(request: Request, tap: RecodeImport) -> None:
+    await recode_import(request.ctx, tap)
 
 
 async def _refresh(ctx: Context) -> Reply:

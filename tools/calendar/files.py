@@ -3,17 +3,20 @@
 import asyncio
 import pickle
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memory.store.batches import batches
-from tools.kit.changes import Change, changing
+from tools.kit.buttons import ButtonData
+from tools.kit.changes import CHANGED, Change, changing
 from tools.kit.child_process import ALL_MEGABYTES, SMALL_JOB_MEGABYTES, child_place
 from tools.kit.context import Context
-from tools.kit.decoding import code_page_of
+from tools.kit.decoding import CHECK_THE_LETTERS, OTHER_CODE_PAGE, READ_AS, CodePage, code_page_of
 from tools.kit.errors import ToolError
 from tools.kit.language import N_, _
 from tools.kit.messages import File
+from tools.kit.receipts import rows_written
 from tools.kit.spool import Content, Spool, spooled
 
 from . import store
@@ -22,10 +25,18 @@ from .rows import ParsedEvent
 from .syncing import sync_and_warn
 from .writing import calendar_lock
 
+NO_UNDO = N_("It changed too many events for me to keep their old versions, so this has no Undo.")
 MOST_STORED = 50_000
 # Undo keeps every overwritten row in one record, which is held in memory.
 MOST_UNDONE_EVENTS = 2000
 MOST_UNDONE_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class RecodeImport(ButtonData):
+    action = "recode"
+    code_page: CodePage
+    key: str  # Of the import's receipt.
 
 
 class Merged(NamedTuple):
@@ -47,6 +58,11 @@ class Comparison:
     overwritten_characters: int = 0
     packed_changes: list[Content] = field(default_factory=list)  # Each is a pickled `Merged.changed`.
 
+    def note_changes(self, stored: dict[str, str], changed: dict[str, ParsedEvent]) -> None:
+        self.overwritten += len(changed)
+        self.overwritten_characters += sum(len(stored[uid]) for uid in changed)
+        self.packed_changes.append(spooled(pickle.dumps(changed)))
+
     @property
     def can_be_undone(self) -> bool:
         return self.overwritten <= MOST_UNDONE_EVENTS and self.overwritten_characters <= MOST_UNDONE_CHARACTERS
@@ -57,7 +73,8 @@ async def import_calendar(ctx: Context, content: Content) -> str:
 
     Events are matched by UID, so a second import only brings changes.
     """
-    calendar = await read_event_file(content, keep_alarms=True, code_page=code_page_of(ctx.user.language))
+    code_page = code_page_of(ctx.user.language)
+    calendar = await read_event_file(content, keep_alarms=True, code_page=code_page)
     megabytes = SMALL_JOB_MEGABYTES if len(calendar.packed) == 1 else ALL_MEGABYTES
     async with calendar_lock(ctx), child_place(megabytes):  # The place is for what this process holds meanwhile.
         stored_ids = await store.local_ids(ctx)
@@ -77,15 +94,36 @@ async def import_calendar(ctx: Context, content: Content) -> str:
             counts["ignored as older versions"] = found.outdated
             lines.append(_("Left out, since I have a later version: {count}.", count=found.outdated))
         if not found.can_be_undone:
-            lines.append(_("It changed too many events for me to keep their old versions, so this has no Undo."))
+            lines.append(_(NO_UNDO))
         if calendar.telling_line:
-            advice = _("If “{line}” looks wrong, save the file as UTF-8 and send it again.", line=calendar.telling_line)
-            lines.append(f"⚠️ {advice}")
+            lines.append(_(CHECK_THE_LETTERS, line=calendar.telling_line))
         output = f"A calendar file was imported: {counts}. list_calendar_events shows it."
         async with changing(ctx) as change:
             await _store(change, calendar, stored_ids, found)
+            if calendar.telling_line and change.steps:
+                other = OTHER_CODE_PAGE[code_page]
+                change.buttons = [[RecodeImport(other, ctx.key).button(_(READ_AS[other]))]]
             change.done(output, "\n".join(lines), outside=bool(calendar.telling_line))
     return output
+
+
+async def recode_import(ctx: Context, tap: RecodeImport) -> None:
+    """Read what an import stored in the other code page. Its file is not kept, but its letters tell its bytes."""
+    written = await rows_written(ctx.db, ctx.viewer, tap.key, "events")
+    async with calendar_lock(ctx), child_place():
+        stored_ids = await store.local_ids(ctx)
+        found = Comparison()
+        for ids in batches(sorted(written.intersection(stored_ids.values()))):
+            stored = await store.texts_of(ctx.db, ids)
+            found.note_changes(stored, await asyncio.to_thread(_recode_all, stored, tap.code_page))
+        if not found.overwritten:
+            raise ToolError(CHANGED)
+        lines = ["📅 " + _("Events read anew: {count}", count=found.overwritten)]
+        if not found.can_be_undone:
+            lines.append(_(NO_UNDO))
+        async with changing(ctx) as change:
+            await _store(change, EventFile(), stored_ids, found)
+            change.done(None, "\n".join(lines))
 
 
 async def export_calendar(ctx: Context) -> File:
@@ -115,9 +153,7 @@ async def _compare(ctx: Context, events: list[ParsedEvent], stored_ids: dict[str
     found.same += len(events) - len(arrived) - outdated
     found.cancelled += len(cancelled)
     found.outdated += outdated
-    found.overwritten += len(changed)
-    found.overwritten_characters += sum(len(stored[uid]) for uid in changed)
-    found.packed_changes.append(spooled(pickle.dumps(changed)))
+    found.note_changes(stored, changed)
 
 
 async def _store(change: Change, calendar: EventFile, stored_ids: dict[str, int], found: Comparison) -> None:
@@ -154,6 +190,20 @@ def _merge_all(events: list[ParsedEvent], stored: dict[str, str]) -> Merged:
         elif is_outdated(stored_ical, event):
             outdated += 1
     return Merged(changed, outdated)
+
+
+def _recode_all(stored: dict[str, str], code_page: CodePage) -> dict[str, ParsedEvent]:
+    """The new form of each event that the code page bears on, by its stored UID."""
+    from .parsers.outlining import build_event
+    from .parsers.vevents import parse
+
+    changed = {}
+    for uid, ical in stored.items():
+        with suppress(UnicodeError):  # It has been reworded since.
+            recoded = ical.encode(OTHER_CODE_PAGE[code_page]).decode(code_page)
+            if recoded != ical:
+                changed[uid] = build_event(parse(recoded))
+    return changed
 
 
 def _write_events(body: Spool, texts: list[str]) -> set[str]:

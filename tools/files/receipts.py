@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from babel.dates import format_date
 
-from tools.kit.decoding import CYRILLIC
+from tools.kit.decoding import CHECK_THE_LETTERS, CYRILLIC, READ_AS, WESTERN
 from tools.kit.language import _
 from tools.kit.messages import Button
 from tools.kit.spool import Content
@@ -37,7 +37,7 @@ def reading_lines(examined: Examined, tables: Descriptions) -> list[str]:
     """The lines under a file's name."""
     lines = []
     if examined.telling_line:
-        lines.append(_("It is not Unicode, so check the letters: {line}", line=examined.telling_line))
+        lines.append(_(CHECK_THE_LETTERS, line=examined.telling_line))
     if examined.lacks_table:
         lines.append("⚠️ " + _("I found no table in it, so I can only read it as text."))
     if examined.chat:
@@ -102,9 +102,9 @@ def _unlike_lines(table: LoadedTable) -> Iterator[str]:
 def _offers(examined: Examined) -> Iterator[list[Offer]]:
     """Each row of buttons."""
     if examined.telling_line and examined.reading.code_page == CYRILLIC:
-        yield [Offer(_("Read as Western European"), Choice.WESTERN)]
+        yield [Offer(_(READ_AS[WESTERN]), Choice.WESTERN)]
     elif examined.telling_line:
-        yield [Offer(_("Read as Cyrillic"), Choice.CYRILLIC)]
+        yield [Offer(_(READ_AS[CYRILLIC]), Choice.CYRILLIC)]
     tables = examined.loaded.tables
     asked = {remark.message for table in tables for remark in table.remarks}
     if WHICH_ORDER in asked or (examined.chat and examined.chat.ambiguous_date):

@@ -31,7 +31,7 @@ from .store import StoredFile
 
 PART_SECONDS = 60
 LOOK_SECONDS = 100
-READ_SECONDS = 120  # With the wait for a place.
+READ_SECONDS = 80
 REREAD_SECONDS = 150
 
 
@@ -52,7 +52,7 @@ class FileListing(TypedDict):
     logs: NotRequired[list[str]]
 
 
-@tool(example=N_("Save that as packing.md."), words=("content", "space"), timeout=READ_SECONDS)
+@tool(example=N_("Save that as packing.md."), words=("content", "space"))
 async def save_file(ctx: Context, name: str, content: str, append: bool = False, space: str = "") -> ToolResult[str]:
     """Store a text file (.md, .csv…) and send it to the chat. With append, add lines to it instead."""
     if append:
@@ -133,11 +133,7 @@ async def delete_file(ctx: Context, name: str, space: str = "") -> ToolResult[st
         return change.done("Deleted.", f"🗑 {file.name}")
 
 
-@tool(
-    example=N_("In the spreadsheet I sent, what did I spend each month?"),
-    status=N_("Reading the file"),
-    timeout=READ_SECONDS,
-)
+@tool(example=N_("In the spreadsheet I sent, what did I spend each month?"), status=N_("Reading the file"), timeout=45)
 async def query_table(
     ctx: Context, sql: str, chart: ChartKind | None = None, space: str = ""
 ) -> ToolResult[QueryResult]:

@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from .errors import ToolError
 from .language import N_
 
+LARGEST_FILE = 512 << 20  # What does not fit in memory goes to the disk, which a runaway job must not fill.
 TOO_MUCH = N_("That takes more time or memory than I allow for one job.")
 
 
@@ -27,6 +28,7 @@ def _set_limits(megabytes: int, seconds: float) -> None:
 
         _soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, hard))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (LARGEST_FILE, LARGEST_FILE))
         cpu_seconds = int(seconds) + 2  # In case the parent is killed first.
         resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
 

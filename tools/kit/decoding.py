@@ -4,9 +4,14 @@ import re
 import unicodedata
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from .language import N_
+
 CodePage: TypeAlias = Literal["cp1252", "cp1251"]
 WESTERN: CodePage = "cp1252"
 CYRILLIC: CodePage = "cp1251"
+OTHER_CODE_PAGE = {WESTERN: CYRILLIC, CYRILLIC: WESTERN}
+READ_AS = {WESTERN: N_("Read as Western European"), CYRILLIC: N_("Read as Cyrillic")}  # For a button.
+CHECK_THE_LETTERS = N_("It is not Unicode, so check the letters: {line}")
 CYRILLIC_LANGUAGES = ("ru", "uk", "be", "bg", "sr", "mk", "kk", "ky")
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 SHOWN_BEFORE = 30

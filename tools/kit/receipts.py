@@ -90,6 +90,12 @@ async def rows_added(db: Database, sources: Select[tuple[int]]) -> dict[str, lis
     return added if rows else None
 
 
+async def rows_written(reader: Reader, viewer: Viewer, key: str, table: str) -> set[int]:
+    """The ids of the rows of a table that the call with this key wrote. None are known once it has been undone."""
+    row = await reader.row(select(receipts.c.undo).where(receipts.c.key == key, visible(receipts, viewer)))
+    return {step.row_id for step in _steps(row) if step.table == table} if row else set()
+
+
 async def mark_undone(tx: Transaction, receipt: Receipt) -> None:
     await tx.execute(update(receipts).where(receipts.c.id == receipt.id).values(undo=None, undo_bytes=None))
 

@@ -17,12 +17,12 @@ class Spool(SpooledTemporaryFile[bytes]):
     """Bytes gathered in memory while they are few, and then in a file with no name, of which a kill leaves nothing."""
 
     def __init__(self) -> None:
-        super().__init__(MOST_IN_MEMORY, dir=_folder())
+        super().__init__(MOST_IN_MEMORY, dir=spool_folder())
         self._is_on_disk = False
 
     def rollover(self) -> None:
         """Move to the disk, unless that is nearly full: a photo or an export has to work even then."""
-        if shutil.disk_usage(_folder()).free >= LEAST_FREE_BYTES:
+        if shutil.disk_usage(spool_folder()).free >= LEAST_FREE_BYTES:
             super().rollover()
             self._is_on_disk = True
 
@@ -65,7 +65,7 @@ def spooled(content: Content) -> Content:
 
 
 @cache
-def _folder() -> str:
+def spool_folder() -> str:
     """Where the files go. On many systems /tmp is itself in memory."""
     if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK):
         return "/var/tmp"

@@ -7,6 +7,7 @@ from memory.store.database import Reader
 
 from .context import Context
 from .registry import Registered
+from .spool import Content
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class OfferedTable:
     columns: str  # Their names and types, for the model.
     writers: set[int]
     outside: bool
-    load: Callable[[], Awaitable[bytes]]  # A compressed SQLite database that has it as the table "0".
+    load: Callable[[], Awaitable[Content]]  # A compressed SQLite database that has it as the table "0".
 
 
 @dataclass(frozen=True)

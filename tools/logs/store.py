@@ -1,6 +1,6 @@
 """The SQL on logs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Integer, cast, func, select, tuple_, update
@@ -111,16 +111,14 @@ async def latest_entries(
     return [_entry(row) for row in rows]
 
 
-async def all_entries(ctx: Context, log: Log) -> list[LogEntry]:
+async def entry_pages(ctx: Context, log: Log) -> AsyncIterator[list[LogEntry]]:
     """A log's entries, the oldest first. They are paged by time, since the index has that order and not the ids'."""
     order = log_entries.c["at", "id"]
     first_page = select(log_entries).where(_in_log(ctx, log)).order_by(*order).limit(READ_PAGE)
-    entries: list[LogEntry] = []
     query = first_page
     while page := await ctx.db.rows(query):
-        entries += map(_entry, page)
-        query = first_page.where(tuple_(*order) > (entries[-1].at, entries[-1].id))
-    return entries
+        yield list(map(_entry, page))
+        query = first_page.where(tuple_(*order) > (page[-1].at, page[-1].id))
 
 
 async def totals_between(ctx: Context, reader: Reader, log: Log, start: float, end: float) -> dict[str, float]:

@@ -4,17 +4,18 @@ import asyncio
 import csv
 import io
 import sqlite3
-import zlib
 from collections.abc import Sequence
-from contextlib import closing
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache, partial
+from typing import BinaryIO
 
 from memory.store.database import Reader
 from tools.files.parsers.delimited import FORMULA_START
 from tools.files.parsers.identifiers import sql_identifier
+from tools.files.parsers.scratch import attached_file, compressed_pieces
 from tools.kit.context import Context
 from tools.kit.messages import File
+from tools.kit.spool import Content, Spool
 from tools.kit.tables import OfferedTable
 
 from . import store
@@ -33,8 +34,12 @@ async def log_tables(ctx: Context, reader: Reader) -> list[OfferedTable]:
 
 
 async def csv_file(ctx: Context, log: Log) -> File:
-    content = await asyncio.to_thread(_write_csv, await store.all_entries(ctx, log), ctx.user.zone or UTC)
-    return File(f"{table_name(log.name)}.csv", content)
+    """The entries by time. No text in it runs as a formula, and a spreadsheet shows its accents."""
+    with Spool() as file:
+        file.write(f"{','.join(NAMES)}\r\n".encode("utf-8-sig"))
+        async for entries in store.entry_pages(ctx, log):
+            file.write(await asyncio.to_thread(_csv_lines, entries, ctx.user.zone or UTC))
+        return File(f"{table_name(log.name)}.csv", file.content())
 
 
 @lru_cache(1000)
@@ -42,27 +47,34 @@ def table_name(log: str) -> str:
     return sql_identifier(log, "log")
 
 
-async def _database(ctx: Context, log: Log) -> bytes:
-    return await asyncio.to_thread(_write_database, await store.all_entries(ctx, log), ctx.user.zone or UTC)
-
-
-def _write_database(entries: Sequence[LogEntry], zone: tzinfo) -> bytes:
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(f'CREATE TABLE "0" ({COLUMNS})')
-        rows = ((entry.id, *_cells(entry, zone)) for entry in entries)
-        db.executemany(f'INSERT INTO "0" (rowid, {", ".join(NAMES)}) VALUES (?, ?, ?, ?, ?, ?)', rows)
+async def _database(ctx: Context, log: Log) -> Content:
+    db = sqlite3.connect(":memory:")
+    with attached_file(db, "log") as file:
+        db.execute(f'CREATE TABLE log."0" ({COLUMNS})')
+        async for entries in store.entry_pages(ctx, log):
+            _insert(db, entries, ctx.user.zone or UTC)  # In a thread, it could outlive the connection.
         db.commit()
-        return zlib.compress(db.serialize(), 1)
+        return await asyncio.to_thread(_spooled_image, file)
 
 
-def _write_csv(entries: Sequence[LogEntry], zone: tzinfo) -> bytes:
-    """The entries by time. No text in it runs as a formula, and a spreadsheet shows its accents."""
+def _insert(db: sqlite3.Connection, entries: Sequence[LogEntry], zone: tzinfo) -> None:
+    rows = ((entry.id, *_cells(entry, zone)) for entry in entries)
+    db.executemany(f'INSERT INTO "0" (rowid, {", ".join(NAMES)}) VALUES (?, ?, ?, ?, ?, ?)', rows)
+
+
+def _spooled_image(file: BinaryIO) -> Content:
+    with Spool() as image:
+        for piece in compressed_pieces(file):
+            image.write(piece)
+        return image.content()
+
+
+def _csv_lines(entries: Sequence[LogEntry], zone: tzinfo) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(NAMES)
     for entry in entries:
         writer.writerow(FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in _cells(entry, zone))
-    return text.getvalue().encode("utf-8-sig")
+    return text.getvalue().encode()
 
 
 def _cells(entry: LogEntry, zone: tzinfo) -> tuple[str, float | None, str, str, str]:

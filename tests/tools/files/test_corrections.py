@@ -3,6 +3,7 @@
 from sqlalchemy import update
 
 from memory.store.tables.subjects.files import files
+from tests.support.calendar import event, ics, titles
 from tests.support.documents import workbook
 from tests.support.gemini import call
 
@@ -125,3 +126,12 @@ async def test_a_file_from_before_readings_were_stored_can_be_corrected(world, m
 async def test_excels_unicode_text_is_a_table_and_a_letter_with_a_tab_is_not(me):
     assert "Table a." in await me.upload("a.txt", "name\tn\nBo\t1\n".encode("utf-16"))
     assert await me.upload("b.txt", 'Dear Bo,\n\t"Yes", I said.\nDate:\tMonday\nAnn\n'.encode("utf-16")) == "📄 b.txt"
+
+
+async def test_a_button_reads_a_calendar_in_the_other_code_page(me):
+    await me.upload("cafe.ics", ics(event("a", ":20310304T080000Z", title="Café")))
+    await me.upload("a.ics", ics(event("b", ":20310304T090000Z", title="Врач")).decode().encode("cp1251"))
+    assert "Events read anew: 1" in await me.tap("Read as Cyrillic")
+    assert await titles(me) == ["Café", "Врач"]
+    await me.tap("Undo")
+    assert await titles(me) == ["Café", "Âðà÷"]

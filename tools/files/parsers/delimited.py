@@ -85,6 +85,8 @@ def _rows(text: Text, skipped_characters: int, separator: str) -> Iterator[Row]:
         except csv.Error:
             if len(record) > 1:
                 raise ToolError(N_("A quotation mark in row {row} is not closed properly."), row=number) from None
+            if len(record[0]) > LONGEST_CELL:
+                raise ToolError(N_("Row {row} is too long."), row=number) from None
             row = next(split(record))
         if row is None:
             return

@@ -3,16 +3,21 @@
 import os
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from tools.kit.spool import spool_folder
+
+PIECE_BYTES = 1 << 18
+
 
 @contextmanager
 def attached_file(db: sqlite3.Connection, schema: str) -> Iterator[BinaryIO]:
     """Attach an empty database, and give its file. Leaving closes the connection too."""
-    descriptor, name = tempfile.mkstemp()
+    descriptor, name = tempfile.mkstemp(dir=spool_folder())
     path = Path(name)
     try:
         with os.fdopen(descriptor, "r+b") as file:
@@ -25,3 +30,15 @@ def attached_file(db: sqlite3.Connection, schema: str) -> Iterator[BinaryIO]:
     finally:
         db.close()
         path.unlink(missing_ok=True)
+
+
+def compressed_pieces(file: BinaryIO) -> Iterator[bytes]:
+    compressor = zlib.compressobj(1)
+    while piece := file.read(PIECE_BYTES):
+        yield compressor.compress(piece)
+    yield compressor.flush()
+
+
+def is_out_of_room(error: sqlite3.Error) -> bool:
+    """Whether the disk is full, or a file has reached the size that a child is allowed."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)

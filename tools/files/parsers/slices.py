@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
-from xml.etree import ElementTree
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from xml.etree import ElementTree
 
 from .cells import Cell, plain_number
 from .grids import Row

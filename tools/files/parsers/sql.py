@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import BinaryIO, NamedTuple, NotRequired, TypeAlias, TypedDict
+from typing import NamedTuple, NotRequired, TypeAlias, TypedDict
 
 from tools.kit.errors import ToolError
 from tools.kit.spool import Content
 
 from .arithmetic import NumberCheck, ReadColumn, as_written, with_checked_sums
-from .scratch import attached_file
+from .scratch import attached_file, is_out_of_room
 
 SCHEMA = "file"  # With a number, the name under which a database is attached.
 QUERY_SECONDS = 5
@@ -21,6 +21,7 @@ MOST_ROWS = 200
 RESULT_CHARACTERS = 16_000
 LONGEST_VALUE = 1_000_000
 LONGEST_ERROR = 300
+SMALL_BYTES = 1 << 20
 PIECE_BYTES = 1 << 14  # Packed. It can unpack to a thousand times that.
 SORTING_KILOBYTES = 8000  # Beyond that SQLite sorts in files that have no name.
 TOO_LARGE = "It needs more room than a query gets. Select fewer rows or shorter values."
@@ -48,8 +49,11 @@ class QueryResult(TypedDict):
 
 def run_query(databases: Sequence[TableDatabase], sql: str) -> QueryResult:
     """Run one SELECT, limited in time and in the size of its result."""
-    with _open(databases) as db:
-        return _run(db, QUOTED_OR_COMMENT.sub(_plain, sql))
+    try:
+        with _open(databases) as db:
+            return _run(db, QUOTED_OR_COMMENT.sub(_plain, sql))
+    except (MemoryError, OSError):
+        raise ToolError(TOO_LARGE) from None
 
 
 def _run(db: sqlite3.Connection, sql: str) -> QueryResult:
@@ -62,15 +66,13 @@ def _run(db: sqlite3.Connection, sql: str) -> QueryResult:
         result = _fetch(db.execute(with_checked_sums(sql)))
         check.raise_if_calculated(sql)
         return result
-    except MemoryError:
-        raise ToolError(TOO_LARGE) from None
     except sqlite3.Error as error:
         db.set_progress_handler(None, 0)
         check.raise_if_summed()
         reason = str(error)[:LONGEST_ERROR]
         if time.monotonic() > deadline:
             reason = f"It ran for over {QUERY_SECONDS} seconds"
-        if reason.endswith(("disk is full", "disk I/O error")):
+        if is_out_of_room(error):
             reason = TOO_LARGE
         is_no_select = re.search("not authorized|authorization denied|one statement|readonly", reason)
         raise ToolError(f"{reason}. Only one SELECT is allowed." if is_no_select else reason) from None
@@ -84,7 +86,7 @@ def _open(databases: Sequence[TableDatabase]) -> Iterator[sqlite3.Connection]:
         db.execute(f"PRAGMA cache_size = -{SORTING_KILOBYTES}")
         for number, database in enumerate(databases):
             schema = f"{SCHEMA}{number}"
-            _unpack(database.image, files.enter_context(attached_file(db, schema)))
+            _attach(db, schema, database.image, files)
             for index, name in enumerate(database.names):
                 db.execute(f'ALTER TABLE {schema}."{index}" RENAME TO "{name}"')
         # SQLite's own know only ASCII.
@@ -93,10 +95,18 @@ def _open(databases: Sequence[TableDatabase]) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def _unpack(image: Content, file: BinaryIO) -> None:
+def _attach(db: sqlite3.Connection, schema: str, image: Content, files: ExitStack) -> None:
+    """Unpack a database to the disk, or a small one to memory, which works even when the disk is full."""
     decompressor = zlib.decompressobj()
-    for start in range(0, len(image), PIECE_BYTES):
-        file.write(decompressor.decompress(image[start : start + PIECE_BYTES]))
+    start = decompressor.decompress(image[:SMALL_BYTES], SMALL_BYTES)
+    if decompressor.eof:
+        db.execute(f"ATTACH ':memory:' AS {schema}")
+        db.deserialize(start, name=schema)
+        return
+    file = files.enter_context(attached_file(db, schema))
+    decompressor = zlib.decompressobj()
+    for place in range(0, len(image), PIECE_BYTES):
+        file.write(decompressor.decompress(image[place : place + PIECE_BYTES]))
     file.flush()
 
 

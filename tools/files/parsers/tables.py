@@ -2,11 +2,10 @@
 
 import io
 import sqlite3
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from tools.kit.errors import ToolError
 from tools.kit.language import N_
@@ -22,14 +21,13 @@ from .layout import lay_out
 from .markup import read_markup
 from .noted_rows import NotedRows
 from .reading import Reading, RowChoices
-from .scratch import attached_file
+from .scratch import attached_file, compressed_pieces, is_out_of_room
 from .sheets import Remark, Sheet
 from .sql_columns import KnownStyles, SqlColumn, find_known_styles, sql_columns_for
 from .texts import open_text
 from .workbooks import read_sheets
 
 SCHEMA = "loaded"
-PIECE_BYTES = 1 << 18
 MOST_SHEETS = 30
 MOST_COLUMNS_LISTED = 60
 MOST_ROWS_SHOWN = 10
@@ -65,18 +63,16 @@ def load_tables(name: str, content: bytes, reading: Reading) -> LoadedFile:
     sheets = _find_sheets(name, content, reading)
     db = sqlite3.connect(":memory:")
     with attached_file(db, SCHEMA) as file:
-        tables = _fill(db, sheets, reading)
-        db.commit()
-        return LoadedFile(_compressed(file), tables)
-
-
-def _compressed(file: BinaryIO) -> bytes:
-    compressor = zlib.compressobj(1)
-    image = io.BytesIO()
-    while piece := file.read(PIECE_BYTES):
-        image.write(compressor.compress(piece))
-    image.write(compressor.flush())
-    return image.getvalue()
+        try:
+            tables = _fill(db, sheets, reading)
+            db.commit()
+        except sqlite3.Error as error:
+            if is_out_of_room(error):
+                raise ToolError(N_("My disk has no room to read that table.")) from None
+            raise
+        image = io.BytesIO()
+        image.writelines(compressed_pieces(file))
+        return LoadedFile(image.getvalue(), tables)
 
 
 def _read_grids(name: str, content: bytes, reading: Reading) -> Iterable[Grid]:

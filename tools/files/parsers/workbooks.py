@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
+from . import xlsb_slices, xlsx_slices
 from .formats import ZIP_START
 from .grids import Grid, Row, check_size
 from .ods_slices import CONTENT, ods_slices
 from .packed_rows import PackedRows
 from .slices import Corner, Slice, open_workbook, slice_of
 from .xls_slices import xls_slices
-from . import xlsb_slices, xlsx_slices
 
 MOST_BYTES_AT_ONCE = 3 << 20
 

@@ -2,13 +2,9 @@
 
 import re
 import zipfile
-from array import array
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
-
-from tools.kit.spool import Spool
 
 from .shared_strings import SHARED, SharedStrings
 from .slices import Slice, cell_of, linked_paths, open_parts, pieces_of, slice_of

@@ -20,7 +20,6 @@ from collections import Counter
 from itertools import chain
 from pathlib import Path
 
-import psutil
 from sqlalchemy import delete, insert, select
 
 from memory.embedders import GeminiEmbedder
@@ -32,7 +31,11 @@ from tests.support.gemini import Reply, call, calls, failure
 from tests.support.telegram import refusal
 from tests.support.world import World, until
 
+from .tree_memory import own_megabytes
+
 USERS = 100
+MEMORIES_EACH = 1000
+TURNS_A_REPORT = 2000
 FIRST_USER = 7_000_000_000
 ASKS_AGAIN = "🔔"  # Only a ring that asks again has it.
 dice = random.Random(1)
@@ -188,22 +191,25 @@ async def give_everyone_a_past(db):
         said = (json.dumps({"text": sentence(), "steps": [{"text": "All right."}]}) for _turn in range(100))
         await db.execute(insert(turns), [theirs | {"topic": 0, "body": body} for body in said])
         theirs |= {"kind": "said", "embedder": GeminiEmbedder.name}
-        rows = (episode_rows(sentence(), **theirs, vector=dice.randbytes(GeminiEmbedder.SIZE)) for _row in range(800))
+        vectors = (dice.randbytes(GeminiEmbedder.SIZE) for _row in range(MEMORIES_EACH))
+        rows = (episode_rows(sentence(), **theirs, vector=vector) for vector in vectors)
         await db.execute(insert(memories), list(chain(*rows)))
 
 
 async def long_run(world, worker, count):
     world.gemini.otherwise = "All right."
     world.telegram.interfere = reliable_telegram
+    began = time.monotonic()
     for done in range(USERS, count + 1, USERS):
         for user in range(USERS):
             world.person(FIRST_USER + user).post(sentence())
         await world.settled()
         for record in (world.gemini.asked, world.gemini.embedded, world.server.requests, world.telegram.calls):
             record.clear()
-        if done % 2000 == 0:
-            megabytes = psutil.Process(worker.pid).memory_info().rss / 1e6
-            print(f"memory after {done} turns: {megabytes:.0f} MB", flush=True)
+        if done % TURNS_A_REPORT == 0:
+            rate = TURNS_A_REPORT / (time.monotonic() - began)
+            print(f"after {done} turns: {own_megabytes(worker.pid):.0f} MB, {rate:.0f} turns a second", flush=True)
+            began = time.monotonic()
 
 
 async def main():

@@ -1,7 +1,10 @@
 """A large file is read a slice at a time, and must come out as it would whole."""
 
+import io
 import json
+import re
 import struct
+import zipfile
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -40,6 +43,7 @@ def unnumbered_xlsx():
 def xlsx_with_shared_strings():
     strings = "".join(f"<si><r><t>é &amp; </t></r><r><t>{number}</t></r></si><si><t/></si>" for number in range(40))
     rows = "".join(f'<row r="{2 * n + 3}"><c t="s" r="C{2 * n + 3}"><v>{79 - n}</v></c></row>' for n in range(80))
+    rows += '<row r="200"><c t="str" r="C200"><v>mergeCell</v></c></row>'
     parts = {
         "_rels/.rels": LINKS.format("officeDocument", "xl/workbook.xml"),
         "xl/workbook.xml": f'<workbook {MAIN}><sheets><sheet name="A" sheetId="1" r:id="r0"/></sheets></workbook>',
@@ -48,6 +52,20 @@ def xlsx_with_shared_strings():
         "xl/worksheets/a.xml": f"<worksheet {MAIN}><sheetData>{rows}</sheetData></worksheet>",
     }
     return zipped(parts)
+
+
+def xlsx_changed(change):
+    with zipfile.ZipFile(io.BytesIO(unnumbered_xlsx())) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    return zipped({name: change(xml) if xml.startswith("<worksheet") else xml for name, xml in parts.items()})
+
+
+def xlsx_with_an_empty_sheet():
+    return xlsx_changed(lambda xml: xml if "Zoë" in xml else re.sub("<sheetData>.*</sheetData>", "<sheetData/>", xml))
+
+
+def xlsx_with_prefixes():
+    return xlsx_changed(lambda xml: re.sub(r"(</?)(?=\w)", r"\1x:", xml).replace("xmlns=", "xmlns:x="))
 
 
 def ods():
@@ -102,7 +120,9 @@ def text_of(name, content):
     return "".join(text_pages(name, content, None).starting_at(1))
 
 
-@pytest.mark.parametrize("make", [unnumbered_xlsx, xlsx_with_shared_strings, ods, xlsb, xls])
+@pytest.mark.parametrize(
+    "make", [unnumbered_xlsx, xlsx_with_shared_strings, xlsx_with_an_empty_sheet, xlsx_with_prefixes, ods, xlsb, xls]
+)
 def test_a_workbook_has_the_same_cells_in_the_same_rows(slice_finely, make):
     whole = sheets_of(make())
     assert whole[0][2]

@@ -382,7 +382,7 @@ def test_what_comes_late_in_a_long_table_still_decides_its_columns():
 
 def test_a_web_page_named_as_a_workbook_is_a_table():
     page = """<html><meta charset="windows-1251"><table><tr><td><table><tr><td colspan=3>Выписка</td></tr></table>
-        <table><tr><th>day<th>pay<br>to<th>amount
+        <table><tr><th>day<th>pay<br>\x0bto<th>amount
         <tr><td rowspan=2>2026-01-15<td><b>Ч</b>ай<td>-4,50&nbsp;₽<tr><td>Jam<td>-1,00</table></td></tr></table>"""
     result = read(page.encode("cp1251", "xmlcharrefreplace"), name="bank.xls")
     assert result["columns"] == ["day", "pay_to", "amount"]

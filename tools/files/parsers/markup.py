@@ -1,6 +1,7 @@
 """Reading the cells of a "spreadsheet" that is really a web page, or Excel's old XML."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -13,6 +14,7 @@ from .texts import Text
 ROW_TAGS = ("tr", "row", "ss:row")
 CELL_TAGS = ("td", "th", "cell", "ss:cell")
 TABLE_TAGS = ("table", "ss:table")
+CONTROL = re.compile(r"[\x00-\x1f\ufffe\uffff]")  # lxml reads these, and refuses to write them.
 
 
 def read_markup(text: Text) -> Grid:
@@ -82,7 +84,7 @@ def _row(element: Any, labels: dict[int, tuple[Cell, int]]) -> Row:
 
 def _value(cell: Any) -> Cell:
     for separating in cell.iter("br", "p", "div"):
-        separating.tail = f" {separating.tail or ''}"
+        separating.tail = CONTROL.sub(" ", f" {separating.tail or ''}")
     text = " ".join("".join(cell.itertext()).split())
     if any(inner.get("ss:type") == "Number" for inner in cell):
         with suppress(ValueError):

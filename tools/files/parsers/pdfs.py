@@ -67,10 +67,12 @@ def _entry(holder: Any, key: str) -> Any:
 def _written_on(page: Any) -> list[str]:
     from pypdf.errors import PyPdfError
 
+    unless_damaged = suppress(AttributeError, PyPdfError)  # What is damaged costs only itself.
     lines: list[str] = []
-    for reference in _entry(page, "/Annots") or ():
-        with suppress(AttributeError, PyPdfError):  # One that is damaged costs only itself.
-            lines += _annotation_line(reference.get_object())
+    with unless_damaged:
+        for reference in _entry(page, "/Annots") or ():
+            with unless_damaged:
+                lines += _annotation_line(reference.get_object())
     return lines
 
 

@@ -20,6 +20,7 @@ ROW = re.compile(rb"<(?:\w+:)?row[\s>/]")
 NUMBERED = re.compile(rb"<(?:\w+:)?(?:row|c)\s(?:[^>]*\s)?r=")
 STRING = re.compile(rb"<(?:\w+:)?si[\s>/]")
 SHARED_CELL = re.compile(rb"""t=["']s["']([^>]*>\s*(?:<f[^>]*>(?:[^<]*</f>)?\s*)?<(?:\w+:)?v>)(?=\d)""")
+DATA_END = re.compile(rb"</(?:\w+:)?sheetData>|sheetData\s*/>")
 SHEET_START = b"<worksheet><sheetData>"
 SHEET_END = b"</sheetData></worksheet>"
 
@@ -41,7 +42,9 @@ class SlicedXlsx:
             rows_before = 0
             for index, xml in enumerate(pieces_of(self._archive, self._names[path.lower()], ROW)):
                 marked = SHARED_CELL.sub(_as_marked_text, xml)
-                book = self._open({path: (SHEET_START if index else b"") + marked + SHEET_END})
+                start = SHEET_START if index else b""
+                end = b"" if DATA_END.search(xml) else SHEET_END
+                book = self._open({path: start + marked + end})
                 top = 0 if NUMBERED.search(xml) else rows_before
                 yield self._strings.put_into(slice_of(book, name, top, has_merges=b"mergeCell" in xml))
                 rows_before += len(ROW.findall(xml))

@@ -11,7 +11,7 @@ from memory.ledger import Ledger
 from memory.store.database import Database
 from memory.store.lock import Lock
 from memory.store.outages import UNAVAILABLE
-from tools.kit.waiting import first_of, raise_if_cancelled
+from tools.kit.waiting import all_of, first_of, raise_if_cancelled
 
 from .access import LOCAL_USER
 from .admission import Admission
@@ -55,7 +55,7 @@ async def run_worker(settings: Settings) -> None:
     _serve_health(settings)  # Another worker may have the port, until this one takes over.
     async with aclosing(telegram), aclosing(providers), open_database(settings, as_found=True) as db:
         await db.aclose()  # Each attempt below has connections of its own.
-        await asyncio.gather(_sign_in_when_reachable(telegram), providers.check())
+        await all_of(_sign_in_when_reachable(telegram), providers.check())
         while True:
             try:
                 await _lock_and_serve(settings, Database(db.url, is_worker=True), providers, telegram, unwritten)

@@ -7,13 +7,15 @@ import threading
 import weakref
 from contextlib import suppress
 
+from .scratch_folder import scratch_folder
+
 
 class BlockFile:
     """Places of one size in a temporary file, which has no name and ends with the process."""
 
     def __init__(self, place_bytes: int) -> None:
         self._place_bytes = place_bytes
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=0, dir=scratch_folder())  # noqa: SIM115
         self._seeking = threading.Lock()  # Large searches read from threads.
         self._place_count = 0
         self._free_places: list[int] = []

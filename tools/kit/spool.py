@@ -4,9 +4,10 @@ import io
 import mmap
 import os
 import shutil
-from functools import cache
-from tempfile import SpooledTemporaryFile, gettempdir
+from tempfile import SpooledTemporaryFile
 from typing import TypeAlias
+
+from memory.scratch_folder import scratch_folder
 
 Content: TypeAlias = bytes | memoryview
 MOST_IN_MEMORY = 256 << 10
@@ -17,12 +18,12 @@ class Spool(SpooledTemporaryFile[bytes]):
     """Bytes gathered in memory while they are few, and then in a file with no name, of which a kill leaves nothing."""
 
     def __init__(self) -> None:
-        super().__init__(MOST_IN_MEMORY, dir=spool_folder())
+        super().__init__(MOST_IN_MEMORY, dir=scratch_folder())
         self._is_on_disk = False
 
     def rollover(self) -> None:
         """Move to the disk, unless that is nearly full: a photo or an export has to work even then."""
-        if shutil.disk_usage(spool_folder()).free >= LEAST_FREE_BYTES:
+        if shutil.disk_usage(scratch_folder()).free >= LEAST_FREE_BYTES:
             super().rollover()
             self._is_on_disk = True
 
@@ -62,11 +63,3 @@ def spooled(content: Content) -> Content:
         spool.rollover()  # Or they would first be copied.
         spool.write(content)
         return spool.content()
-
-
-@cache
-def spool_folder() -> str:
-    """Where the files go. On many systems /tmp is itself in memory."""
-    if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK):
-        return "/var/tmp"
-    return gettempdir()

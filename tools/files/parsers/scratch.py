@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from tools.kit.spool import spool_folder
+from memory.scratch_folder import scratch_folder
 
 PIECE_BYTES = 1 << 18
 
@@ -17,7 +17,7 @@ PIECE_BYTES = 1 << 18
 @contextmanager
 def attached_file(db: sqlite3.Connection, schema: str) -> Iterator[BinaryIO]:
     """Attach an empty database, and give its file. Leaving closes the connection too."""
-    descriptor, name = tempfile.mkstemp(dir=spool_folder())
+    descriptor, name = tempfile.mkstemp(dir=scratch_folder())
     path = Path(name)
     try:
         with os.fdopen(descriptor, "r+b") as file:

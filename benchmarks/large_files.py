@@ -13,8 +13,13 @@ import re
 import tempfile
 import time
 from base64 import b64encode
+from functools import partial
 from pathlib import Path
 
+from sqlalchemy import select
+
+from memory.store.tables.subjects.files import unread_files
+from tests.support.documents import zipped
 from tests.support.dovecot import PASSWORD, Dovecot, letter
 from tests.support.gemini import Reply, call, calls, failure
 from tests.support.google_calendar import GoogleCalendar, timed
@@ -143,6 +148,33 @@ async def table(me):
     assert "340000" in str(counted)
 
 
+async def workbook(me):
+    await upload(me, "sales.xlsx", large_inputs.large_workbook())
+    (counted,) = await use(me, call("query_table", sql="select count(*) from sales"))
+    assert "299000" in str(counted)
+
+
+async def word(me):
+    await upload(me, "book.docx", large_inputs.word_document())
+    await use(me, call("read_file", name="book.docx", page=2000))
+
+
+async def archive(me):
+    """A zip of two tables of 18 MB, one of them in UTF-16."""
+    tables = {"one.csv": large_inputs.table(340_000), "two.csv": large_inputs.table(170_000).decode().encode("utf-16")}
+    await upload(me, "all.zip", zipped(tables))
+    (counted,) = await use(me, call("query_table", sql="select count(*) from one join two using (id)"))
+    assert "170000" in str(counted)
+
+
+async def chat(me):
+    """Import a WhatsApp chat of 19 MB, and ask about it."""
+    await upload(me, "chat.txt", large_inputs.whatsapp_chat())
+    is_read = select(~select(unread_files).exists())
+    await until(partial(me.world.db.value, is_read), LONGEST_SECONDS, pause=0.5)
+    await say(me, f"What did Ann say about {large_inputs.words(2)}?")
+
+
 async def reads(me):
     await upload(me, "book.txt", large_inputs.repeated(lambda: large_inputs.words(80) + ".\n", 12 << 20), "text/plain")
     await use(me, *(call("read_file", name="book.txt", page=1 + 4 * number) for number in range(30)))
@@ -238,7 +270,7 @@ async def mixture(me):
 
 
 USUAL = (media, refused, photos, charts, pages, table, reads, runaway, export, mail, calendar, google, mixture)
-SLOW = (speech, memories, calendar_again, subscription, caldav)
+SLOW = (workbook, word, archive, chat, speech, memories, calendar_again, subscription, caldav)
 SCENARIOS = {scenario.__name__: scenario for scenario in (*USUAL, *SLOW)}
 
 

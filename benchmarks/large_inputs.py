@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 
 from tests.support.calendar import event, ics
+from tests.support.documents import paragraph, word_file, workbook
 
 DICE = random.Random(1)
 WORDS = ["".join(DICE.choices("abcdefghiklmnoprstu", k=DICE.randrange(3, 9))) for _word in range(5000)]
@@ -47,6 +48,23 @@ def table(count):
         for n in range(count)
     )
     return "\n".join(["id,day,shop,item,count,price,city,note", *rows]).encode()
+
+
+def large_workbook():
+    """It has nearly the 3,000,000 cells that are allowed."""
+    rows = [[number, words(1), *(DICE.randrange(1000) for _cell in range(8))] for number in range(299_000)]
+    return workbook(Sales=[list("abcdefghij"), *rows])
+
+
+def word_document():
+    """About 3,000 pages."""
+    return word_file("".join(paragraph(words(40)) for _paragraph in range(40_000)))
+
+
+def whatsapp_chat(count=150_000):
+    """With 150,000 messages it has 19 MB."""
+    moments = (datetime(2016, 1, 1) + timedelta(minutes=30 * number) for number in range(count))
+    return "".join(f"{moment:%d/%m/%Y, %H:%M} - Ann: {words(15)} 😀\n" for moment in moments).encode()
 
 
 def pages():

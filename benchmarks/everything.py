@@ -1,6 +1,6 @@
-"""Each command, tool and subcommand, on a usual amount of data and on ten times as much; then the saturation rate.
+"""Each command, tool and subcommand, on usual and tenfold data; then the saturation rate and the peak memory.
 
-    python -m benchmarks.everything [--postgres URL] [--scales 1 10] [--users 1000]
+    python -m benchmarks.everything [--postgres URL] [--scales 1 10] [--users 1000] [--mcp]
 
 A time runs from the message to its last reply, with a model that answers at once. The first use of each is timed, so
 it includes loading libraries. A stall is the longest that the event loop went without running.
@@ -31,7 +31,9 @@ from tests.support.gemini import Reply, call, failure
 from tests.support.outside import HomeAssistant, Mailbox
 from tests.support.world import OWNER, World, until
 
+from . import large_files
 from .stalls import StallLog
+from .tree_memory import TreeMemory, own_megabytes
 
 LOOPBACK_PLUGIN = """
 from tools.kit import fetch
@@ -112,7 +114,6 @@ CALLS = [
     call("get_current_datetime", timezone="Asia/Tokyo"),
     call("convert_currency", amount=20, source="EUR", target="USD"),
     call("get_news", topic="jays"),
-    call("notes_about"),
 ]
 BY_MONTH = "select substr(at, 1, 7) as month, sum(value) as spent from expenses group by 1 order by 1 desc limit 12"
 VARIANTS = {
@@ -154,9 +155,13 @@ def serve_the_web(world, scale):
         },
         "/v2/rate/EUR/USD": lambda request: {"rate": 1.1, "date": str(TODAY)},
     }
+    world.env |= HomeAssistant(world.server).env
+
+
+def add_mcp_server(world):
     servers = {"notes": {"command": sys.executable, "args": ["-P", find_spec("tests.support.mcp_server").origin]}}
     (world.folder / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
-    world.env |= HomeAssistant(world.server).env | {"MCP_CONFIG": "mcp.json"}
+    world.env["MCP_CONFIG"] = "mcp.json"
 
 
 async def fill(world, scale):
@@ -236,7 +241,8 @@ async def time_uploads(watch, scale):
 
 async def time_tools(watch, world):
     me = watch.me
-    for step in CALLS:
+    mcp_calls = [call("notes_about")] if "MCP_CONFIG" in world.env else []
+    for step in (*CALLS, *mcp_calls):
         await watch.chat(tool_name(step), me.use(step))
         assert "output" in world.gemini.asked[-1].results[0], step
     for name, step in VARIANTS.items():
@@ -305,9 +311,8 @@ def cpu_seconds(process):
     return times.user + times.system
 
 
-async def saturate(world, count):
+async def saturate(world, worker, count):
     """Count turns a second up to the commit of the answer, since sending is held to Telegram's 30 a second."""
-    worker = psutil.Process(world.processes[-1].pid)
     began = time.time()
     cpu_before = cpu_seconds(worker)
     for user in range(1, count + 1):
@@ -320,8 +325,18 @@ async def saturate(world, count):
     await until(answered, 300)
     seconds = time.time() - began
     busy = cpu_seconds(worker) - cpu_before
-    memory = worker.memory_info().rss / 1e6
+    memory = own_megabytes(worker.pid)
     print(f"\n{count} users: {count / seconds:.0f} turns a second, {busy / seconds:.0%} of a core, {memory:.0f} MB")
+
+
+async def measure_worn_worker(world, worker):
+    """Give some of the largest inputs to the worker that has been through all of the above."""
+    await large_files.settled(world)
+    world.telegram.calls.clear()
+    for scenario in (large_files.table, large_files.charts, large_files.calendar, large_files.media):
+        with TreeMemory(worker.pid) as memory:
+            await scenario(world.person())
+        print(f"then {scenario.__name__}: peak {memory.peak:.0f} MB, the worker alone {memory.own_peak:.0f} MB")
 
 
 async def main():
@@ -329,6 +344,7 @@ async def main():
     parser.add_argument("--postgres", help="an empty database on this machine, for the last scale only")
     parser.add_argument("--scales", type=int, nargs="+", default=[1, 10], help="multiples of the usual amount of data")
     parser.add_argument("--users", type=int, default=1000, help="how many write at once, for the saturation rate")
+    parser.add_argument("--mcp", action="store_true", help="also run an MCP server, whose memory then counts")
     options = parser.parse_args()
     scales = options.scales[-1:] if options.postgres else options.scales
     figures_by_scale = {}
@@ -340,11 +356,15 @@ async def main():
             # The quota counts texts, and a tenth of it is the quota for a minute.
             world.env |= {"ACCESS": "open", "PLUGINS_DIR": folder, "DAILY_EMBEDDING_QUOTA": "10000000"}
             world.gemini.otherwise = "All right."
+            if options.mcp:
+                add_mcp_server(world)
             try:
                 figures_by_scale[scale] = await measure(world, scale)
                 if scale == scales[-1]:
                     print_figures(figures_by_scale)
-                    await saturate(world, options.users)
+                    worker = psutil.Process(world.processes[-1].pid)
+                    await saturate(world, worker, options.users)
+                    await measure_worn_worker(world, worker)
             finally:
                 await world.close()
 

@@ -13,6 +13,7 @@ from sqlalchemy import Text, case, cast, func, select
 
 from .caching import ByteCache
 from .filler import Filler, filler_in
+from .growing_array import GrowingArray
 from .hits import FORWARD, PAGE, PASSAGE, PHOTO
 from .periods import TIME_WORD
 from .store.batches import among_where, batches
@@ -21,7 +22,7 @@ from .store.scope import Grant
 from .store.tables import memories
 from .words import term_codes
 
-CACHE_BYTES = 16 * 2**20  # Small, for hosts of 256 MB.
+CACHE_BYTES = 18 * 2**20  # Small, for hosts of 256 MB.
 ROWS_A_READ = 1000
 MOST_PENDING = 200
 READERS = 3  # A page of rows takes a megabyte while it is read.
@@ -65,6 +66,7 @@ ROW = np.dtype(
     ],
     align=True,
 )
+CODE: np.dtype[np.uint32] = np.dtype("<u4")
 COLUMNS = memories.c["id", "source", "origin_id", "at", "speaker", "text", "kind", "ended", "profile", "embedder"]
 
 
@@ -80,7 +82,7 @@ def profile(text: str) -> bytes:
 
 def codes_in(stored_profile: bytes) -> list[int]:
     """The codes of the terms in a profile."""
-    codes: list[int] = np.frombuffer(stored_profile, "<u4", offset=1).tolist()
+    codes: list[int] = np.frombuffer(stored_profile, CODE, offset=1).tolist()
     return codes
 
 
@@ -131,12 +133,21 @@ class Index:
         self.clear()
 
     def clear(self) -> None:
-        self.rows = np.zeros(0, ROW)
-        self.codes = np.zeros(0, np.uint32)  # The terms of all rows, end to end.
+        self._rows = GrowingArray(ROW)
+        self._codes = GrowingArray(CODE)
+
+    @property
+    def rows(self) -> NDArray[np.void]:
+        return self._rows.items
+
+    @property
+    def codes(self) -> NDArray[np.uint32]:
+        """The terms of all rows, end to end."""
+        return self._codes.items
 
     @property
     def size(self) -> int:
-        return self.rows.nbytes + self.codes.nbytes + 3000 * (1 + len(self.pending))
+        return self._rows.nbytes + self._codes.nbytes + 3000 * (1 + len(self.pending))
 
     def snapshot(self) -> Corpus:
         """The rows as they are now. The codes need no copy, since they never change in place."""
@@ -172,9 +183,8 @@ class Index:
             codes.append(stored[1:])
             origin = (row.id, row.source or 0, row.origin_id or 0, row.at, _name_code(row.speaker))
             rows.append((*origin, len(row.text), term_count, KINDS[row.kind], traits, False, False))
-        # Joined as plain bytes, which is many times faster than field by field.
-        self.rows = np.concatenate([self.rows.view("u1"), np.array(rows, ROW).view("u1")]).view(ROW)
-        self.codes = np.concatenate([self.codes, np.frombuffer(b"".join(codes), "<u4")])
+        self._rows.extend(np.array(rows, ROW))
+        self._codes.extend(np.frombuffer(b"".join(codes), CODE))
 
 
 class Indexes:

@@ -1,7 +1,7 @@
 """Kills at random moments under load, with every service misbehaving, then takeovers, and a long run for memory.
 
     python -m benchmarks.soak [--postgres URL --restart 'COMMAND THAT RESTARTS IT'] [--kills 100] [--turns 40000]
-    python -m benchmarks.soak --full-caches --turns 20000
+    python -m benchmarks.soak --memories 1000 --turns 20000
 
 Each kill has 10 messages to itself, of which four come as two bursts of two. Each message makes one reminder.
 One in five of those falls due during the run, and half of these ask again each minute.
@@ -34,10 +34,15 @@ from tests.support.world import World, until
 from .tree_memory import own_megabytes
 
 USERS = 100
-MEMORIES_EACH = 1000
 TURNS_A_REPORT = 2000
 FIRST_USER = 7_000_000_000
 ASKS_AGAIN = "🔔"  # Only a ring that asks again has it.
+# Or the rate of turns would be that at which Telegram lets a bot send.
+UNPACED_PLUGIN = """
+from bot.delivery import rate_limiter
+
+rate_limiter.WINDOW_SECONDS = 0
+"""
 dice = random.Random(1)
 
 
@@ -183,15 +188,15 @@ def sentence():
     return " ".join(f"word{dice.randrange(5000)}" for _word in range(15))
 
 
-async def give_everyone_a_past(db):
-    """Store more than the histories and the recall caches hold, so that none of them has room to grow."""
+async def give_everyone_a_past(db, count):
+    """Store a full history and so many memories for each user."""
     await migrate(db)
     for user in range(FIRST_USER, FIRST_USER + USERS):
         theirs = {"scope": user, "author": user, "at": time.time() - 86400}
         said = (json.dumps({"text": sentence(), "steps": [{"text": "All right."}]}) for _turn in range(100))
         await db.execute(insert(turns), [theirs | {"topic": 0, "body": body} for body in said])
         theirs |= {"kind": "said", "embedder": GeminiEmbedder.name}
-        vectors = (dice.randbytes(GeminiEmbedder.SIZE) for _row in range(MEMORIES_EACH))
+        vectors = (dice.randbytes(GeminiEmbedder.SIZE) for _row in range(count))
         rows = (episode_rows(sentence(), **theirs, vector=vector) for vector in vectors)
         await db.execute(insert(memories), list(chain(*rows)))
 
@@ -219,15 +224,16 @@ async def main():
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--takeovers", type=int, default=10)
     parser.add_argument("--turns", type=int, default=40_000)
-    parser.add_argument("--full-caches", action="store_true", help="no kills, and users who have a long past")
+    parser.add_argument("--memories", type=int, help="no kills, and users who begin with so many memories each")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder), options.postgres)
         world.env |= {"ACCESS": "open", "DAILY_MESSAGE_LIMIT": "100000", "DAILY_EMBEDDING_QUOTA": "10000000"}
         try:
-            if options.full_caches:
-                await give_everyone_a_past(world.db)
-                worker = await world.spawn_worker()
+            if options.memories:
+                await give_everyone_a_past(world.db, options.memories)
+                (world.folder / "unpaced.py").write_text(UNPACED_PLUGIN)
+                worker = await world.spawn_worker(PLUGINS_DIR=folder)
             else:
                 worker = await kill_under_load(world, options.kills, options.restart)
                 worker = await time_takeovers(world, worker, options.takeovers)

@@ -40,7 +40,7 @@ def _freeze_libraries() -> None:
 def _give_freed_memory_back() -> None:
     """Stop glibc from keeping the room of every large file that has passed, and a heap for each thread.
 
-    With large documents, this lowers the peak memory from 272 to 227 MB.
+    With an export of 80 MB, this lowers the peak memory from 245 to 168 MB.
     """
     libc = ctypes.CDLL(None)
     libc.mallopt(M_MMAP_THRESHOLD, 4 << 20)

@@ -1,7 +1,6 @@
 """Running each chat's messages in order, and the chats side by side."""
 
 import asyncio
-import gc
 import logging
 import time
 from bisect import insort
@@ -29,7 +28,6 @@ log = logging.getLogger(__name__)
 MOST_STARTS = 5  # without progress, before a message is set aside
 SUSPECT_STARTS = 3  # From here on, the message may be what kills the process.
 SETTLING_SECONDS = 3  # How long the process must last before it starts a suspect.
-LARGE_BYTES = 2**20
 
 
 class Lane(Enum):
@@ -180,10 +178,6 @@ class Dispatcher:
         ):
             MESSAGE_WAIT.observe(time.monotonic() - entry.arrived)
             await retry_forever("A message", partial(self._attempt, lane, entry))
-        if sum(media.size for media in entry.incoming.media) > LARGE_BYTES:
-            # Errors leave files in cycles, and the collector counts objects, not bytes.
-            # After refused videos of 19 MB, the process holds 171 MB with this and 238 MB without.
-            gc.collect()
         del self._running[chat, lane]
         if entry.finished.is_set():
             self._remove(entry)

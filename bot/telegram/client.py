@@ -34,20 +34,10 @@ warnings.filterwarnings("ignore", category=PTBUserWarning)
 def make_bot(token: str, url: str) -> Bot:
     def pool(size: int) -> HTTPXRequest:
         limits = httpx.Limits(max_connections=size, keepalive_expiry=KEEPALIVE_SECONDS)
-        options = {"verify": tls_context(), "limits": limits, "event_hooks": {"response": [_read_and_drop_stream]}}
+        options = {"verify": tls_context(), "limits": limits}
         return HTTPXRequest(size, read_timeout=20, pool_timeout=20, media_write_timeout=120, httpx_kwargs=options)
 
     return Bot(token, f"{url}/bot", f"{url}/file/bot", request=pool(32), get_updates_request=pool(1))
-
-
-async def _read_and_drop_stream(response: httpx.Response) -> None:
-    """Read a response, and break the cycle in which httpx ties it to its stream.
-
-    The cycle keeps each file that passes until a collection. After large documents and their export, memory stands at
-    208 MB with it, and 183 MB without.
-    """
-    await response.aread()
-    response.stream = httpx.ByteStream(b"")
 
 
 async def sign_in(bot: Bot) -> None:

@@ -9,12 +9,13 @@ DIRECTION_MARKS = "\u200e\u200f\u202a\u202c\ufeff"
 SPACE = "[ \xa0\u202f]"
 # "14/03/2024, 09:15 - " on Android, and "[14.03.24, 09:15:07] " on an iPhone.
 WHATSAPP_LINE = re.compile(
-    rf"^[{DIRECTION_MARKS}]*(?P<bracket>\[)?(?P<date>\d{{1,4}}[-/.] ?\d\d?[-/.] ?\d{{1,4}})\.?(?:,| à| г\.,)?{SPACE}"
+    rf"(?<![^\r\n])[{DIRECTION_MARKS} ]{{0,9}}(?P<bracket>\[)?"
+    rf"(?P<date>\d{{1,4}}[-/.] ?\d\d?[-/.] ?\d{{1,4}})\.? {{0,9}}(?:,|à|г\.,)?{SPACE}{{1,9}}"
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
     rf"(?:\s?(?P<half>[ap]\.?\s?m\.?|vorm\.|nachm\.))?(?(bracket)\]|{SPACE}[-–]){SPACE}",
-    re.M | re.I,
+    re.I,
 )
-SPEAKER = re.compile(r'([^:\n"“]{1,60}):(?:[ \xa0]|$)', re.M)
+SPEAKER = re.compile(r'([^:\r\n"“]{1,60}):(?:[ \xa0]|$)', re.M)
 LOG_LEVEL = re.compile(r"\b(DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL)\b")
 JSON_STARTS: dict[ExportKind, re.Pattern[str]] = {
     "ChatGPT": re.compile(r'\s*\[\s*\{(?=.*"mapping"\s*:\s*\{)(?=.*"(create_time|author)"\s*:)', re.S),

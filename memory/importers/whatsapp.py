@@ -9,6 +9,7 @@ from .exports import DIRECTION_MARKS, SPEAKER, WHATSAPP_LINE
 from .notes import AmbiguousDate, BadImport, RawRow
 
 NO_MARKS = str.maketrans("", "", DIRECTION_MARKS)
+LINE_END = re.compile(r"\r\n?")
 APPS_OWN = "\u200e"  # On an iPhone it begins whatever the app wrote, such as "image omitted".
 # What Android writes in place of a picture, in any language, and of a message that is gone.
 PLACEHOLDER = re.compile(r"<[^<>\n]{1,40}>|null|This message was deleted|You deleted this message")
@@ -30,7 +31,7 @@ def rows_on_days(text: str, days: dict[str, date]) -> Iterator[RawRow]:
     """A row for each message. Its time is that of the phone's clock, and has no zone."""
     for line, following in pairwise(chain(WHATSAPP_LINE.finditer(text), [None])):
         assert line
-        body = text[line.end() : following.start() if following else None].replace("\r\n", "\n")
+        body = LINE_END.sub("\n", text[line.end() : following.start() if following else None])
         speaker = SPEAKER.match(body)
         if not speaker:  # A notice, such as that someone has joined.
             continue

@@ -98,6 +98,15 @@ def test_whatsapps_export_gives_speakers_and_times_from_any_phone(tmp_path, stam
     assert (note.speaker, note.text, str(note.at)) == ("Ann", "Note: two\nlines", "2024-03-14 21:15:00")
 
 
+@pytest.mark.parametrize("chat", [CHAT.replace("\n", "\r"), CHAT.replace("\n1", "\n 1"), CHAT.replace(", ", " ,  ")])
+async def test_other_line_ends_and_stray_spaces_do_not_join_messages(world, me, chat):
+    await me.upload("chat.txt", chat.encode())
+    assert [(row.speaker, row.text) for row in await remembered(world)] == [
+        ("Ann", "The plumber is Okafor"),
+        ("Bo", "He comes on Friday"),
+    ]
+
+
 def test_the_order_of_day_and_month_is_taken_from_the_chats_course_or_asked_for(tmp_path):
     assert read(tmp_path, "a.txt", "5/1/24, 09:15 - A: x\n2/3/24, 09:15 - B: y")[0].at.month == 1
     with pytest.raises(BadImport, match="--day-first"):

@@ -306,3 +306,22 @@ async def test_an_invitation_with_two_sequences_is_merged_by_the_higher(me):
 async def test_an_event_on_a_weekday_that_no_month_has_is_named(me):
     content = ics(event("Odd", NINE, "RRULE:FREQ=MONTHLY;BYDAY=+31WE"))
     assert "“Odd”" in await me.upload("a.ics", content, "text/calendar")
+
+
+@pytest.mark.parametrize(
+    ("trigger", "lines", "seconds"),
+    [
+        (":-PT10M", [], [600]),
+        (";RELATED=END:-PT10M", [], [-3000]),
+        (";RELATED=END:-PT2H", [DAILY], [3600]),
+        (";VALUE=DATE-TIME:20310328T070000Z", [], [3600]),
+        (";VALUE=DATE-TIME:20310328T070000Z", [DAILY], []),
+        (";VALUE=DATE-TIME:19760401T005545Z", [], []),  # Apple's mark for an alarm that has no time.
+    ],
+)
+def test_an_alarm_counts_from_the_start_or_the_end_or_has_its_own_time(trigger, lines, seconds):
+    alarm = ["BEGIN:VALARM", "ACTION:DISPLAY", f"TRIGGER{trigger}", "END:VALARM"]
+    (read,) = read_calendar(ics(event("a", NINE, "DURATION:PT1H", *lines, *alarm))).events
+    start = datetime(2031, 3, 28, tzinfo=BERLIN).timestamp()
+    (occurrence,) = expand([read.outlined()], start, start + 43_200, BERLIN)
+    assert occurrence.entry.alerts == seconds

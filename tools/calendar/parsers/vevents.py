@@ -8,6 +8,7 @@ from typing import Any, cast
 from icalendar import Component, Timezone, vText
 from recurring_ical_events import EventAdapter
 
+from tools.calendar.dates import DAY_SECONDS
 from tools.calendar.rows import Entry
 
 TEXT_LINES = {"title": "SUMMARY", "place": "LOCATION", "notes": "DESCRIPTION", "who": "X-SCRUBJAY-WHO"}
@@ -134,18 +135,24 @@ def entry_of(event: Component, master: Component) -> Entry:
         start=start.isoformat(),
         end=span.end.isoformat(),
         busy=event.get("TRANSP", usual_transparency) == "OPAQUE",
-        alerts=_alert_seconds(event),
+        alerts=_alert_seconds(event, master, span),
         who=text_of(event, TEXT_LINES["who"])[:LISTED_CHARACTERS],
     )
 
 
-def _alert_seconds(event: Component) -> list[float]:
-    """How long before its start each alarm comes. One at a fixed time, or counted from the end, is left out."""
-    leads = set()
-    for alarm in event.subcomponents:
-        if alarm.get("ACTION") == "NONE":
-            continue
-        for trigger in values_of(alarm, "TRIGGER"):
-            if isinstance(trigger.dt, timedelta) and trigger.params.get("RELATED") != "END":
-                leads.add(-trigger.dt)
-    return sorted(lead.total_seconds() for lead in leads if -1 <= lead.days < LONGEST_NOTICE_DAYS)
+def _alert_seconds(event: Component, master: Component, span: EventAdapter) -> list[float]:
+    """How long before its start each alarm comes."""
+    alarms = [alarm for alarm in event.subcomponents if alarm.get("ACTION") != "NONE"]
+    leads = {_lead_seconds(trigger, master, span) for alarm in alarms for trigger in values_of(alarm, "TRIGGER")}
+    return sorted(lead for lead in leads if lead is not None and -1 <= lead // DAY_SECONDS < LONGEST_NOTICE_DAYS)
+
+
+def _lead_seconds(trigger: Any, master: Component, span: EventAdapter) -> float | None:
+    """None for a fixed time on an event that has no one instant to count from."""
+    if isinstance(trigger.dt, timedelta):
+        length = instant_of(span.end) - instant_of(span.start) if trigger.params.get("RELATED") == "END" else 0
+        return -(length + trigger.dt.total_seconds())
+    has_instant = isinstance(span.start, datetime) and span.start.tzinfo
+    if not has_instant or not isinstance(trigger.dt, datetime) or "RRULE" in master or "RDATE" in master:
+        return None
+    return instant_of(span.start) - instant_of(trigger.dt)

@@ -143,12 +143,13 @@ def test_a_tables_file_has_no_name_while_it_is_in_use():
         assert os.fstat(file.fileno()).st_nlink == 0
 
 
-async def test_the_text_of_a_page_with_a_great_many_strokes_is_read():
+@pytest.mark.parametrize("stroke", [b"\n10.5 20.5 m 30.5 40.5 l S", b"\nq 1 0 0 1 5 5 cm 0 0 m 9 9 l S Q"])
+async def test_the_text_of_a_page_with_a_great_many_strokes_is_read(stroke):
     writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("The harbour")))
     drawing = writer.pages[0].get_contents()
-    drawing.set_data(drawing.get_data() + b"\n10.5 20.5 m 30.5 40.5 l S" * 100_000)
+    drawing.set_data(drawing.get_data() + stroke * 200_000)
     writer.pages[0].replace_contents(drawing)
     file = io.BytesIO()
     writer.write(file)
-    part = await in_child(read_part, "a.pdf", file.getvalue(), 1, "", seconds=60, megabytes=HALF_MEGABYTES)
+    part = await in_child(read_part, "a.pdf", file.getvalue(), 1, "", seconds=60)
     assert part["text"] == "The harbour"

@@ -41,7 +41,10 @@ class PdfPages:
         self._cached = len(cache)
 
     def has_picture(self, number: int) -> bool:
-        return bool(self._pages[number - 1].images)
+        """A drawing of more strokes than the library can hold counts as one."""
+        with suppress(MemoryError):
+            return bool(self._pages[number - 1].images)
+        return True
 
 
 def _text_of(page: Any) -> str:

@@ -147,9 +147,9 @@ def test_a_tables_file_has_no_name_while_it_is_in_use():
 async def test_the_text_of_a_page_with_a_great_many_strokes_is_read(stroke):
     writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("The harbour")))
     drawing = writer.pages[0].get_contents()
-    drawing.set_data(drawing.get_data() + stroke * 200_000)
+    drawing.set_data(drawing.get_data() + stroke * 100_000)
     writer.pages[0].replace_contents(drawing)
     file = io.BytesIO()
     writer.write(file)
-    part = await in_child(read_part, "a.pdf", file.getvalue(), 1, "", seconds=60)
+    part = await in_child(read_part, "a.pdf", file.getvalue(), 1, "", seconds=60, megabytes=HALF_MEGABYTES)
     assert part["text"] == "The harbour"

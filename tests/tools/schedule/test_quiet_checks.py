@@ -23,7 +23,8 @@ async def run(world, me):
 async def test_a_run_that_does_not_notify_shows_nothing(world, me, run, answer):
     world.telegram.calls.clear()
     assert await run(call("get_weather", location="Osaka"), answer) == []
-    assert world.telegram.calls == []
+    methods = {method for method, _params in world.telegram.calls}
+    assert methods <= {"setMyCommands"}  # The menu is filled a second after the start, whatever else runs.
     assert "Last run: " in await me.say("/reminders")
     assert "last_ran" in (await listed(me))[0]
     assert "nothing to report" not in world.gemini.asked[-1].text

@@ -74,6 +74,10 @@ def ods():
     rows = "".join(f"<table:table-row><table:table-cell/>{cell.format(n)}</table:table-row>{gap}" for n in range(30))
     grouped = f"<table:table-row-group>{rows}</table:table-row-group>"
     tables = f'<table:table table:name="A">{grouped}</table:table><table:table table:name="B">{rows}</table:table>'
+    return ods_of(tables)
+
+
+def ods_of(tables):
     body = f"<office:body><office:spreadsheet>{tables}</office:spreadsheet></office:body>"
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
@@ -128,6 +132,34 @@ def test_a_workbook_has_the_same_cells_in_the_same_rows(slice_finely, make):
     assert whole[0][2]
     slice_finely()
     assert sheets_of(make()) == whole
+
+
+def test_a_label_that_is_merged_down_an_ods_is_in_each_of_its_rows(slice_finely):
+    def row(*cells):
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f"<table:table-row>{margin}{''.join(cells)}</table:table-row>"
+
+    def label(text, rows=1):
+        kind = f'office:value-type="string" table:number-columns-spanned="1" table:number-rows-spanned="{rows}"'
+        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
+
+    figure = '<table:table-cell office:value-type="float" office:value="5" table:number-rows-spanned="2"/>'
+    covered = "<table:covered-table-cell/>"
+    gap = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    rows = [
+        row(label("Food", 3), label("Tea"), figure),
+        row(covered, label("Bread", 2), covered),
+        row(covered, covered, label("late")),
+        row("<table:table-cell/>", label("Rent")),
+    ]
+    plain = f'<table:table table:name="A">{row(label("One"))}{row(covered, label("Two"))}</table:table>'
+    content = ods_of(f'{plain}<table:table table:name="B &amp; C">{gap}{"".join(rows)}</table:table>')
+    first, second = ([cells[2:] for cells in grid.read_rows() if any(cells)] for grid in read_sheets(content))
+    assert first == [["One", ""], ["", "Two"]]
+    assert second == [["Food", "Tea", 5], ["Food", "Bread", ""], ["Food", "Bread", "late"], ["", "Rent", ""]]
+    whole = sheets_of(content)
+    slice_finely()
+    assert sheets_of(content) == whole
 
 
 def test_a_workbook_is_refused_as_soon_as_it_has_too_many_cells(slice_finely, monkeypatch):

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -10,6 +9,7 @@ from itertools import groupby
 from . import xlsb_slices, xlsx_slices
 from .formats import ZIP_START
 from .grids import Grid, Row, check_size
+from .ods_merges import ods_merges
 from .ods_slices import CONTENT, ods_slices
 from .packed_rows import PackedRows
 from .slices import Corner, Slice, open_workbook, slice_of
@@ -20,14 +20,22 @@ MOST_BYTES_AT_ONCE = 3 << 20
 
 def read_sheets(content: bytes) -> Iterator[Grid]:
     cell_count = 0
+    unreported = _unreported_merges(content)
     for (title, hidden), slices in groupby(_slices(content), lambda each: (each.title, each.hidden)):
         rows = PackedRows()
-        merged: list[tuple[Corner, Corner]] = []
+        merged = unreported.get(title, [])
         for each in slices:
             _add_rows(rows, each, cell_count)
             merged += each.merged
         cell_count += _counted_cells(rows.height, rows.width)
         yield Grid(partial(_rows, rows, merged), title, hidden)
+
+
+def _unreported_merges(content: bytes) -> dict[str, list[tuple[Corner, Corner]]]:
+    if not content.startswith(ZIP_START):
+        return {}
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    return ods_merges(archive) if CONTENT in archive.namelist() else {}
 
 
 def _slices(content: bytes) -> Iterable[Slice]:
@@ -66,18 +74,16 @@ def _counted_cells(height: int, width: int) -> int:
 
 def _rows(rows: PackedRows, merged: Sequence[tuple[Corner, Corner]]) -> Iterator[Row]:
     """A label that is merged downwards belongs to each of its rows. A figure would be counted again."""
-    merged_downwards = defaultdict(list)
-    for (top, left), (bottom, right) in merged:
-        if left == right < rows.width:
-            merged_downwards[top].append((left, bottom))
+    waiting = sorted(merged, reverse=True)
     labels: dict[int, tuple[str, int]] = {}  # By column, with the last row that each fills.
     for index, row in enumerate(rows):
         row += [""] * (rows.width - len(row))
         for column, (label, bottom) in labels.items():
             if index <= bottom:
                 row[column] = label
-        for column, bottom in merged_downwards.get(index, ()):
-            cell = row[column]
+        while waiting and waiting[-1][0] < (index + 1, 0):
+            (_top, left), (bottom, right) = waiting.pop()
+            cell = row[left] if left == right < rows.width else None
             if isinstance(cell, str):
-                labels[column] = (cell, bottom)
+                labels[left] = (cell, bottom)
         yield row

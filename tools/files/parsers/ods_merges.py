@@ -1,31 +1,29 @@
 """The cells of an .ods that are merged downwards, which the library does not report."""
 
 import re
-import zipfile
 from collections import defaultdict
 from xml.parsers import expat
 
-from .ods_slices import CONTENT, ROW
-from .slices import Corner, pieces_of
+from .slices import Corner
 
 SEVERAL_ROWS = re.compile(rb"""number-rows-spanned=["'](?!1["'])""")
 
 
-def ods_merges(archive: zipfile.ZipFile) -> dict[str, list[tuple[Corner, Corner]]]:
+def ods_merges(xml: bytes, rows_before: int) -> dict[str, list[tuple[Corner, Corner]]]:
     """The first and last corner of each, by the title of its sheet."""
-    if not any(map(SEVERAL_ROWS.search, pieces_of(archive, CONTENT, ROW))):  # Far quicker than parsing.
+    if not SEVERAL_ROWS.search(xml):  # Far quicker than parsing.
         return {}
-    finder = _MergeFinder()
+    finder = _MergeFinder(rows_before)
     parser = expat.ParserCreate()
     parser.StartElementHandler = finder.start
-    with archive.open(CONTENT) as xml:
-        parser.ParseFile(xml)
+    parser.Parse(xml, True)
     return finder.merged
 
 
 class _MergeFinder:
-    def __init__(self) -> None:
+    def __init__(self, rows_before: int) -> None:
         self.merged: dict[str, list[tuple[Corner, Corner]]] = defaultdict(list)
+        self._rows_before = rows_before
         self._title = ""
         self._row = 0
         self._next_row = 0
@@ -40,7 +38,7 @@ class _MergeFinder:
             self._column = 0
         elif tag == "table:table":
             self._title = attributes.get("table:name", "")
-            self._next_row = 0
+            self._next_row = self._rows_before
 
     def _add_cell(self, attributes: dict[str, str]) -> None:
         bottom = self._row + _number_of("rows-spanned", attributes) - 1

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 
+from .ods_merges import ods_merges
 from .slices import Slice, open_parts, pieces_of, slice_of
 
 CONTENT = "content.xml"
@@ -16,8 +17,15 @@ TABLE_END = b"</table:table>"
 DOCUMENT_END = b"</office:spreadsheet></office:body></office:document-content>"
 
 
+def ods_sheets(archive: zipfile.ZipFile, xml: bytes, rows_before: int = 0) -> Iterator[Slice]:
+    """A slice for each sheet in this XML, which is the archive's content or stands for a part of it."""
+    book = open_parts({name: archive.read(name) for name in FRAME} | {CONTENT: xml})
+    merged = ods_merges(xml, rows_before)
+    for title in book.sheet_names:
+        yield slice_of(book, title, rows_before, has_merges=False)._replace(merged=merged.get(title, []))
+
+
 def ods_slices(archive: zipfile.ZipFile) -> Iterator[Slice]:
-    frame = {name: archive.read(name) for name in FRAME}
     head = b""  # It has the styles, which say whether a sheet is hidden.
     table_tag = b""
     rows_before = 0
@@ -30,6 +38,5 @@ def ods_slices(archive: zipfile.ZipFile) -> Iterator[Slice]:
                 head += xml
             else:
                 rows = ROW_GROUP.sub(b"", xml.partition(TABLE_END)[0])
-                book = open_parts(frame | {CONTENT: head + table_tag + rows + TABLE_END + DOCUMENT_END})
-                yield slice_of(book, book.sheet_names[0], rows_before, has_merges=False)
+                yield from ods_sheets(archive, head + table_tag + rows + TABLE_END + DOCUMENT_END, rows_before)
                 rows_before += sum(int(repeated or 1) for repeated in ROW_TAG.findall(rows))

@@ -34,13 +34,10 @@ class Slice(NamedTuple):
 
 def slice_of(book: "CalamineWorkbook", title: str, rows_before: int = 0, *, has_merges: bool = True) -> Slice:
     """Read a sheet of this workbook, which may stand for a part of another's that has so many rows before it."""
-    from python_calamine import MergedCellsNotSupported, SheetVisibleEnum
+    from python_calamine import SheetVisibleEnum
 
-    try:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=has_merges)
-        merged = sheet.merged_cell_ranges if has_merges else []
-    except MergedCellsNotSupported:  # OpenDocument
-        return slice_of(book, title, rows_before, has_merges=False)
+    sheet = book.get_sheet_by_name(title, load_merged_cells=has_merges)
+    merged = sheet.merged_cell_ranges if has_merges else []
     hidden = book.sheets_metadata[book.sheet_names.index(title)].visible != SheetVisibleEnum.Visible
     top, left = sheet.start or (0, 0)
     unread: Iterable[list[Any]] = islice(sheet.iter_rows(preserve_errors=True), top, None) if sheet.end else ()

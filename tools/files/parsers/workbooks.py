@@ -9,8 +9,7 @@ from itertools import groupby
 from . import xlsb_slices, xlsx_slices
 from .formats import ZIP_START
 from .grids import Grid, Row, check_size
-from .ods_merges import ods_merges
-from .ods_slices import CONTENT, ods_slices
+from .ods_slices import CONTENT, ods_sheets, ods_slices
 from .packed_rows import PackedRows
 from .slices import Corner, Slice, open_workbook, slice_of
 from .xls_slices import xls_slices
@@ -20,22 +19,14 @@ MOST_BYTES_AT_ONCE = 3 << 20
 
 def read_sheets(content: bytes) -> Iterator[Grid]:
     cell_count = 0
-    unreported = _unreported_merges(content)
     for (title, hidden), slices in groupby(_slices(content), lambda each: (each.title, each.hidden)):
         rows = PackedRows()
-        merged = unreported.get(title, [])
+        merged: list[tuple[Corner, Corner]] = []
         for each in slices:
             _add_rows(rows, each, cell_count)
             merged += each.merged
         cell_count += _counted_cells(rows.height, rows.width)
         yield Grid(partial(_rows, rows, merged), title, hidden)
-
-
-def _unreported_merges(content: bytes) -> dict[str, list[tuple[Corner, Corner]]]:
-    if not content.startswith(ZIP_START):
-        return {}
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    return ods_merges(archive) if CONTENT in archive.namelist() else {}
 
 
 def _slices(content: bytes) -> Iterable[Slice]:
@@ -48,8 +39,8 @@ def _slices(content: bytes) -> Iterable[Slice]:
             return xlsx_slices.SlicedXlsx(archive).slices()
         if is_large and xlsb_slices.WORKBOOK in names:
             return xlsb_slices.xlsb_slices(archive)
-        if is_large and CONTENT in names:
-            return ods_slices(archive)
+        if CONTENT in names:
+            return ods_slices(archive) if is_large else ods_sheets(archive, archive.read(CONTENT))
     elif len(content) > MOST_BYTES_AT_ONCE:
         return xls_slices(content)
     book = open_workbook(io.BytesIO(content))

@@ -16,7 +16,7 @@ from tests.support.documents import MAIN, paragraph, word_cell, word_file, workb
 from tools.files.parsers.chats import read_chat
 from tools.files.parsers.text_pages import text_pages
 from tools.files.parsers.texts import Text, open_text
-from tools.files.parsers.workbooks import read_sheets
+from tools.files.parsers.workbooks import _slices, read_sheets
 from tools.kit.errors import ToolError
 
 LINKS = """<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="r0"
@@ -87,7 +87,9 @@ def ods_of(tables):
     return zipped(parts)
 
 
-def xlsb():
+def xlsb(merged=()):
+    """Each of `merged` is a first and a last row, and a first and a last column."""
+
     def record(kind, body=b""):
         return bytes([kind] if kind < 128 else [kind, 1]) + bytes([len(body)]) + body
 
@@ -101,12 +103,14 @@ def xlsb():
     sheet = record(156, struct.pack("<2I", 0, 1) + text("r0") + text("A"))
     strings = record(19, b"\0" + text("Zoë")) + record(19, b"\0" + text("Bo"))
     start = record(129) + record(148, struct.pack("<4I", 0, 78, 1, 2)) + record(145)
+    ranges = b"".join(record(176, struct.pack("<4I", *edges)) for edges in merged)
+    merges = record(177, struct.pack("<I", len(merged))) + ranges + record(178) if merged else b""
     parts = {
         "_rels/.rels": LINKS.format("officeDocument", "xl/workbook.bin"),
         "xl/workbook.bin": record(131) + record(143) + sheet + record(144) + record(132),
         "xl/_rels/workbook.bin.rels": LINKS.format("worksheet", "worksheets/a.bin"),
         "xl/sharedStrings.bin": record(159, struct.pack("<2I", 2, 2)) + strings + record(160),
-        "xl/worksheets/a.bin": start + rows + record(146) + record(130),
+        "xl/worksheets/a.bin": start + rows + record(146) + merges + record(130),
     }
     return zipped(parts)
 
@@ -160,6 +164,28 @@ def test_a_label_that_is_merged_down_an_ods_is_in_each_of_its_rows(slice_finely)
     whole = sheets_of(content)
     slice_finely()
     assert sheets_of(content) == whole
+
+
+def xlsx_with_many_merges():
+    rows = [["", "" if number % 2 else ("Zoë", "Bo")[number // 2 % 2], number] for number in range(80)]
+    ranges = [f"B{top}:B{top + 1}" for top in range(79, 0, -2)]
+    return workbook(merged='"/><mergeCell ref="'.join([*ranges, "B900:B901", "H1:H2"]), Data=rows)
+
+
+def xlsb_with_many_merges():
+    return xlsb([(top, top + 1, 1, 1) for top in range(76, -1, -2)])
+
+
+@pytest.mark.parametrize("make", [xlsx_with_many_merges, xlsb_with_many_merges])
+def test_merged_cells_are_read_in_slices_too(slice_finely, make):
+    def labels():
+        (grid,) = read_sheets(make())
+        return [row[1] for row in grid.read_rows()][:76]
+
+    assert labels() == ["Zoë", "Zoë", "Bo", "Bo"] * 19
+    slice_finely()
+    assert labels() == ["Zoë", "Zoë", "Bo", "Bo"] * 19
+    assert max(len(list(each.merged)) for each in _slices(make())) < 20
 
 
 def test_a_workbook_is_refused_as_soon_as_it_has_too_many_cells(slice_finely, monkeypatch):

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -29,7 +29,7 @@ class Slice(NamedTuple):
     hidden: bool
     start: Corner
     rows: Iterable[Row]
-    merged: Sequence[tuple[Corner, Corner]]  # Anywhere in its sheet.
+    merged: Iterable[tuple[Corner, Corner]]  # They start in its rows, or in earlier ones of its sheet.
 
 
 def slice_of(book: "CalamineWorkbook", title: str, rows_before: int = 0, *, has_merges: bool = True) -> Slice:

@@ -2,16 +2,16 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from . import xlsb_slices, xlsx_slices
 from .formats import ZIP_START
 from .grids import Grid, Row, check_size
+from .merged_labels import MergedLabels
 from .ods_slices import CONTENT, ods_sheets, ods_slices
 from .packed_rows import PackedRows
-from .slices import Corner, Slice, open_workbook, slice_of
+from .slices import Slice, open_workbook, slice_of
 from .xls_slices import xls_slices
 
 MOST_BYTES_AT_ONCE = 3 << 20
@@ -21,12 +21,12 @@ def read_sheets(content: bytes) -> Iterator[Grid]:
     cell_count = 0
     for (title, hidden), slices in groupby(_slices(content), lambda each: (each.title, each.hidden)):
         rows = PackedRows()
-        merged: list[tuple[Corner, Corner]] = []
+        labels = MergedLabels(rows)
         for each in slices:
             _add_rows(rows, each, cell_count)
-            merged += each.merged
+            labels.add(each.merged)
         cell_count += _counted_cells(rows.height, rows.width)
-        yield Grid(partial(_rows, rows, merged), title, hidden)
+        yield Grid(labels.read_rows, title, hidden)
 
 
 def _slices(content: bytes) -> Iterable[Slice]:
@@ -61,20 +61,3 @@ def _add_rows(rows: PackedRows, added: Slice, cells_before: int) -> None:
 def _counted_cells(height: int, width: int) -> int:
     """A header and a column of labels are not held against the limit."""
     return max(height - 1, 0) * max(width - 1, 0)
-
-
-def _rows(rows: PackedRows, merged: Sequence[tuple[Corner, Corner]]) -> Iterator[Row]:
-    """A label that is merged downwards belongs to each of its rows. A figure would be counted again."""
-    waiting = sorted(merged, reverse=True)
-    labels: dict[int, tuple[str, int]] = {}  # By column, with the last row that each fills.
-    for index, row in enumerate(rows):
-        row += [""] * (rows.width - len(row))
-        for column, (label, bottom) in labels.items():
-            if index <= bottom:
-                row[column] = label
-        while waiting and waiting[-1][0] < (index + 1, 0):
-            (_top, left), (bottom, right) = waiting.pop()
-            cell = row[left] if left == right < rows.width else None
-            if isinstance(cell, str):
-                labels[left] = (cell, bottom)
-        yield row

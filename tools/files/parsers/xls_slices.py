@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import struct
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
@@ -16,6 +17,7 @@ from .slices import Slice, cell_of
 DURATION_FORMAT = re.compile(r"\[(h+|m+|s+)\]", re.I)
 LATEST_DAY = 2_950_000  # Counted from 1900, that is near the year 9999.
 CELLS_AT_ONCE = 10_000
+RANGE = struct.Struct("4I")
 
 
 class CellCollector:
@@ -70,6 +72,19 @@ class CellCollector:
         return moment if value % 1 else moment.date()
 
 
+class PackedRanges:
+    """Stands for the library's list of merged cells, which takes nine times the room."""
+
+    def __init__(self) -> None:
+        self._packed = bytearray()
+
+    def append(self, edges: tuple[int, ...]) -> None:
+        self._packed += RANGE.pack(*edges)
+
+    def __iter__(self) -> Iterator[tuple[int, ...]]:
+        return RANGE.iter_unpack(self._packed)
+
+
 def xls_slices(content: bytes) -> Iterator[Slice]:
     """A slice for each sheet."""
     import xlrd
@@ -82,7 +97,8 @@ def xls_slices(content: bytes) -> Iterator[Slice]:
             book.getbof(xlrd.biffh.XL_WORKSHEET)
             sheet = xlrd.sheet.Sheet(book, book._position, title, index)
             sheet.put_cell = collector.add
+            sheet.merged_cells = PackedRanges()
             sheet.read(book)
             sheet.rowinfo_map.clear()
-            merged = [((top, left), (bottom - 1, right - 1)) for top, bottom, left, right in sheet.merged_cells]
+            merged = (((top, left), (bottom - 1, right - 1)) for top, bottom, left, right in sheet.merged_cells)
             yield Slice(title, bool(sheet.visibility), (0, 0), collector.rows(), merged)

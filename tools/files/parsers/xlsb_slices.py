@@ -22,6 +22,9 @@ DATA_START = 145
 DATA_END = 146
 SHEET = 156
 SHEET_END = 130
+MERGE = 176
+MERGES_START = 177
+MERGES_END = 178
 
 
 def xlsb_slices(archive: zipfile.ZipFile) -> Iterator[Slice]:
@@ -39,13 +42,17 @@ def xlsb_slices(archive: zipfile.ZipFile) -> Iterator[Slice]:
 
 
 def _pieces(archive: zipfile.ZipFile, path: str) -> Iterator[bytes]:
-    """Sheets that each have the next few rows. The last has what follows the rows, such as merged cells."""
+    """Sheets that each have the next few rows. The last ones have what follows the rows, such as merged cells."""
     head = b""
     piece = bytearray()
     for kind, body in _records(archive, path):
-        if kind == ROW and len(piece) * XML_BYTES_A_BYTE > slices.SLICE_BYTES:
+        is_full = len(piece) * XML_BYTES_A_BYTE > slices.SLICE_BYTES
+        if kind == ROW and is_full:
             yield head + piece + _record(DATA_END) + _record(SHEET_END)
             piece.clear()
+        if kind == MERGE and is_full:
+            yield head + piece + _record(MERGES_END) + _record(SHEET_END)
+            piece = bytearray(_record(DATA_END) + _record(MERGES_START, bytes(4)))
         if kind in TEXT_CELL_FOR_SHARED:
             mark = f"{SHARED}{int.from_bytes(body[-4:], 'little')}"
             text = len(mark).to_bytes(4, "little") + mark.encode("utf-16-le")

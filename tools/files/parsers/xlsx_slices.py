@@ -17,16 +17,32 @@ LINKS = "xl/_rels/workbook.xml.rels"
 FRAME = ("_rels/.rels", WORKBOOK, LINKS, "xl/styles.xml")
 STRINGS = "xl/sharedStrings.xml"
 ROW = re.compile(rb"<(?:\w+:)?row[\s>/]")
+MERGE = re.compile(rb"<(?:\w+:)?mergeCell\s")
+ROW_OR_MERGE = re.compile(ROW.pattern + b"|" + MERGE.pattern)
 NUMBERED = re.compile(rb"<(?:\w+:)?(?:row|c)\s(?:[^>]*\s)?r=")
 STRING = re.compile(rb"<(?:\w+:)?si[\s>/]")
 SHARED_CELL = re.compile(rb"""t=["']s["']([^>]*>\s*(?:<f[^>]*>(?:[^<]*</f>)?\s*)?<(?:\w+:)?v>)(?=\d)""")
 DATA_END = re.compile(rb"</(?:\w+:)?sheetData>|sheetData\s*/>")
 SHEET_START = b"<worksheet><sheetData>"
 SHEET_END = b"</sheetData></worksheet>"
+MERGES_START = b"<worksheet><sheetData/><mergeCells>"
+MERGES_END = b"</mergeCells></worksheet>"
 
 
 def _as_marked_text(cell: re.Match[bytes]) -> bytes:
     return b't="str"' + cell[1] + SHARED.encode()
+
+
+def _opening_for(piece: bytes) -> bytes:
+    """What a piece was cut from: the rows, or the merged cells that follow them."""
+    return MERGES_START if MERGE.match(piece) else SHEET_START
+
+
+def _closing_for(piece: bytes) -> bytes:
+    last_tag = piece.rpartition(b"<")[2]
+    if b"mergeCell" in last_tag:
+        return MERGES_END
+    return b"" if MERGE.match(piece) or DATA_END.search(piece) else SHEET_END
 
 
 class SlicedXlsx:
@@ -40,11 +56,10 @@ class SlicedXlsx:
     def slices(self) -> Iterator[Slice]:
         for name, path in self._paths.items():
             rows_before = 0
-            for index, xml in enumerate(pieces_of(self._archive, self._names[path.lower()], ROW)):
+            for index, xml in enumerate(pieces_of(self._archive, self._names[path.lower()], ROW_OR_MERGE)):
                 marked = SHARED_CELL.sub(_as_marked_text, xml)
-                start = SHEET_START if index else b""
-                end = b"" if DATA_END.search(xml) else SHEET_END
-                book = self._open({path: start + marked + end})
+                start = _opening_for(xml) if index else b""
+                book = self._open({path: start + marked + _closing_for(xml)})
                 top = 0 if NUMBERED.search(xml) else rows_before
                 yield self._strings.put_into(slice_of(book, name, top, has_merges=b"mergeCell" in xml))
                 rows_before += len(ROW.findall(xml))
